@@ -1,5 +1,6 @@
-/** The folders that each folder of `src/` may import. Front ends (`cli`, `tui`) and `app.ts` may import any. */
+/** The folders that each folder of `src/` may import, beside `common`. Front ends (`cli`, `tui`) may import any. */
 const mayImport = {
+  common: [],
   workflow: [],
   redact: [],
   stdio: [],
@@ -12,7 +13,8 @@ const mayImport = {
   analysis: ["workflow", "states"],
   setup: ["workflow", "redact", "tools"],
   operator: ["workflow", "states", "redact", "ledger", "runs", "analysis"],
-  daemon: ["workflow", "states", "redact", "ledger", "runs", "operator", "server", "minions"],
+  app: ["workflow", "redact", "tools", "ledger", "runs", "minions"],
+  daemon: ["workflow", "states", "redact", "ledger", "runs", "operator", "server", "minions", "app"],
 };
 
 const tests = "\\.test\\.ts$";
@@ -23,14 +25,14 @@ export default {
       name: `${folder}-imports`,
       severity: "error",
       from: { path: `^src/${folder}/`, pathNot: tests },
-      to: { path: "^src/[^/]+/", pathNot: `^src/(${[folder, ...allowed].join("|")})/` },
+      to: { path: "^src/[^/]+/", pathNot: `^src/(${[folder, "common", ...allowed].join("|")})/` },
     })),
     {
       name: "states-is-pure",
       comment: "The gate does no I/O and reads no clock, so that replay and proof can drive it alone.",
       severity: "error",
       from: { path: "^src/states/", pathNot: tests },
-      to: { path: "^(node:)?(fs|net|http|https|child_process|os|crypto|timers)(/|$)|^src/clock" },
+      to: { path: "^(node:)?(fs|net|http|https|child_process|os|crypto|timers)(/|$)|^src/common/clock" },
     },
     {
       name: "no-cycles",

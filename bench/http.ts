@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { openApp } from "../src/app.js";
+import { openApp } from "../src/app/open-app.js";
 import { openLedger } from "../src/ledger/index.js";
 import { loadWorkflow } from "../src/workflow/index.js";
 import { startPostgres } from "../test/support/postgres.js";

@@ -1,4 +1,4 @@
-export { PawlError } from "./errors.js";
+export { PawlError } from "./common/errors.js";
 export {
   defineWorkflow,
   type Ledger,

@@ -1,8 +1,8 @@
 import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { openApp } from "./app.js";
-import type { Clock } from "./clock.js";
-import { PawlError } from "./errors.js";
-import type { JsonObject } from "./json.js";
+import { openApp } from "./app/open-app.js";
+import type { Clock } from "./common/clock.js";
+import { PawlError } from "./common/errors.js";
+import type { JsonObject } from "./common/json.js";
 import { type Ledger as FullLedger, openLedger as openFullLedger } from "./ledger/index.js";
 import { LOCAL_OWNER, McpSession } from "./server/index.js";
 import { VIEW_CHOICES } from "./server/views.js";

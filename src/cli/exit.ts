@@ -1,6 +1,6 @@
 import { CommanderError } from "commander";
-import { type ErrorCode, PawlError } from "../errors.js";
-import { printable } from "../printable.js";
+import { type ErrorCode, PawlError } from "../common/errors.js";
+import { printable } from "../common/printable.js";
 import { paint, printJson } from "./output.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, waiting: 3 } as const;

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { type App, openApp } from "../app.js";
+import { type App, openApp } from "../app/open-app.js";
 import { openLedger } from "../ledger/index.js";
 import type { Workflow } from "../workflow/index.js";
 import { reserveStdout } from "./output.js";

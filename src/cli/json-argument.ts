@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
-import { messageOf, PawlError } from "../errors.js";
-import type { Json } from "../json.js";
-import { formatMebibytes, LIMITS } from "../limits.js";
+import { messageOf, PawlError } from "../common/errors.js";
+import type { Json } from "../common/json.js";
+import { formatMebibytes, LIMITS } from "../common/limits.js";
 
 /** Arguments at their limit still fit when they are indented or escaped. */
 const MOST_INPUT_BYTES = 4 * LIMITS.argumentBytes;

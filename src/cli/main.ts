@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Socket } from "node:net";
 import { Command } from "commander";
-import { PawlError } from "../errors.js";
-import { VERSION } from "../version.js";
+import { PawlError } from "../common/errors.js";
+import { VERSION } from "../common/version.js";
 import { COMMANDS } from "./commands/index.js";
 import { reportFailure } from "./exit.js";
 import { flushed, stdout } from "./output.js";

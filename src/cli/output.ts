@@ -1,6 +1,6 @@
 import { Console } from "node:console";
 import { stripVTControlCharacters, styleText } from "node:util";
-import { printable } from "../printable.js";
+import { printable } from "../common/printable.js";
 
 export type Style = Parameters<typeof styleText>[0];
 

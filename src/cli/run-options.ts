@@ -1,7 +1,14 @@
 import type { Command } from "commander";
-import { PawlError } from "../errors.js";
-import { holdsInexactNumber, type Json, type JsonObject, jsonTypeOf, nestsDeeperThan, parseJson } from "../json.js";
-import { LIMITS } from "../limits.js";
+import { PawlError } from "../common/errors.js";
+import {
+  holdsInexactNumber,
+  type Json,
+  type JsonObject,
+  jsonTypeOf,
+  nestsDeeperThan,
+  parseJson,
+} from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import { suggest, type Workflow } from "../workflow/index.js";
 import { collect } from "./command.js";
 

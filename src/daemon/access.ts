@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { Context } from "hono";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import type { Ledger, TokenGrant } from "../ledger/index.js";
 import { RateLimit } from "./rate-limit.js";
 import { type Env, Refusal } from "./refusal.js";

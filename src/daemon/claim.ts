@@ -1,5 +1,5 @@
 import Database from "better-sqlite3";
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import { findDaemons } from "./control.js";
 import { makeFolderOf, type Slot, slotsOf } from "./slots.js";
 

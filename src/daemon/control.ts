@@ -1,6 +1,6 @@
 import { type IncomingMessage, request } from "node:http";
 import { Readable } from "node:stream";
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import { isInOwnFolder, slotsOf } from "./slots.js";
 
 const STATUS_TIMEOUT_MS = 10_000;

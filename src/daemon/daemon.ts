@@ -1,6 +1,6 @@
 import { once } from "node:events";
+import { VERSION } from "../common/version.js";
 import { openLedger } from "../ledger/index.js";
-import { VERSION } from "../version.js";
 import { claimSlot } from "./claim.js";
 import type { DaemonStatus } from "./control.js";
 import { closeServer, createHttpServer, listenOnPort, listenOnSocket } from "./listeners.js";

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { type App, openApp } from "../app.js";
-import { messageOf, PawlError } from "../errors.js";
+import { type App, openApp } from "../app/open-app.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import type { Ledger } from "../ledger/index.js";
 import { type EndpointOptions, McpEndpoint } from "../server/http/index.js";
 import type { CallObserver } from "../server/index.js";

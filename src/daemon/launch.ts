@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync } from "node:fs";
-import { type ErrorCode, PawlError } from "../errors.js";
+import { type ErrorCode, PawlError } from "../common/errors.js";
 import { resolveLocation } from "../ledger/location.js";
 import { type Diagnostic, WorkflowError } from "../workflow/index.js";
 import type { DaemonStatus } from "./control.js";

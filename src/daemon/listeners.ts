@@ -6,7 +6,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import { urlHostOf } from "./origins.js";
 import type { Env } from "./refusal.js";
 import { isInOwnFolder, makeFolderOf } from "./slots.js";

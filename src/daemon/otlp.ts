@@ -3,7 +3,7 @@ import { W3CTraceContextPropagator } from "@opentelemetry/core";
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { detectResources, envDetector, resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import { VERSION } from "../version.js";
+import { VERSION } from "../common/version.js";
 
 /** The SDK reads its own `OTEL_*` variables. Returns the function that sends what is left. */
 export function exportSpans(): () => Promise<void> {

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { messageOf } from "../errors.js";
+import { messageOf } from "../common/errors.js";
 
 /** Does `work` now and after each pause, until `signal` aborts. A failure that lasts is reported once. */
 export async function repeat(

@@ -1,6 +1,6 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type ErrorHandler, Hono } from "hono";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import type { Logger } from "../redact/index.js";
 import { suggest } from "../workflow/index.js";
 import { type BridgeOptions, createBridge } from "./bridge.js";

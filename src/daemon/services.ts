@@ -1,11 +1,11 @@
-import { openApp } from "../app.js";
-import { PawlError } from "../errors.js";
+import { openApp } from "../app/open-app.js";
+import { ToolLender } from "../app/tool-lender.js";
+import { PawlError } from "../common/errors.js";
 import type { Ledger } from "../ledger/index.js";
 import { startGoal } from "../minions/index.js";
 import { createOperatorApi, type Goals, type OperatorApi } from "../operator/index.js";
 import { createLogger, createRedactor, type Logger } from "../redact/index.js";
 import { LOCAL_OWNER, type ViewChoice } from "../server/index.js";
-import { ToolLender } from "../tool-lender.js";
 import { WorkflowError } from "../workflow/index.js";
 import { Access } from "./access.js";
 import { HostedWorkflow, readWorkflowFile, type WorkflowFile } from "./hosted.js";

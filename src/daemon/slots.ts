@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import { dataFolder, isPostgresUrl, resolveLocation } from "../ledger/location.js";
 
 /** macOS allows 104 bytes and Linux 108, each with a closing zero. */

@@ -1,7 +1,7 @@
 import { propagation, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
-import { isJsonObject } from "../json.js";
+import { isJsonObject } from "../common/json.js";
+import { VERSION } from "../common/version.js";
 import { type CallObserver, toolOf } from "../server/index.js";
-import { VERSION } from "../version.js";
 import type { Metrics } from "./metrics.js";
 
 const LONGEST_TOOL_NAME = 128;

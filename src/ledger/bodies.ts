@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { Secret } from "../redact/index.js";
 import { hashBody, hashPatch } from "./chain.js";
 import type { Key } from "./key.js";

@@ -1,5 +1,5 @@
 import { renameSync } from "node:fs";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import type { Key } from "./key.js";
 import { createKeyFile } from "./key-file.js";
 import { Keyring, keyPath } from "./keyring.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import { isSigned } from "./chain.js";
 import type { Key } from "./key.js";
 import { readKeyCheck } from "./keyring.js";

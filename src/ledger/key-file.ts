@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import { errorCodeOf, makePrivate, PRIVATE_FILE, PRIVATE_FOLDER, syncFolder } from "./files.js";
 import { Key } from "./key.js";
 

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import { Key } from "./key.js";
 import { createKeyFile, parseKey, readKeyFile } from "./key-file.js";
 import { dataFolder, type Environment, isPostgresUrl } from "./location.js";

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import envPaths from "env-paths";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 

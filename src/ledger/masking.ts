@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { configure } from "safe-stable-stringify";
-import { fitsIn, type Json, type JsonObject, nestsDeeperThan } from "../json.js";
-import { LIMITS } from "../limits.js";
+import { fitsIn, type Json, type JsonObject, nestsDeeperThan } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import { excerptOf, type Masked, type Redactor, type Secret } from "../redact/index.js";
 import type { NewEvent } from "./ledger.js";
 

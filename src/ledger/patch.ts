@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, setEntry } from "../json.js";
+import { isJsonObject, type Json, type JsonObject, setEntry } from "../common/json.js";
 
 /**
  * What turns one list or object into another. Under each key or index that differs stands `[value]` to put there, `[]`

@@ -1,5 +1,5 @@
-import { PawlError } from "../errors.js";
-import { isJsonObject, type JsonObject, parseJson } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import { isJsonObject, type JsonObject, parseJson } from "../common/json.js";
 import type { Key } from "./key.js";
 import type { Head, Lease, StoredEvent, StoredRun } from "./ledger.js";
 

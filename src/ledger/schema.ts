@@ -1,4 +1,4 @@
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 
 /** Column types, and the clauses that only one database has. */
 export interface SchemaWords {

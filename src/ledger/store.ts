@@ -1,5 +1,5 @@
-import { PawlError } from "../errors.js";
-import { parseJson } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import { parseJson } from "../common/json.js";
 
 export type Value = string | number | null;
 export type Row = Record<string, Value>;

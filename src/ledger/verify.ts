@@ -1,5 +1,5 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import { PATCHES } from "./bodies.js";
 import { hashEvent, isSigned, matchesHead } from "./chain.js";
 import type { Key } from "./key.js";

@@ -1,6 +1,6 @@
 import { type AssistantModelMessage, generateText, jsonSchema, type ModelMessage, Output, type ToolSet } from "ai";
-import type { Clock } from "../clock.js";
-import type { Json, JsonObject } from "../json.js";
+import type { Clock } from "../common/clock.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { MinionAnswer, OfferedTool } from "../states/index.js";
 import type { Endpoint } from "./endpoint.js";
 import { explainFault, ModelFault } from "./faults.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import { lineageOf, mayNeedStandIn } from "../states/index.js";
 import { type State, suggest, type Workflow } from "../workflow/index.js";
 

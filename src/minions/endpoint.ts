@@ -1,8 +1,8 @@
 import { createAnthropic } from "@ai-sdk/anthropic";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
-import { nestsDeeperThan, parseJson } from "../json.js";
-import { LIMITS } from "../limits.js";
+import { nestsDeeperThan, parseJson } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import { suggest, type Workflow } from "../workflow/index.js";
 import { ModelFault } from "./faults.js";
 

@@ -1,5 +1,5 @@
 import { APICallError } from "ai";
-import { messageOf } from "../errors.js";
+import { messageOf } from "../common/errors.js";
 import { shorten } from "../states/index.js";
 import type { Endpoint } from "./endpoint.js";
 

@@ -1,6 +1,6 @@
-import { PawlError } from "../errors.js";
-import type { JsonObject } from "../json.js";
-import { formatMebibytes, LIMITS } from "../limits.js";
+import { PawlError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
+import { formatMebibytes, LIMITS } from "../common/limits.js";
 import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
 import { hasMinionsAtWork, hasWorkDue, isBusy, nextDeadline } from "../states/index.js";
 import { chooseModel } from "./choose-model.js";

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.js";
+import type { Clock } from "../common/clock.js";
 import type { MinionRunner } from "../runs/index.js";
 import type { Workflow } from "../workflow/index.js";
 

@@ -1,6 +1,6 @@
 import type { ModelMessage, ToolResultPart } from "ai";
-import type { Clock } from "../clock.js";
-import { parseJson } from "../json.js";
+import type { Clock } from "../common/clock.js";
+import { parseJson } from "../common/json.js";
 import type { Errand } from "../runs/index.js";
 import type { MinionBriefing } from "../states/index.js";
 import type { Workflow } from "../workflow/index.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import { type MinionBriefing, type MinionCall, type Reply, shorten } from "../states/index.js";
 
 const LONGEST_QUOTED_ARGUMENTS = 2000;

@@ -1,5 +1,5 @@
-import { PawlError } from "../errors.js";
-import type { Json } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import type { Json } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
 import { pastEventOf, type RunHost, runOf } from "../runs/index.js";
 import { type OperatorInput, runPrefixOf, textOf } from "../states/index.js";

@@ -1,5 +1,5 @@
 // Nothing behind this file imports from Node, so the cockpit shares it with the command line and the terminal view.
-import type { Json } from "../json.js";
+import type { Json } from "../common/json.js";
 import { type FollowOptions, follow } from "./follow.js";
 import { type ClientOptions, type Sending, segment, send } from "./transport.js";
 import type * as Api from "./types.js";

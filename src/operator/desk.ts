@@ -1,6 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { type Clock, systemClock } from "../clock.js";
-import { PawlError } from "../errors.js";
+import { type Clock, systemClock } from "../common/clock.js";
+import { PawlError } from "../common/errors.js";
 import type { Ledger, StoredRun } from "../ledger/index.js";
 import { createLogger, createRedactor, type Redactor } from "../redact/index.js";
 import { type RunHost, Runs, runOf } from "../runs/index.js";

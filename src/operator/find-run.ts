@@ -1,4 +1,4 @@
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import type { Ledger, StoredRun } from "../ledger/index.js";
 
 /** The run with this id, else the newest of this name, else the only one whose id starts so. Its body is masked. */

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.js";
+import type { Clock } from "../common/clock.js";
 import type { Ledger } from "../ledger/index.js";
 import type { Runs } from "../runs/index.js";
 import type { GoalRequest, GoalWorkflow } from "./types.js";

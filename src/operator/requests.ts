@@ -1,8 +1,15 @@
 import type { Context } from "hono";
 import { z } from "zod";
-import { PawlError } from "../errors.js";
-import { holdsInexactNumber, isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../json.js";
-import { LIMITS } from "../limits.js";
+import { PawlError } from "../common/errors.js";
+import {
+  holdsInexactNumber,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  nestsDeeperThan,
+  parseJson,
+} from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import { parseDuration } from "../workflow/index.js";
 import { STATUSES } from "./types.js";
 

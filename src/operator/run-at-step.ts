@@ -1,4 +1,4 @@
-import { PawlError } from "../errors.js";
+import { PawlError } from "../common/errors.js";
 import type { StoredRun } from "../ledger/index.js";
 import { runOf } from "../runs/index.js";
 import { explainOffer, leavesOf, statusOf } from "../states/index.js";

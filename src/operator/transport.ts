@@ -1,6 +1,6 @@
-import { type ErrorCode, messageOf, PawlError } from "../errors.js";
-import { holdsInexactNumber, type Json, nestsDeeperThan } from "../json.js";
-import { LIMITS } from "../limits.js";
+import { type ErrorCode, messageOf, PawlError } from "../common/errors.js";
+import { holdsInexactNumber, type Json, nestsDeeperThan } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import type { ErrorBody } from "./types.js";
 
 export interface ClientOptions {

@@ -1,5 +1,5 @@
 // What the operator API sends and takes. All of it is plain JSON, with secrets masked and times in ISO 8601.
-import type { Json, JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { EventData, EventType } from "../states/events.js";
 import type { Code, Outcome } from "../states/reply.js";
 import type { Status } from "../states/status.js";

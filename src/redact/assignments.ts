@@ -1,4 +1,4 @@
-import { parseJson } from "../json.js";
+import { parseJson } from "../common/json.js";
 import type { Span } from "./masks.js";
 import {
   isOrdinaryWord,

@@ -1,5 +1,5 @@
 import { destination, type Logger as PinoLogger, pino } from "pino";
-import type { Json } from "../json.js";
+import type { Json } from "../common/json.js";
 import type { Redactor } from "./redactor.js";
 
 export type Logger = PinoLogger;

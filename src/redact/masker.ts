@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { Finder } from "./literals.js";
 import { BLANK, blankMasks, cover, isMask, type Secret, type Span } from "./masks.js";
 import { isPlainWords, isSecretNumber, isSecretValue, type NameJudge, type Sensitivity } from "./names.js";

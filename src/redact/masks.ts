@@ -1,4 +1,4 @@
-import type { Json } from "../json.js";
+import type { Json } from "../common/json.js";
 import { mapJson } from "./walk.js";
 
 export interface Secret {

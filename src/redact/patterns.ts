@@ -1,5 +1,5 @@
-import { messageOf, PawlError } from "../errors.js";
-import { re2 } from "../re2.js";
+import { messageOf, PawlError } from "../common/errors.js";
+import { re2 } from "../common/re2.js";
 import type { Finder } from "./literals.js";
 
 /** Finds what one of the user's own patterns matches. RE2 does not backtrack, whatever they wrote. */

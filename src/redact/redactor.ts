@@ -1,4 +1,4 @@
-import type { Json } from "../json.js";
+import type { Json } from "../common/json.js";
 import { findAssignments } from "./assignments.js";
 import { createLiteralFinder, type Finder } from "./literals.js";
 import { Masker, type Rules } from "./masker.js";

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.js";
+import type { Clock } from "../common/clock.js";
 
 /** One timer that only ever moves earlier. Ringing too soon must be harmless to whoever it wakes. */
 export class Alarm {

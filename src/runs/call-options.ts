@@ -1,5 +1,5 @@
-import type { Signal } from "../cancellation.js";
-import type { JsonObject } from "../json.js";
+import type { Signal } from "../common/cancellation.js";
+import type { JsonObject } from "../common/json.js";
 import type { Approval, Reply } from "../states/index.js";
 import type { Progress } from "../tools/index.js";
 import type { RunView } from "./view.js";

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.js";
+import type { Clock } from "../common/clock.js";
 import type { Input, Reply, ReplyEffect, Run } from "../states/index.js";
 import type { Answered, CallOptions } from "./call-options.js";
 import type { RunView } from "./view.js";

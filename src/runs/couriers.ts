@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { Cancellation, type Signal } from "../cancellation.js";
-import { sleep } from "../clock.js";
-import { messageOf } from "../errors.js";
+import { Cancellation, type Signal } from "../common/cancellation.js";
+import { sleep } from "../common/clock.js";
+import { messageOf } from "../common/errors.js";
 import type { Effect, Input, Job, LookUpEffect, Request, Run, SendEffect } from "../states/index.js";
 import type { Toolbox } from "../tools/index.js";
 import type { Answer } from "../workflow/index.js";

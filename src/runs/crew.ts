@@ -1,4 +1,4 @@
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import { briefMinion, type CallInput, type Input, liveMinions, type Reply, type Run } from "../states/index.js";
 import type { Answered, CallOptions } from "./call-options.js";
 import type { Errand } from "./errand.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../json.js";
+import type { Json } from "../common/json.js";
 import type { MinionAnswer, MinionBriefing, Reply } from "../states/index.js";
 
 /** All that one minion can do. Each of these is an input to the gate. */

@@ -1,5 +1,5 @@
-import { PawlError } from "../errors.js";
-import { InOrder } from "../in-order.js";
+import { PawlError } from "../common/errors.js";
+import { InOrder } from "../common/in-order.js";
 import type { Head, StoredRun } from "../ledger/index.js";
 import { type Advance, type Input, needsLease, type Run } from "../states/index.js";
 import { judge } from "./judge.js";

@@ -1,6 +1,6 @@
-import type { Clock } from "../clock.js";
-import { messageOf } from "../errors.js";
-import type { Json } from "../json.js";
+import type { Clock } from "../common/clock.js";
+import { messageOf } from "../common/errors.js";
+import type { Json } from "../common/json.js";
 import { begin, type Code, createGate, mayStart, type Reply, shorten, textReply } from "../states/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 import { RunHost } from "./host.js";

@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.js";
+import type { Clock } from "../common/clock.js";
 import type { Ledger } from "../ledger/index.js";
 import type { Logger, Redactor } from "../redact/index.js";
 import type { Hooks, Toolbox } from "../tools/index.js";

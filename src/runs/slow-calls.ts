@@ -1,6 +1,6 @@
-import type { Clock } from "../clock.js";
-import { nestsDeeperThan } from "../json.js";
-import { LIMITS } from "../limits.js";
+import type { Clock } from "../common/clock.js";
+import { nestsDeeperThan } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import { type Input, type Reply, type ReplyEffect, type Run, requestKey } from "../states/index.js";
 import type { Caller } from "./caller.js";
 

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { NewRun } from "../ledger/index.js";
 import { begin, createGate, mayStart } from "../states/index.js";
 import { newRunId, saveWorkflow, toNewEvent, toRecord } from "./records.js";

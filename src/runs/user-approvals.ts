@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.js";
+import { messageOf } from "../common/errors.js";
 import type { Approval, Input, Run } from "../states/index.js";
 import type { CallOptions } from "./call-options.js";
 import type { Setting } from "./setting.js";

@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.js";
+import { messageOf } from "../common/errors.js";
 import { hasWorkDue, nextDeadline, offerFollowsClock } from "../states/index.js";
 import { Alarm } from "./alarm.js";
 import { type Keeper, mayPass } from "./keeper.js";

@@ -7,8 +7,8 @@ import {
   type RequestId,
   type Result,
 } from "@modelcontextprotocol/sdk/types.js";
-import { Cancellation, type Signal } from "../cancellation.js";
-import { messageOf } from "../errors.js";
+import { Cancellation, type Signal } from "../common/cancellation.js";
+import { messageOf } from "../common/errors.js";
 
 /**
  * Takes `tools/call` off a transport before the SDK's server sees it; call this once the SDK listens. The SDK would

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
 
 const ONE_SCHEMA = new Set(
   "items additionalItems additionalProperties propertyNames contains not if then else unevaluatedItems unevaluatedProperties".split(

@@ -1,6 +1,6 @@
-import { PawlError } from "../errors.js";
-import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../json.js";
-import { LIMITS } from "../limits.js";
+import { PawlError } from "../common/errors.js";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
 import { type Code, type OfferedTool, textReply } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";

@@ -1,7 +1,7 @@
 import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
-import { printable } from "../printable.js";
+import { printable } from "../common/printable.js";
 import type { CallOptions } from "../runs/index.js";
 import type { Approval } from "../states/index.js";
 

@@ -1,11 +1,11 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, type JSONRPCRequest, McpError, type Result } from "@modelcontextprotocol/sdk/types.js";
-import type { Signal } from "../cancellation.js";
-import { PawlError } from "../errors.js";
-import type { Json } from "../json.js";
+import type { Signal } from "../common/cancellation.js";
+import { PawlError } from "../common/errors.js";
+import type { Json } from "../common/json.js";
+import { VERSION } from "../common/version.js";
 import type { Progress, Runs } from "../runs/index.js";
-import { VERSION } from "../version.js";
 import type { ToolResult } from "../workflow/index.js";
 import { divertCalls } from "./call-lane.js";
 import { type CallObserver, Connection, failureResult, type ToolCall, traceContextOf } from "./connection.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { RunView } from "../runs/index.js";
 import { type Briefing, type OfferedTool, type Reply, textOf } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";

@@ -1,6 +1,6 @@
-import { PawlError } from "../errors.js";
-import { InOrder } from "../in-order.js";
-import type { JsonObject } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import { InOrder } from "../common/in-order.js";
+import type { JsonObject } from "../common/json.js";
 import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
 
 /** In the `fixed` view one process serves many chats. This many of their runs stay live, so that their timers fire. */

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { ErrorCode } from "@modelcontextprotocol/sdk/types.js";
-import { LIMITS } from "../limits.js";
+import { LIMITS } from "../common/limits.js";
 import { LineTransport } from "../stdio/index.js";
 import type { McpSession } from "./mcp.js";
 

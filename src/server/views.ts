@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { OfferedTool } from "../states/index.js";
 
 export const VIEW_CHOICES = ["auto", "dynamic", "hybrid", "fixed"] as const;

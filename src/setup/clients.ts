@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 
 export interface Client {
   /** The absolute path of its config. One that belongs to a project is found from the working folder. */

@@ -5,8 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 // The package's main file finds its parts at run time, which a bundle can't follow.
 import * as jsonc from "jsonc-parser/lib/esm/main.js";
 import * as toml from "smol-toml";
-import { messageOf, PawlError } from "../errors.js";
-import { isJsonObject, type JsonObject } from "../json.js";
+import { messageOf, PawlError } from "../common/errors.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { readText } from "../workflow/source/read-text.js";
 
 /** A client's config: TOML, or JSON with comments and trailing commas. */

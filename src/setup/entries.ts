@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
 
 /** One server in a client's config. The ways in which clients spell the same thing end here. */
 export interface Entry {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { PawlError } from "../errors.js";
-import type { JsonObject } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
 import { defineWorkflow, type UpstreamTool, type Workflow, WorkflowError } from "../workflow/index.js";
 import { CLIENTS } from "./clients.js";
 import { parseConfig, readConfig } from "./config-file.js";

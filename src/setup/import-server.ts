@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, isAbsolute, resolve, sep } from "node:path";
 import { parseEnv } from "node:util";
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import { readText } from "../workflow/source/read-text.js";
 import type { Endpoint, Program } from "./entries.js";
 import { type Secrets, variableName } from "./secrets.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, parse, resolve } from "node:path";
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import { findSource, type Imported, importConfig, readSource } from "./import-config.js";
 import { nameTools, starterText } from "./starter.js";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { PawlError } from "../errors.js";
-import { isJsonObject, type JsonObject } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { inspectWorkflow, type Workflow, WorkflowError } from "../workflow/index.js";
 import type { Client } from "./clients.js";
 import { parseConfig, readConfig, saveConfig, withEntry } from "./config-file.js";

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { stringify } from "yaml";
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { ImportedServer } from "./import-config.js";
 
 interface StarterTool {

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { constants } from "node:os";
-import { systemClock } from "../clock.js";
+import { systemClock } from "../common/clock.js";
 import { createLogger, createRedactor, type Redactor } from "../redact/index.js";
 import { createToolbox, type ToolboxOptions } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";

@@ -1,5 +1,5 @@
-import { PawlError } from "../errors.js";
-import type { JsonObject } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
 import { ROOT } from "../workflow/index.js";
 import { type Advance, Draft } from "./draft.js";
 import type { Gate } from "./gate.js";

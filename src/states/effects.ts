@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { Reply } from "./reply.js";
 import type { FinishedWrite, Job, Notice } from "./run.js";
 

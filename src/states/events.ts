@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { Code, Outcome } from "./reply.js";
 import type { Ending, Job } from "./run.js";
 

@@ -1,5 +1,5 @@
 import stableStringify from "safe-stable-stringify";
-import { fitsIn, type Json, type JsonObject, type JsonType, jsonTypeOf } from "../json.js";
+import { fitsIn, type Json, type JsonObject, type JsonType, jsonTypeOf } from "../common/json.js";
 import type { Catalog, Edge, Expression, Schema, Scope, Template, Workflow } from "../workflow/index.js";
 import type { Advance, Moment } from "./draft.js";
 import type { Effect } from "./effects.js";

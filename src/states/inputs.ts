@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { Answer } from "../workflow/index.js";
 import type { MinionAnswer, PastEvent } from "./events.js";
 import type { FinishedWrite, Job } from "./run.js";

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { ToolResult } from "../workflow/index.js";
 import type { Slot } from "./minions/slots.js";
 import type { Code, Fault, Outcome, Reply } from "./reply.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import { type Bindings, type Call, EvaluationError, ROOT, type Scope, type Template } from "../workflow/index.js";
 import type { Moment } from "./draft.js";
 

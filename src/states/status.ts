@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 import type { State, Workflow } from "../workflow/index.js";
 import { hasLiveMinions } from "./minions/slots.js";
 import type { Ending, Job, Run, Send, Visit } from "./run.js";

@@ -1,5 +1,5 @@
-import { type JsonObject, jsonTypeOf } from "../json.js";
-import { formatMebibytes, LIMITS } from "../limits.js";
+import { type JsonObject, jsonTypeOf } from "../common/json.js";
+import { formatMebibytes, LIMITS } from "../common/limits.js";
 import { EvaluationError, type Workflow } from "../workflow/index.js";
 import type { Draft, Moment } from "./draft.js";
 import { concreteEvaluator } from "./gate.js";

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, parseJson } from "../json.js";
+import { isJsonObject, type JsonObject, parseJson } from "../common/json.js";
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;

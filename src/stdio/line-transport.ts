@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import { isJsonObject, parseJson } from "../json.js";
+import { isJsonObject, parseJson } from "../common/json.js";
 import { EnvelopeScanner } from "./envelope-scanner.js";
 
 const NEWLINE = 0x0a;

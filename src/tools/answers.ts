@@ -1,4 +1,4 @@
-import { formatMebibytes, LIMITS } from "../limits.js";
+import { formatMebibytes, LIMITS } from "../common/limits.js";
 import type { Answer } from "../workflow/catalog.js";
 
 export type NoResult = Exclude<Answer, { kind: "result" }>;

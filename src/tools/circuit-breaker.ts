@@ -1,4 +1,4 @@
-import type { Clock } from "../clock.js";
+import type { Clock } from "../common/clock.js";
 import type { Answer } from "../workflow/catalog.js";
 
 const LOSSES_TO_OPEN = 5;

@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.js";
+import { messageOf } from "../common/errors.js";
 import { type Catalog, splitUse } from "../workflow/catalog.js";
 import type { Workflow } from "../workflow/model.js";
 import { unsent } from "./answers.js";

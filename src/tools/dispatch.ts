@@ -1,5 +1,5 @@
-import { Cancellation } from "../cancellation.js";
-import { messageOf } from "../errors.js";
+import { Cancellation } from "../common/cancellation.js";
+import { messageOf } from "../common/errors.js";
 import { type Answer, splitUse } from "../workflow/catalog.js";
 import { CANCELLED_UNSENT, lost, unsent } from "./answers.js";
 import type { Source, Surroundings } from "./source.js";

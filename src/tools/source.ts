@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
-import type { Signal } from "../cancellation.js";
-import type { Clock } from "../clock.js";
-import type { JsonObject } from "../json.js";
+import type { Signal } from "../common/cancellation.js";
+import type { Clock } from "../common/clock.js";
+import type { JsonObject } from "../common/json.js";
 import type { Answer, Listing } from "../workflow/catalog.js";
 import type { Progress } from "./toolbox.js";
 

@@ -1,5 +1,5 @@
-import type { Signal } from "../cancellation.js";
-import type { JsonObject } from "../json.js";
+import type { Signal } from "../common/cancellation.js";
+import type { JsonObject } from "../common/json.js";
 import type { Answer, Catalog } from "../workflow/catalog.js";
 
 /** The upstream servers and local tools of one workflow. Nothing starts until it is needed. */

@@ -1,4 +1,4 @@
-import { messageOf, PawlError } from "../errors.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import type { OperatorClient, PendingApproval } from "../operator/client.js";
 import type { Board } from "./board.js";
 import { waitingPage } from "./pages.js";

@@ -1,6 +1,6 @@
 import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
-import { printable } from "../printable.js";
+import { printable } from "../common/printable.js";
 
 /** More than any row has room for. */
 const LONGEST_ROW = 1000;

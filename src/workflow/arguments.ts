@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from "../json.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { toText } from "./expressions/values.js";
 import type { Findings } from "./findings.js";
 import type { Call } from "./model.js";

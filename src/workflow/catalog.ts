@@ -1,4 +1,4 @@
-import type { JsonObject } from "../json.js";
+import type { JsonObject } from "../common/json.js";
 
 /** What the upstreams offer, by server name; local tools are the server `local`. A new listing is a new value. */
 export type Catalog = ReadonlyMap<string, Listing>;

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { messageOf } from "../errors.js";
-import { isJsonObject, type Json } from "../json.js";
+import { messageOf } from "../common/errors.js";
+import { isJsonObject, type Json } from "../common/json.js";
 import { type Env, Environment } from "./compile/environment.js";
 import { compileWorkflow } from "./compile/workflow.js";
 import { type Finding, Findings, formatPath, hasErrors, type Path } from "./findings.js";

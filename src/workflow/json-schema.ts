@@ -1,9 +1,9 @@
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import formats from "ajv-formats";
-import { messageOf } from "../errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../json.js";
-import { re2 } from "../re2.js";
+import { messageOf } from "../common/errors.js";
+import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import { re2 } from "../common/re2.js";
 import { formatPath, type Path } from "./findings.js";
 
 const MOST_PROBLEMS = 10;

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
-import { PawlError } from "../errors.js";
-import type { JsonObject } from "../json.js";
+import { PawlError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
 import { checkWorkflow } from "./check.js";
 import type { Env } from "./compile/environment.js";
 import { type Diagnostic, type Finding, formatPath, hasErrors, type Path } from "./findings.js";

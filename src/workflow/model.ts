@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../json.js";
+import type { Json, JsonObject } from "../common/json.js";
 import type { Expression, Template } from "./expressions/index.js";
 import type { Path } from "./findings.js";
 import type { Schema } from "./json-schema.js";

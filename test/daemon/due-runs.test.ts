@@ -1,6 +1,6 @@
 import Database from "better-sqlite3";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { openApp } from "../../src/app.js";
+import { openApp } from "../../src/app/open-app.js";
 import { openLedger } from "../../src/ledger/index.js";
 import { defineWorkflow } from "../../src/workflow/index.js";
 import { manualClock } from "../support/clock.js";

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { test } from "vitest";
-import { systemClock } from "../../src/clock.js";
+import { systemClock } from "../../src/common/clock.js";
 import { openLedger } from "../../src/ledger/index.js";
 import { createLogger, createRedactor } from "../../src/redact/index.js";
 import { Runs } from "../../src/runs/index.js";

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { systemClock } from "../../src/clock.js";
+import { systemClock } from "../../src/common/clock.js";
 import { createRedactor } from "../../src/redact/index.js";
 import { Runs } from "../../src/runs/index.js";
 import { defineWorkflow } from "../../src/workflow/index.js";

@@ -1,7 +1,7 @@
 import { readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { LIMITS } from "../../src/limits.js";
+import { LIMITS } from "../../src/common/limits.js";
 import { createRedactor } from "../../src/redact/index.js";
 import { append, event, fingerprint, record, redactor, start } from "./fixtures.js";
 

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
 import { z } from "zod";
-import { openApp } from "../../src/app.js";
+import { openApp } from "../../src/app/open-app.js";
 import { openLedger } from "../../src/ledger/index.js";
 import { startGoal, workGoal } from "../../src/minions/index.js";
 import { defineTool } from "../../src/tools/index.js";

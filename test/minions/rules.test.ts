@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { PawlError } from "../../src/errors.js";
+import { PawlError } from "../../src/common/errors.js";
 import {
   advance,
   begin,

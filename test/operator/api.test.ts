@@ -2,7 +2,7 @@ import Database from "better-sqlite3";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
-import { openApp } from "../../src/app.js";
+import { openApp } from "../../src/app/open-app.js";
 import { createOperatorClient } from "../../src/operator/client.js";
 import { defineTool } from "../../src/tools/index.js";
 import { defineWorkflow } from "../../src/workflow/index.js";

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { describe, expect, test, vi } from "vitest";
-import { LIMITS } from "../../src/limits.js";
+import { LIMITS } from "../../src/common/limits.js";
 import { rig, SECRET } from "./rig.js";
 
 describe.each(["stdio", "HTTP"])("over %s", (transport) => {

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { LIMITS } from "../../src/limits.js";
+import { LIMITS } from "../../src/common/limits.js";
 import { rig, SECRET } from "./rig.js";
 
 test("an expired session is unsent and reopened, and calls under way keep their answers", async (context) => {

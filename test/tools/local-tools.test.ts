@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import * as z from "zod";
-import { LIMITS } from "../../src/limits.js";
+import { LIMITS } from "../../src/common/limits.js";
 import { defineTool } from "../../src/tools/index.js";
 import { rig } from "./rig.js";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import stringWidth from "string-width";
 import { expect, test } from "vitest";
+import { printable } from "../../src/common/printable.js";
 import { OperatorError } from "../../src/operator/client.js";
-import { printable } from "../../src/printable.js";
 import { Board } from "../../src/tui/board.js";
 import { LogWindow } from "../../src/tui/log-window.js";
 import { RunList } from "../../src/tui/run-list.js";

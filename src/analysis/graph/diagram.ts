@@ -1,4 +1,4 @@
-import { printable } from "../../printable.js";
+import { printable } from "../../common/printable.js";
 import { formatDuration } from "../../workflow/duration.js";
 import type { Call, State, StateKind, Workflow } from "../../workflow/model.js";
 import { type Route, routesOf } from "../../workflow/routes.js";

@@ -1,5 +1,5 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { groupBy } from "../collections.js";
 import { type Diagram, type DiagramEdge, type DiagramNode, isFrame } from "./diagram.js";
 import { type Box, boxAround, fromBorder, type Point, pathThrough, straighten } from "./geometry.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import { attempt } from "../../states/scope.js";
 import { fieldOf } from "../../workflow/expressions/ast.js";
 import { compileAst } from "../../workflow/expressions/expression.js";

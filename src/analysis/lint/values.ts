@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import { attempt } from "../../states/scope.js";
 import { readsWhole } from "../../workflow/expressions/ast.js";
 import { compileAst } from "../../workflow/expressions/expression.js";

@@ -8,7 +8,7 @@
 //
 // INVARIANT: the situations stand for every real run, and for some more. So a search that finds nothing is a proof,
 // while a breach counts only once it is confirmed. A change in `symbolic/` or `explore/` may add runs, never drop one.
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import type { Claim, Workflow } from "../../workflow/index.js";
 import { confirm } from "./confirm/index.js";
 import { type Focus, focusesFor } from "./explore/focus.js";

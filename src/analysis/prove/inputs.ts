@@ -1,5 +1,5 @@
-import type { Json } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import type { Json } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import type { Input, Job } from "../../states/index.js";
 import type { Answer } from "../../workflow/index.js";
 import type { Ending } from "./explore/move.js";

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../../json.js";
+import { isJsonObject } from "../../common/json.js";
 import { type Request, requestKey } from "../../states/index.js";
 import { groupBy } from "../collections.js";
 import type { Answered, Entry, Exchange, RecordedCall } from "./episode.js";

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import * as z from "zod";
-import { messageOf, PawlError } from "../../errors.js";
-import { type Json, nestsDeeperThan } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import { messageOf, PawlError } from "../../common/errors.js";
+import { type Json, nestsDeeperThan } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import { checkShape } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
 import type { Episode, RecordedCall } from "./episode.js";

@@ -1,5 +1,5 @@
-import { PawlError } from "../../errors.js";
-import { isJsonObject, type Json } from "../../json.js";
+import { PawlError } from "../../common/errors.js";
+import { isJsonObject, type Json } from "../../common/json.js";
 import {
   type EventData,
   type MinionInput,

@@ -1,5 +1,5 @@
-import { messageOf, PawlError } from "../../errors.js";
-import { formatMebibytes } from "../../limits.js";
+import { messageOf, PawlError } from "../../common/errors.js";
+import { formatMebibytes } from "../../common/limits.js";
 
 const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
 const LINE_FEED = 0x0a;

@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { begin, type Code, type Gate, type Input, liveMinions, type Run, textOf } from "../../states/index.js";
 import { type Played, play, playOn } from "../play.js";
 import type { Decision, Entry, Episode, Intervention, RecordedCall } from "./episode.js";

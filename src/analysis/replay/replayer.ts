@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { createGate } from "../../states/index.js";
 import { type Catalog, type Expression, unsetVariables, type Workflow } from "../../workflow/index.js";
 import { assumeCatalog } from "../assumed-catalog.js";

@@ -1,4 +1,4 @@
-import type { Json, JsonType } from "../../json.js";
+import type { Json, JsonType } from "../../common/json.js";
 import { concreteEvaluator, type Evaluator } from "../../states/index.js";
 import {
   type Answer,

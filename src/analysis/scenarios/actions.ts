@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { type Input, liveMinions, type Moment, type Run, sameJson } from "../../states/index.js";
 import { type Step, toolOf } from "./format.js";
 

@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { type Job, type Request, sameJson } from "../../states/index.js";
 import type { Answer, Workflow } from "../../workflow/index.js";
 import { answerWith, type StandIn } from "../play.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import { brief, type Moment, type Reply, type Request, sameJson, textOf } from "../../states/index.js";
 import { type Expectation, listOf } from "./format.js";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, parse } from "node:path";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { createGate, type Gate } from "../../states/index.js";
 import { checkShape, hasErrors, readYamlFile, splitUse, type Workflow, WorkflowError } from "../../workflow/index.js";
 import { assumeCatalog } from "../assumed-catalog.js";

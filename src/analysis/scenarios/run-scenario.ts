@@ -1,5 +1,5 @@
-import { PawlError } from "../../errors.js";
-import type { Json } from "../../json.js";
+import { PawlError } from "../../common/errors.js";
+import type { Json } from "../../common/json.js";
 import { begin, type Gate, type Moment, type RunEvent } from "../../states/index.js";
 import type { Path } from "../../workflow/findings.js";
 import { parseDuration } from "../../workflow/index.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { lintWorkflow } from "../../analysis/lint/index.js";
-import { PawlError } from "../../errors.js";
-import { printable } from "../../printable.js";
+import { PawlError } from "../../common/errors.js";
+import { printable } from "../../common/printable.js";
 import type { Redactor } from "../../redact/index.js";
 import { passingRedactor, survey } from "../../setup/survey.js";
 import { loadModule, type ToolboxOptions } from "../../tools/index.js";

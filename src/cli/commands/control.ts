@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { readJsonArgument } from "../json-argument.js";
 import { report } from "../operating/print-run.js";

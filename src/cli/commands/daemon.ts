@@ -1,10 +1,10 @@
 import { isIP } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
+import { PawlError } from "../../common/errors.js";
+import { printable } from "../../common/printable.js";
 import { type DaemonStatus, findDaemons, stopDaemon } from "../../daemon/control.js";
 import { launchDaemon, tellLauncher } from "../../daemon/launch.js";
-import { PawlError } from "../../errors.js";
-import { printable } from "../../printable.js";
 import type { ViewChoice } from "../../server/views.js";
 import { parseDuration } from "../../workflow/duration.js";
 import { addCommand, addGroup, type CommonOptions, collect } from "../command.js";

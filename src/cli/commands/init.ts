@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "../../printable.js";
+import { printable } from "../../common/printable.js";
 import { init } from "../../setup/init.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { print, printJson, warn } from "../output.js";

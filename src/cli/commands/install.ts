@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { Argument, type Command } from "commander";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
+import { printable } from "../../common/printable.js";
 import { dataFolder, isPostgresUrl, resolveLocation } from "../../ledger/location.js";
-import { printable } from "../../printable.js";
 import { CLIENTS, type Client, type ClientName } from "../../setup/clients.js";
 import { withEntry } from "../../setup/config-file.js";
 import { entryFor, type InstallRequest, install } from "../../setup/install.js";

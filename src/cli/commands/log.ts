@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
+import { printable } from "../../common/printable.js";
 import { hasEnded, type LogEvent, type OperatorClient } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { changes } from "../operating/changes.js";
 import { eventLine } from "../operating/print-event.js";

@@ -10,10 +10,10 @@ import {
   type Tally,
   type Verdicts,
 } from "../../analysis/replay/index.js";
-import { counted } from "../../counted.js";
-import { PawlError } from "../../errors.js";
+import { counted } from "../../common/counted.js";
+import { PawlError } from "../../common/errors.js";
+import { printable } from "../../common/printable.js";
 import { findRun } from "../../operator/find-run.js";
-import { printable } from "../../printable.js";
 import { containsMask } from "../../redact/index.js";
 import { shorten } from "../../states/index.js";
 import { unsetVariables } from "../../workflow/index.js";

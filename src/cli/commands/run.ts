@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
+import { printable } from "../../common/printable.js";
 import { type Goal, workGoal } from "../../minions/index.js";
 import type { OperatorClient, RunDetail } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import type { RunView } from "../../runs/index.js";
 import { LOCAL_OWNER } from "../../server/index.js";
 import { nextDeadline } from "../../states/index.js";

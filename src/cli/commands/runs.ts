@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import { printable } from "../../common/printable.js";
 import { type RunQuery, type RunSummary, STATUSES, shortId } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { printRun, statesOf } from "../operating/print-run.js";
 import { withOperator, withSubject } from "../operating/with-operator.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { loadRules } from "../../analysis/load-rules.js";
 import { findScenarioFile, runScenarioFile, type ScenarioResult } from "../../analysis/scenarios/index.js";
-import { printable } from "../../printable.js";
+import { printable } from "../../common/printable.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { paint, print, printJson } from "../output.js";

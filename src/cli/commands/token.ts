@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
+import { printable } from "../../common/printable.js";
 import type { TokenRequest, TokenSummary } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import { addCommand, addGroup, type CommonOptions } from "../command.js";
 import { withOperator } from "../operating/with-operator.js";
 import { localTime, print, printJson, printTable } from "../output.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { isJsonObject } from "../../json.js";
-import { printable } from "../../printable.js";
+import { isJsonObject } from "../../common/json.js";
+import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import type { OfferedTool } from "../../states/index.js";
 import { loadWorkflow } from "../../workflow/index.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { connectOperator } from "../operating/connection.js";
 import { withOperator } from "../operating/with-operator.js";

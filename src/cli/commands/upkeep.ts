@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { counted } from "../../counted.js";
+import { counted } from "../../common/counted.js";
+import { printable } from "../../common/printable.js";
 import { copyLedger } from "../../ledger/index.js";
 import type { Verification } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import { formatDuration } from "../../workflow/index.js";
 import { addCommand, addGroup, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";

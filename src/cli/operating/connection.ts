@@ -1,9 +1,9 @@
 import { userInfo } from "node:os";
+import { ToolLender } from "../../app/tool-lender.js";
 import { fetchOver, findDaemons } from "../../daemon/control.js";
 import { type Ledger, openLedger } from "../../ledger/index.js";
 import { createOperatorClient, type OperatorClient } from "../../operator/client.js";
 import { createOperatorApi } from "../../operator/index.js";
-import { ToolLender } from "../../tool-lender.js";
 import { reserveStdout } from "../output.js";
 
 interface OperatorConnection {

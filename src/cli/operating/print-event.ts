@@ -1,7 +1,7 @@
-import { counted } from "../../counted.js";
-import type { Json } from "../../json.js";
+import { counted } from "../../common/counted.js";
+import type { Json } from "../../common/json.js";
+import { printable } from "../../common/printable.js";
 import type { LogEvent } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import { type EventType, PAWL } from "../../states/index.js";
 import { localTime, paint, paintStatus } from "../output.js";
 

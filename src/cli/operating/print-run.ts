@@ -1,6 +1,6 @@
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
+import { printable } from "../../common/printable.js";
 import type { ActionResult, PendingApproval, RunDetail, RunSummary, WriteInDoubt } from "../../operator/client.js";
-import { printable } from "../../printable.js";
 import type { CommonOptions } from "../command.js";
 import { exitCodeOf } from "../exit.js";
 import { paint, paintOutcome, paintStatus, print, printJson, printTable } from "../output.js";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { resolveLocation } from "../../ledger/index.js";
 import type { OperatorClient } from "../../operator/client.js";
 import type { CommonOptions } from "../command.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { MIGRATIONS, noLedgerAt, notALedger, refuseNewer } from "../schema.js";
 import { query, queryOne, type Work } from "../store.js";
 import type { Client } from "./client.js";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
-import { parseJson } from "../../json.js";
+import { parseJson } from "../../common/json.js";
 import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
 import { Address } from "./address.js";
 import { Client, clientConfig, SESSION_SETTINGS } from "./client.js";

@@ -1,4 +1,4 @@
-import { messageOf, PawlError } from "../../errors.js";
+import { messageOf, PawlError } from "../../common/errors.js";
 import { errorCodeOf } from "../files.js";
 import { notALedger } from "../schema.js";
 

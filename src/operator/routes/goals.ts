@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import type { Desk } from "../desk.js";
 import type { Caller, Goals } from "../options.js";
 import { BODY, readBody } from "../requests.js";

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { diagramOf } from "../../analysis/graph/diagram.js";
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import type { Desk } from "../desk.js";
 import { EVENTS_PER_PAGE, readPage, toLogEvent } from "../events.js";
 import { feed } from "../feed.js";

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import type { TokenGrant } from "../../ledger/index.js";
 import { type Desk, orUndefined } from "../desk.js";
 import { exportLines, isoTime } from "../events.js";

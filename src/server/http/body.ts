@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { isJsonContentType } from "@modelcontextprotocol/sdk/shared/mediaType.js";
 import { ErrorCode } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf } from "../../errors.js";
-import { isJsonObject, type Json } from "../../json.js";
-import { formatMebibytes, LIMITS } from "../../limits.js";
+import { messageOf } from "../../common/errors.js";
+import { isJsonObject, type Json } from "../../common/json.js";
+import { formatMebibytes, LIMITS } from "../../common/limits.js";
 import { rpcRefusal } from "./refusal.js";
 
 /** Arguments at their limit still fit, even as escaped JSON text inside `pawl_call`. */

@@ -6,8 +6,8 @@ import {
   JSONRPCMessageSchema,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
-import type { PawlError } from "../../errors.js";
-import { isJsonObject, type Json } from "../../json.js";
+import type { PawlError } from "../../common/errors.js";
+import { isJsonObject, type Json } from "../../common/json.js";
 import { failureResult } from "../connection.js";
 import { VIEW_CHOICES } from "../views.js";
 import { adoptTraceHeaders, readJson } from "./body.js";

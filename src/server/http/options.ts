@@ -1,5 +1,5 @@
-import type { PawlError } from "../../errors.js";
-import type { Json } from "../../json.js";
+import type { PawlError } from "../../common/errors.js";
+import type { Json } from "../../common/json.js";
 import type { Runs } from "../../runs/index.js";
 import type { CallObserver } from "../connection.js";
 import type { ViewChoice } from "../views.js";

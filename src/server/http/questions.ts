@@ -9,9 +9,9 @@ import {
   type RequestStateCodec,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { PawlError } from "../../errors.js";
-import { isJsonObject, nestsDeeperThan } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import { PawlError } from "../../common/errors.js";
+import { isJsonObject, nestsDeeperThan } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import type { RunHost } from "../../runs/index.js";
 import { requestKey } from "../../states/index.js";
 import type { ToolResult } from "../../workflow/index.js";

@@ -8,10 +8,10 @@ import {
   type ServerContext,
   type Tool,
 } from "@modelcontextprotocol/server";
-import { PawlError } from "../../errors.js";
-import type { Json } from "../../json.js";
+import { PawlError } from "../../common/errors.js";
+import type { Json } from "../../common/json.js";
+import { VERSION } from "../../common/version.js";
 import type { Progress } from "../../runs/index.js";
-import { VERSION } from "../../version.js";
 import type { ToolResult } from "../../workflow/index.js";
 import { Connection, failureResult, type ToolCall, traceContextOf } from "../connection.js";
 import { instructionsFor } from "../mcp.js";

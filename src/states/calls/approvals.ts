@@ -1,6 +1,6 @@
-import { PawlError } from "../../errors.js";
-import type { Json } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import { PawlError } from "../../common/errors.js";
+import type { Json } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import type { ApprovalRule, Call } from "../../workflow/index.js";
 import type { Draft } from "../draft.js";
 import { pauseMinion } from "../minions/calls.js";

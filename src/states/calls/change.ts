@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { type Change, EvaluationError } from "../../workflow/index.js";
 import type { Draft } from "../draft.js";
 import { itemPostOf } from "../minions/calls.js";

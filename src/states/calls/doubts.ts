@@ -1,5 +1,5 @@
-import { PawlError } from "../../errors.js";
-import type { Json, JsonObject } from "../../json.js";
+import { PawlError } from "../../common/errors.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import type { Draft } from "../draft.js";
 import { requestKey } from "../gate.js";
 import { markUsed } from "../moves/timers.js";

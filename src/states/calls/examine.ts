@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import { type Call, EvaluationError } from "../../workflow/index.js";
 import type { Draft, Moment } from "../draft.js";
 import { requestKey } from "../gate.js";

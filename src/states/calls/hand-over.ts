@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import type { Draft } from "../draft.js";
 import { sameJson } from "../gate.js";
 import type { CallInput } from "../inputs.js";

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import type { Call, Scope, Workflow } from "../../workflow/index.js";
 import type { Draft, Moment } from "../draft.js";
 import { NO_RULES } from "../offer/tools.js";

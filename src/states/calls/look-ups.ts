@@ -1,5 +1,5 @@
-import type { Json, JsonObject } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import type { Json, JsonObject } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import {
   type Call,
   type Each,

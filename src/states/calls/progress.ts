@@ -1,4 +1,4 @@
-import { holdsInexactNumber, type JsonObject } from "../../json.js";
+import { holdsInexactNumber, type JsonObject } from "../../common/json.js";
 import type { Call } from "../../workflow/index.js";
 import type { Draft } from "../draft.js";
 import { itemPostOf } from "../minions/calls.js";

@@ -1,5 +1,5 @@
-import { fitsIn, holdsInexactNumber, isJsonObject, type JsonObject, nestsDeeperThan } from "../../json.js";
-import { formatMebibytes, LIMITS } from "../../limits.js";
+import { fitsIn, holdsInexactNumber, isJsonObject, type JsonObject, nestsDeeperThan } from "../../common/json.js";
+import { formatMebibytes, LIMITS } from "../../common/limits.js";
 import { type Draft, stateOf } from "../draft.js";
 import type { CallInput } from "../inputs.js";
 import { handBack, resumeMinion, spendMinionAttempt } from "../minions/calls.js";

@@ -1,5 +1,5 @@
-import { type Json, nestsDeeperThan, parseJson } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import { type Json, nestsDeeperThan, parseJson } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import { type Answer, type Call, EvaluationError, type ToolResult } from "../../workflow/index.js";
 import type { Moment } from "../draft.js";
 import { textOf } from "../reply.js";

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import type { Edge, State } from "../../workflow/index.js";
 import type { Moment } from "../draft.js";
 import { namedVars } from "../moves/visits.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import { EvaluationError, type Workflow } from "../../workflow/index.js";
 import { callOff } from "../calls/call-off.js";
 import { itemResult } from "../calls/look-ups.js";

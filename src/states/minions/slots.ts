@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import { DEFAULT_MINION_BUDGET, type Minion, type State, type Workflow } from "../../workflow/index.js";
 import { type Draft, stateOf } from "../draft.js";
 import type { Counts, Run, Verdict, Visit } from "../run.js";

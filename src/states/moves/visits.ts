@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from "../../json.js";
+import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { ROOT, type State } from "../../workflow/index.js";
 import { voidApprovals } from "../calls/approvals.js";
 import { callOff } from "../calls/call-off.js";

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import { Schema } from "../../workflow/index.js";
 import type { Evaluator } from "../gate.js";
 import { shorten } from "../reply.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { EvaluationError, type State } from "../../workflow/index.js";
 import type { Draft, Moment } from "../draft.js";
 import { failState } from "../moves/visits.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { EvaluationError, type State } from "../../workflow/index.js";
 import { isUsedUp } from "../calls/max-calls.js";
 import type { Moment } from "../draft.js";

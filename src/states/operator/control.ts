@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import { nearest, ROOT } from "../../workflow/index.js";
 import type { Draft } from "../draft.js";
 import { move } from "../moves/hop.js";

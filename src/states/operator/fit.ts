@@ -1,5 +1,5 @@
-import { PawlError } from "../../errors.js";
-import type { JsonObject } from "../../json.js";
+import { PawlError } from "../../common/errors.js";
+import type { JsonObject } from "../../common/json.js";
 import { type Call, ROOT, type Workflow } from "../../workflow/index.js";
 import { voidApprovals } from "../calls/approvals.js";
 import type { Draft } from "../draft.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import type { Workflow } from "../../workflow/index.js";
 import { voidApprovals } from "../calls/approvals.js";
 import { readySend } from "../calls/job.js";

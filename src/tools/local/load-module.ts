@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { messageOf, PawlError } from "../../errors.js";
+import { messageOf, PawlError } from "../../common/errors.js";
 import { lendPackages } from "./lend-packages.js";
 import { readExports, type WorkflowModule } from "./read-exports.js";
 

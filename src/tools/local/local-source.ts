@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { toAbortSignal } from "../../cancellation.js";
-import { messageOf, PawlError } from "../../errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../../json.js";
-import { LIMITS } from "../../limits.js";
+import { toAbortSignal } from "../../common/cancellation.js";
+import { messageOf, PawlError } from "../../common/errors.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
 import type { Answer, Listing, UpstreamTool } from "../../workflow/catalog.js";
 import { CANCELLED_UNSENT, lost, TOO_LARGE, toolError, unsent } from "../answers.js";
 import type { OutgoingCall, Source } from "../source.js";

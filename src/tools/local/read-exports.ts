@@ -1,4 +1,4 @@
-import { PawlError } from "../../errors.js";
+import { PawlError } from "../../common/errors.js";
 import type { Hooks } from "../toolbox.js";
 import type { LocalTool } from "./define-tool.js";
 

@@ -1,7 +1,7 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, type JSONRPCResponse, McpError } from "@modelcontextprotocol/sdk/types.js";
-import type { Signal } from "../../cancellation.js";
-import type { JsonObject } from "../../json.js";
+import type { Signal } from "../../common/cancellation.js";
+import type { JsonObject } from "../../common/json.js";
 
 /** The SDK numbers its own requests from 0. */
 const FIRST_ID = 2 ** 30;

@@ -6,10 +6,10 @@ import {
   ToolListChangedNotificationSchema,
 } from "@modelcontextprotocol/sdk/types.js";
 import * as z from "zod";
-import { messageOf } from "../../errors.js";
-import type { JsonObject } from "../../json.js";
+import { messageOf } from "../../common/errors.js";
+import type { JsonObject } from "../../common/json.js";
+import { VERSION } from "../../common/version.js";
 import { MalformedLineError } from "../../stdio/index.js";
-import { VERSION } from "../../version.js";
 import type { Answer, ToolResult } from "../../workflow/catalog.js";
 import type { Server } from "../../workflow/model.js";
 import { CANCELLED_UNSENT, lost, type NoResult, toolError, unsent } from "../answers.js";

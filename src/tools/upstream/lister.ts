@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Clock } from "../../clock.js";
-import { messageOf } from "../../errors.js";
+import type { Clock } from "../../common/clock.js";
+import { messageOf } from "../../common/errors.js";
 import type { Listing } from "../../workflow/catalog.js";
 import { Backoff } from "./backoff.js";
 

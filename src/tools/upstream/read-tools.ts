@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { isJsonObject, type Json, type JsonObject } from "../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import type { UpstreamTool } from "../../workflow/catalog.js";
 
 const MAX_PAGES = 1000;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
-import { LIMITS } from "../../limits.js";
+import { LIMITS } from "../../common/limits.js";
 import { LineTransport } from "../../stdio/index.js";
 import { TOO_LARGE, unsent } from "../answers.js";
 import { failRequest, type Link } from "./link.js";

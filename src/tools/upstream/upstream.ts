@@ -1,4 +1,4 @@
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../common/errors.js";
 import type { Answer, Listing } from "../../workflow/catalog.js";
 import type { Server } from "../../workflow/model.js";
 import type { OutgoingCall, Source, Surroundings } from "../source.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import type { Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
 import type { Claim } from "../model.js";

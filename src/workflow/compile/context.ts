@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { parseDuration } from "../duration.js";
 import type { Findings, Path, Severity } from "../findings.js";
 import { suggest } from "../nearest.js";

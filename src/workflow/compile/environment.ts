@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../json.js";
+import { isJsonObject, type Json } from "../../common/json.js";
 import type { Findings, Path } from "../findings.js";
 
 export type Env = Readonly<Record<string, string | undefined>>;

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import { type Ast, fieldOf } from "../expressions/ast.js";
 import { FUNCTIONS } from "../expressions/functions.js";
 import type { Template } from "../expressions/index.js";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { compileTemplate } from "../expressions/index.js";
 import type { Path } from "../findings.js";
 import type { Context } from "./context.js";

@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { JsonObject } from "../../json.js";
+import type { JsonObject } from "../../common/json.js";
 import { describeKind } from "../expressions/values.js";
 import type { Path } from "../findings.js";
 import type * as format from "../format/parts.js";

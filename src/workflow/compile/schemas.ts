@@ -1,6 +1,6 @@
 import { formatNames } from "ajv-formats/dist/formats.js";
-import { messageOf } from "../../errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../../json.js";
+import { messageOf } from "../../common/errors.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import { isClosed, propertiesOf, requiredBy } from "../arguments.js";
 import { toText } from "../expressions/values.js";
 import type { Findings, Path } from "../findings.js";

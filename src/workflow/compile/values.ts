@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import { walk } from "../expressions/ast.js";
 import { CompileError } from "../expressions/errors.js";
 import { compileExpression, compileTemplate, type Expression, type Template } from "../expressions/index.js";

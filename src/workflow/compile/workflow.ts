@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import stringify from "safe-stable-stringify";
-import { messageOf } from "../../errors.js";
-import type { JsonObject } from "../../json.js";
+import { messageOf } from "../../common/errors.js";
+import type { JsonObject } from "../../common/json.js";
 import { compilePattern } from "../expressions/functions.js";
 import type { Findings, Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";

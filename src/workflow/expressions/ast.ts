@@ -1,5 +1,5 @@
 import { type ASTNode, type BinaryOperator, Environment, ParseError } from "@marcbachmann/cel-js";
-import { messageOf } from "../../errors.js";
+import { messageOf } from "../../common/errors.js";
 import { CompileError } from "./errors.js";
 
 export type { BinaryOperator };

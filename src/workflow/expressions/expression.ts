@@ -1,5 +1,5 @@
-import { messageOf } from "../../errors.js";
-import type { Json } from "../../json.js";
+import { messageOf } from "../../common/errors.js";
+import type { Json } from "../../common/json.js";
 import { type Ast, freeNames, parse } from "./ast.js";
 import { CompileError, EvaluationError } from "./errors.js";
 import { toBoolean } from "./logic.js";

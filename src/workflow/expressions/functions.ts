@@ -1,6 +1,6 @@
 import type { RE2JS } from "re2js";
-import { messageOf } from "../../errors.js";
-import { re2 } from "../../re2.js";
+import { messageOf } from "../../common/errors.js";
+import { re2 } from "../../common/re2.js";
 import { EvaluationError } from "./errors.js";
 import { DURATION_FIELDS, inZone, readDuration, readTimestamp, TIMESTAMP_FIELDS, timestampAt } from "./time.js";
 import {

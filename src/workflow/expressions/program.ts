@@ -1,5 +1,5 @@
-import { messageOf } from "../../errors.js";
-import { setEntry } from "../../json.js";
+import { messageOf } from "../../common/errors.js";
+import { setEntry } from "../../common/json.js";
 import { suggest } from "../nearest.js";
 import { type Ast, bindingOf, LOOPS } from "./ast.js";
 import { CompileError, EvaluationError } from "./errors.js";

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../json.js";
+import { isJsonObject, type Json } from "../../common/json.js";
 import { CompileError } from "./errors.js";
 import { asEvaluationError, compileExpression, type Expression } from "./expression.js";
 import type { Scope } from "./program.js";

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, setEntry } from "../../json.js";
+import { type Json, type JsonObject, setEntry } from "../../common/json.js";
 import { EvaluationError } from "./errors.js";
 
 export class Duration {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import { DURATION } from "../duration.js";
 
 export const value = z.unknown() as z.ZodType<Json, Json>;

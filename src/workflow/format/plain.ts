@@ -1,4 +1,4 @@
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import type { Findings, Path } from "../findings.js";
 
 const DEEPEST = 100;

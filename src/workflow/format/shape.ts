@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import { isJsonObject, type Json, jsonTypeOf } from "../../json.js";
+import { isJsonObject, type Json, jsonTypeOf } from "../../common/json.js";
 import { toText } from "../expressions/values.js";
 import { type Finding, formatPath, type Path } from "../findings.js";
 import { nearest, suggest } from "../nearest.js";

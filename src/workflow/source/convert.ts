@@ -1,6 +1,6 @@
 import { type Alias, isAlias, isMap, isScalar, isSeq, type Pair, type ParsedNode, type Scalar } from "yaml";
-import { isJsonObject, type Json } from "../../json.js";
-import { formatMebibytes, LIMITS } from "../../limits.js";
+import { isJsonObject, type Json } from "../../common/json.js";
+import { formatMebibytes, LIMITS } from "../../common/limits.js";
 import type { Path } from "../findings.js";
 
 export interface Mistake {

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
-import { messageOf, PawlError } from "../../errors.js";
-import { formatMebibytes, LIMITS } from "../../limits.js";
+import { messageOf, PawlError } from "../../common/errors.js";
+import { formatMebibytes, LIMITS } from "../../common/limits.js";
 
 const CAUSES: Record<string, { reason: string; hint: string }> = {
   ENOENT: { reason: "there is no such file", hint: "Check the path. In a client's config, make it absolute." },

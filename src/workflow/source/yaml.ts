@@ -1,5 +1,5 @@
 import { LineCounter, parseDocument } from "yaml";
-import type { Json } from "../../json.js";
+import type { Json } from "../../common/json.js";
 import type { Diagnostic, Finding, Path } from "../findings.js";
 import { Converter, type Mistake } from "./convert.js";
 import { offsetOf } from "./locate.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../../../src/errors.js";
+import { PawlError } from "../../../src/common/errors.js";
 import type { RunHandle } from "../../../src/runs/index.js";
 import { unansweredWrites } from "../../../src/states/index.js";
 import { Process } from "./process.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../../../src/errors.js";
+import { PawlError } from "../../../src/common/errors.js";
 import type { Commit, Ledger } from "../../../src/ledger/index.js";
 import type { Process } from "./process.js";
 import { weaken } from "./safeguards.js";

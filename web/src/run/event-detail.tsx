@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import type { Json } from "../../../src/json.js";
+import type { Json } from "../../../src/common/json.js";
 import type { LogEvent } from "../api/client.js";
 import { eventPageQuery, pageOf } from "../api/queries.js";
 import { LongText } from "../text/long-text.js";

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../src/json.js";
-import { printable } from "../../../src/printable.js";
+import { isJsonObject, type Json, type JsonObject } from "../../../src/common/json.js";
+import { printable } from "../../../src/common/printable.js";
 import { carryOut } from "../api/actions.js";
 import { api, type OperatorTool } from "../api/client.js";
 import { Name, Text } from "../text/text.js";

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Info } from "lucide-react";
 import { useState } from "react";
 import { useLocation } from "wouter";
-import { printable } from "../../../src/printable.js";
+import { printable } from "../../../src/common/printable.js";
 import { api } from "../api/client.js";
 import { goalWorkflowsQuery } from "../api/queries.js";
 import { addressOf } from "../run/address.js";

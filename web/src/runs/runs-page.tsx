@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { Activity, ChevronLeft, ChevronRight, Plus, SearchX } from "lucide-react";
 import { Link, useSearchParams } from "wouter";
+import { printable } from "../../../src/common/printable.js";
 import { STATUSES } from "../../../src/operator/types.js";
-import { printable } from "../../../src/printable.js";
 import type { RunQuery, RunSummary } from "../api/client.js";
 import { goalWorkflowsQuery, runsQuery } from "../api/queries.js";
 import { useTitle } from "../shell/title.js";

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { printable } from "../../../src/printable.js";
+import { printable } from "../../../src/common/printable.js";
 import { inboxQuery } from "../api/queries.js";
 
 export function useWaitingCount(): number {

@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { useMemo, useRef, useState } from "react";
-import { counted } from "../../../src/counted.js";
+import { counted } from "../../../src/common/counted.js";
 import { Button } from "../ui/button.js";
 import { piecesOf } from "./pieces.js";
 import { Spelt } from "./text.js";

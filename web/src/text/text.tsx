@@ -1,4 +1,4 @@
-import { printable } from "../../../src/printable.js";
+import { printable } from "../../../src/common/printable.js";
 import "./text.css";
 
 /** More than any one line shows, so that a huge text costs no more to draw than a long one. */

@@ -1,6 +1,6 @@
 import { useMemo, useState } from "react";
-import { counted } from "../../../src/counted.js";
-import { isJsonObject, type Json } from "../../../src/json.js";
+import { counted } from "../../../src/common/counted.js";
+import { isJsonObject, type Json } from "../../../src/common/json.js";
 import { LongText, Remainder } from "./long-text.js";
 
 const FIELDS_AT_ONCE = 50;

@@ -24,8 +24,8 @@ import {
   Snowflake,
   X,
 } from "lucide-react";
-import { counted } from "../../../src/counted.js";
-import { isJsonObject, type Json } from "../../../src/json.js";
+import { counted } from "../../../src/common/counted.js";
+import { isJsonObject, type Json } from "../../../src/common/json.js";
 import { leavesDoubt } from "../../../src/operator/types.js";
 import type { LogEvent } from "../api/client.js";
 import { STATUS_LOOKS, type Tone } from "../ui/badge.js";

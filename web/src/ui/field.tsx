@@ -1,6 +1,6 @@
 import { type ComponentProps, type ReactNode, useId } from "react";
-import { PawlError } from "../../../src/errors.js";
-import { type Json, parseJson } from "../../../src/json.js";
+import { PawlError } from "../../../src/common/errors.js";
+import { type Json, parseJson } from "../../../src/common/json.js";
 import "./field.css";
 
 interface Props {

@@ -1,6 +1,6 @@
 import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { PawlError } from "../../../src/errors.js";
+import { PawlError } from "../../../src/common/errors.js";
 import { Name, Text } from "../text/text.js";
 import type { Tone } from "./badge.js";
 import "./notice.css";

@@ -1,4 +1,4 @@
-import type { Json } from "../../../json.js";
+import type { Json } from "../../../common/json.js";
 import type { Move } from "../explore/move.js";
 import { answerWith, resolution } from "../inputs.js";
 import type { Stage } from "./stage.js";

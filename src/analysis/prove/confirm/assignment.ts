@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../../json.js";
+import { isJsonObject, type Json } from "../../../common/json.js";
 import { valueAt } from "../../../workflow/format/shape.js";
 import { MAP, STRING } from "../symbolic/domain.js";
 import { SELECT } from "../symbolic/operators.js";

@@ -1,4 +1,4 @@
-import { PawlError } from "../../../errors.js";
+import { PawlError } from "../../../common/errors.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
 import type { Catalogs } from "../explore/catalogs.js";
 import type { Circumstances } from "../explore/circumstances.js";

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../../limits.js";
+import { LIMITS } from "../../../common/limits.js";
 import { liveMinions } from "../../../states/index.js";
 import { slotAt } from "../explore/minions.js";
 import type { Move, Seat } from "../explore/move.js";

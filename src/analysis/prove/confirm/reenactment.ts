@@ -1,4 +1,4 @@
-import type { Json } from "../../../json.js";
+import type { Json } from "../../../common/json.js";
 import type { Advance, CallInput, Job } from "../../../states/index.js";
 import { toText } from "../../../workflow/expressions/values.js";
 import { REFUSALS } from "../explore/counters.js";

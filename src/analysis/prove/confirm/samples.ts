@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
 import { requiredBy } from "../../../workflow/arguments.js";
 import { valueAt } from "../../../workflow/format/shape.js";
 import { splitPointer } from "../../../workflow/json-schema.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../../../json.js";
+import type { Json } from "../../../common/json.js";
 import { toJson } from "../../../workflow/expressions/values.js";
 import type { Step } from "../explore/nodes.js";
 import { contains } from "../symbolic/domain.js";

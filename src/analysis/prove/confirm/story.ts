@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../../json.js";
+import type { Json, JsonObject } from "../../../common/json.js";
 import { type RunEvent, shorten } from "../../../states/index.js";
 import { type Claim, ROOT } from "../../../workflow/index.js";
 import type { Ending } from "../explore/move.js";

@@ -1,4 +1,4 @@
-import { LIMITS } from "../../../limits.js";
+import { LIMITS } from "../../../common/limits.js";
 import type { Approval, Run } from "../../../states/index.js";
 import { type Move, NOW } from "./move.js";
 import type { Space } from "./space.js";

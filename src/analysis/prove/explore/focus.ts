@@ -1,4 +1,4 @@
-import type { Json } from "../../../json.js";
+import type { Json } from "../../../common/json.js";
 import { propertiesOf } from "../../../workflow/arguments.js";
 import { readsWhole } from "../../../workflow/expressions/ast.js";
 import {

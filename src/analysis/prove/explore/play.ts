@@ -1,4 +1,4 @@
-import { PawlError } from "../../../errors.js";
+import { PawlError } from "../../../common/errors.js";
 import { type Advance, advance, begin, createGate, type Gate } from "../../../states/index.js";
 import { type Call, variablesFromEnvironment } from "../../../workflow/index.js";
 import { ACTOR } from "../inputs.js";

@@ -1,4 +1,4 @@
-import { jsonTypeOf } from "../../../json.js";
+import { jsonTypeOf } from "../../../common/json.js";
 import type { Job, Run } from "../../../states/index.js";
 import type { Call, Claim, Template, Workflow } from "../../../workflow/index.js";
 import { type Memory, toolsIn } from "../monitor.js";

@@ -1,4 +1,4 @@
-import type { Json } from "../../../json.js";
+import type { Json } from "../../../common/json.js";
 import type { Input } from "../../../states/index.js";
 import { ACTOR, answerWith, minionFailure, minionsLastWord, refusedCall, resolution } from "../inputs.js";
 import type { Monitor } from "../monitor.js";

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
 import { beside, type Domain, finite, JSON_VALUE, meet, NUMBER, soleValue } from "../symbolic/domain.js";
 import type { Branch } from "../symbolic/facts.js";
 import { toTerm } from "../symbolic/markers.js";

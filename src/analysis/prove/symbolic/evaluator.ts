@@ -1,5 +1,5 @@
-import type { Json, JsonType } from "../../../json.js";
-import { LIMITS } from "../../../limits.js";
+import type { Json, JsonType } from "../../../common/json.js";
+import { LIMITS } from "../../../common/limits.js";
 import { concreteEvaluator, type Evaluator } from "../../../states/index.js";
 import {
   type Edge,

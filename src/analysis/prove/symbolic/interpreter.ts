@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../../json.js";
+import { isJsonObject, type Json } from "../../../common/json.js";
 import { isOneExpression, splitText } from "../../../workflow/expressions/template.js";
 import { isMap, Optional } from "../../../workflow/expressions/values.js";
 import { type Ast, EvaluationError, type Scope, type Template } from "../../../workflow/index.js";

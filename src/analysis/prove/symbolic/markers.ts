@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
 import { toJson } from "../../../workflow/expressions/values.js";
 import { of, STRING } from "./domain.js";
 import type { Branch } from "./facts.js";

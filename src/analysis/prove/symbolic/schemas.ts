@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
 import type { Schema } from "../../../workflow/index.js";
 import { around, BOOLEAN, beside, type Domain, FAILS, JSON_VALUE, kindsNamed, MAP, meet, NULL, of } from "./domain.js";
 import type { Branch } from "./facts.js";

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { JsonObject } from "../../../json.js";
+import type { JsonObject } from "../../../common/json.js";
 import { Duration, Optional, type Value } from "../../../workflow/expressions/values.js";
 import { EvaluationError } from "../../../workflow/index.js";
 import { ANY, around, type Domain, EXOTIC, FAILS, JSON_VALUE, LIST, MAP, of } from "./domain.js";

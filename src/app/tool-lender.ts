@@ -1,6 +1,6 @@
-import type { Ledger } from "./ledger/index.js";
-import type { Runs } from "./runs/index.js";
-import { loadWorkflow } from "./workflow/index.js";
+import type { Ledger } from "../ledger/index.js";
+import type { Runs } from "../runs/index.js";
+import { loadWorkflow } from "../workflow/index.js";
 
 /** Opens a workflow with its tools for the length of one operator's request, such as an undo. */
 export class ToolLender {
@@ -13,7 +13,7 @@ export class ToolLender {
 
   async lend(path: string): Promise<{ runs: Runs; release(): Promise<void> }> {
     // Few requests need tools, so the others do not load them.
-    const { openApp } = await import("./app.js");
+    const { openApp } = await import("./open-app.js");
     const { runs } = await openApp({ workflow: await loadWorkflow(path), ledger: this.#ledger });
     this.#lent.add(runs);
     return { runs, release: () => runs.close().finally(() => this.#lent.delete(runs)) };

@@ -1,10 +1,10 @@
-import { type Clock, systemClock } from "./clock.js";
-import type { Ledger } from "./ledger/index.js";
-import { minionRunner } from "./minions/index.js";
-import { createLogger, createRedactor, type Logger, type Redactor } from "./redact/index.js";
-import { Runs } from "./runs/index.js";
-import { createToolbox, type Hooks, type LocalTool, loadModule } from "./tools/index.js";
-import type { Workflow } from "./workflow/index.js";
+import { type Clock, systemClock } from "../common/clock.js";
+import type { Ledger } from "../ledger/index.js";
+import { minionRunner } from "../minions/index.js";
+import { createLogger, createRedactor, type Logger, type Redactor } from "../redact/index.js";
+import { Runs } from "../runs/index.js";
+import { createToolbox, type Hooks, type LocalTool, loadModule } from "../tools/index.js";
+import type { Workflow } from "../workflow/index.js";
 
 export interface AppOptions {
   readonly workflow: Workflow;
