@@ -3,7 +3,7 @@ import { Cancellation, type Signal } from "../common/cancellation.js";
 import { sleep } from "../common/clock.js";
 import { messageOf } from "../common/errors.js";
 import type { Effect, Input, Job, LookUpEffect, Request, Run, SendEffect } from "../states/index.js";
-import type { Toolbox } from "../tools/index.js";
+import { asAnswerToWrite, type Toolbox } from "../tools/index.js";
 import type { Answer } from "../workflow/index.js";
 import type { CallOptions } from "./call-options.js";
 import type { Caller } from "./caller.js";
@@ -116,14 +116,15 @@ export class Couriers {
     const onProgress = caller?.options?.onProgress && this.#relay(job);
 
     // A notification is seen through like a write, since it is never sent again.
-    const answer =
+    const given =
       job.writes || job.origin === "notify"
         ? await toolbox.send(request, {
             meta,
             onProgress,
-            onLateAnswer: (late) => this.#track(this.#record(job, answered(late))),
+            onLateAnswer: (late) => this.#track(this.#record(job, answered(asAnswerToWrite(late)))),
           })
         : await this.#reading(job, (signal) => toolbox.send(request, { signal, meta, onProgress }));
+    const answer = job.writes ? asAnswerToWrite(given) : given;
     if (this.#isLeftToTheNext(job, answer)) return;
     if (backoffMs && answer.kind !== "result" && answer.code !== "cancelled")
       await sleep(this.#setting.clock, backoffMs);

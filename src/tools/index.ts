@@ -1,3 +1,4 @@
+export { asAnswerToWrite } from "./answers.js";
 export { createToolbox, type ToolboxOptions } from "./create-toolbox.js";
 export { defineTool, type LocalTool } from "./local/define-tool.js";
 export { loadModule } from "./local/load-module.js";

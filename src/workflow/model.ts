@@ -185,7 +185,12 @@ export interface Limits {
   readonly answerWithinMs: number;
 }
 
-export type Server =
+export type Server = Transport & {
+  /** Whether every JSON-RPC error from it means that the call had no effect. */
+  readonly trustsErrors?: boolean;
+};
+
+type Transport =
   | {
       readonly type: "stdio";
       readonly command: string;

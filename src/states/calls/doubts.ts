@@ -4,7 +4,7 @@ import type { Draft } from "../draft.js";
 import { requestKey } from "../gate.js";
 import { markUsed } from "../moves/timers.js";
 import { notify } from "../notices.js";
-import { textResult } from "../reply.js";
+import { LONGEST_MESSAGE, shorten, textResult } from "../reply.js";
 import type { Job, Verdict } from "../run.js";
 import { unansweredWrites } from "../status.js";
 import { complete, type Place } from "./answers.js";
@@ -14,10 +14,14 @@ import { toolSucceeded, weigh } from "./verdict.js";
 
 /** Gives up waiting for a write that may have arrived. Returns the job as it is stored then. */
 export function doubt(draft: Draft, { job, index }: Place, { code, message }: Verdict): Job {
-  const verdict: Verdict = { outcome: "failure", code: code === "too_large" ? code : "in_doubt", message };
+  const verdict: Verdict = {
+    outcome: "failure",
+    code: code === "too_large" ? code : "in_doubt",
+    message: message && shorten(message, LONGEST_MESSAGE),
+  };
   recordCall(draft, job, index, verdict);
   // Whoever asks for this write again is to get its result, and not a second write.
-  const doubted = withSend({ ...job, unheard: true }, index, { status: "in_doubt", recorded: true });
+  const doubted = withSend({ ...job, unheard: true }, index, { status: "in_doubt", verdict, recorded: true });
   draft.saveJob(doubted);
   if (isFromClient(job)) draft.update({ lastWrite: { tool: job.tool, outcome: "failure", code: "in_doubt" } });
   if (hasCaller(job)) draft.emit({ type: "reply", id: job.id, reply: doubtReply(draft, job, verdict) });

@@ -12,7 +12,7 @@ import { VERSION } from "../../common/version.js";
 import { MalformedLineError } from "../../stdio/index.js";
 import type { Answer, ToolResult } from "../../workflow/catalog.js";
 import type { Server } from "../../workflow/model.js";
-import { CANCELLED_UNSENT, lost, type NoResult, toolError, unsent } from "../answers.js";
+import { bridgeError, CANCELLED_UNSENT, lost, type NoResult, toolError, unsent } from "../answers.js";
 import type { OutgoingCall, Surroundings } from "../source.js";
 import type { Progress } from "../toolbox.js";
 import { CallLane } from "./call-lane.js";
@@ -27,12 +27,14 @@ const NEVER_MS = 2 ** 31 - 1;
 const SETUP_MS = 120_000;
 const LOGGED_CHARS = 300;
 const CLOSED = lost("The connection closed.");
+const BRIDGE_CODES = new Set([ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout, ErrorCode.InternalError]);
 
 /** One MCP session with one run of a server. */
 export class Connection {
   readonly #link: Link;
   readonly #lane: CallLane;
   readonly #surroundings: Surroundings;
+  readonly #trustsErrors: boolean;
   readonly #client = new Client({ name: "pawl", version: VERSION });
   readonly #progressListeners = new Map<unknown, (progress: Progress) => void>();
   #nextProgressToken = 1;
@@ -44,10 +46,11 @@ export class Connection {
       server.type === "stdio"
         ? new StdioLink(server, surroundings.maskText)
         : new (await import("./http-link.js")).HttpLink(server);
-    return new Connection(link, surroundings);
+    return new Connection(link, server, surroundings);
   }
 
-  private constructor(link: Link, surroundings: Surroundings) {
+  private constructor(link: Link, { trustsErrors = false }: Server, surroundings: Surroundings) {
+    this.#trustsErrors = trustsErrors;
     this.#link = link;
     this.#lane = new CallLane(link.transport);
     this.#surroundings = surroundings;
@@ -106,7 +109,9 @@ export class Connection {
     } catch (error) {
       if (signal.aborted) return lost("The call was cancelled.");
       const verdict = this.#verdictOn(error);
-      return verdict ? { ...verdict, message: this.#explain(error) } : toolError(messageOf(error));
+      if (verdict) return { ...verdict, message: this.#explain(error) };
+      const isUnsure = !this.#trustsErrors && error instanceof McpError && BRIDGE_CODES.has(error.code);
+      return (isUnsure ? bridgeError : toolError)(messageOf(error));
     } finally {
       this.#progressListeners.delete(progressToken);
       this.#callsUnderWay--;

@@ -27,7 +27,8 @@ export function compileSettings(written: WrittenFile, machine: Machine, findings
       findings.error("invalid_name", at, `a server can't be called "${name}"`, { hint, onKey: true });
     }
     const isHttp = server.type ? server.type !== "stdio" : server.url !== undefined;
-    return isHttp ? httpServer(server, at, setup) : stdioServer(server, at, setup);
+    const transport = isHttp ? httpServer(server, at, setup) : stdioServer(server, at, setup);
+    return { ...transport, trustsErrors: server.trust_errors };
   });
   const models = compileEntries(written.models, ["models"], (model, at) => compileModel(model, at, setup));
   setup.credentials.fromEnvironment(machine.environment.taken);

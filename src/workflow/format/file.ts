@@ -16,6 +16,10 @@ const server = z.strictObject({
   cwd: text.optional().describe("Its working folder. Default: the folder of this file."),
   url: text.optional().describe("The address of a Streamable HTTP server."),
   headers: z.record(z.string(), scalar).optional().describe("HTTP headers to send to it."),
+  trust_errors: z
+    .boolean()
+    .optional()
+    .describe("Take JSON-RPC errors -32000, -32001 and -32603 to mean that a write failed. Default: it is in doubt."),
 });
 
 const model = z.strictObject({
