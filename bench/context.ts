@@ -35,7 +35,7 @@ const submitted = gated.client.callTool({ name: "submit_plan", arguments: { file
 const pawl = (...args: string[]) =>
   execFileSync(process.execPath, [PAWL, ...args, "--ledger", join(scratch, "context.db")], { encoding: "utf8" });
 const isWaiting = async () =>
-  JSON.stringify(await gated.client.callTool({ name: "pawl_status" })).includes("pawl approve");
+  JSON.stringify(await gated.client.callTool({ name: "pawl_status" })).includes("A person must decide");
 while (!(await isWaiting()));
 pawl("approve", JSON.parse(pawl("approvals", "--json"))[0].id);
 await submitted;

@@ -10,7 +10,7 @@ export function systemText(briefing: MinionBriefing, schema: JsonObject | undefi
   const ending = schema
     ? `${howToGoOn(briefing, schema)} It must fit this JSON Schema: ${JSON.stringify(schema)}`
     : howToGoOn(briefing, schema);
-  return [...briefing.instructions, ending].join("\n\n");
+  return [...briefing.instructions, ...briefing.notes, ending].join("\n\n");
 }
 
 /** Also what a model is told when it has answered in prose. */

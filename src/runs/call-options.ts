@@ -4,12 +4,20 @@ import type { Approval, Reply } from "../states/index.js";
 import type { Progress } from "../tools/index.js";
 import type { RunView } from "./view.js";
 
+export interface UserDecision {
+  readonly approve: boolean;
+  readonly actor: string;
+}
+
 export interface CallOptions {
   /** Says that the caller has cancelled, or left. */
   readonly signal?: Signal;
   readonly onProgress?: (progress: Progress) => void;
-  /** Puts a `by: user` approval to the caller's user. Resolves to undefined when they gave no answer. */
-  readonly askUser?: (approval: Approval) => Promise<{ approve: boolean; actor: string } | undefined>;
+  /**
+   * Puts a `by: user` approval to the caller's user. Resolves to undefined when they gave no answer.
+   * `withdrawn` takes the question back. An answer may still come after that.
+   */
+  readonly askUser?: (approval: Approval, withdrawn: Signal) => Promise<UserDecision | undefined>;
   /** In place of `limits.answer_within`; `Infinity` waits a slow call out. */
   readonly answerWithinMs?: number;
   /** Passed on to the upstream as `_meta`. */

@@ -102,9 +102,9 @@ export class Callers {
       if (phase.is === "answered") {
         if (!this.#isHeld(caller, phase.effect)) this.#deliver(caller, phase.effect.reply);
       } else if (phase.is === "awaiting_approval") {
-        const status = run.approvals.find(({ id }) => id === phase.approval)?.status;
+        const { status, isSuperseded } = run.approvals.find(({ id }) => id === phase.approval) ?? {};
         // Else one call would ask, and notify, again and again for as long as it waits.
-        if (status === "expired") caller.losePatience();
+        if (status === "expired" || isSuperseded) caller.losePatience();
         if (status !== "pending" || run.frozen !== undefined) this.#resubmit(caller);
       } else if (phase.is === "awaiting_turn" && phase.since !== run) {
         nextInTurn ??= caller;

@@ -179,6 +179,7 @@ export class RunHost {
   stop(): void {
     this.#keeper.retire();
     this.#waker.stop();
+    this.#approvals.withdrawAll();
   }
 
   async #submit(caller: Caller): Promise<void> {
@@ -220,7 +221,7 @@ export class RunHost {
       this.#crew.review(view.run);
       for (const listener of this.#listeners) listener(view);
     }
-    this.#approvals.askAbout(view.run, () => this.#callers.askUser);
+    this.#approvals.review(view.run, () => this.#callers.askUser);
     this.#callers.review();
     this.#schedule();
   }

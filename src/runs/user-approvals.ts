@@ -1,55 +1,91 @@
-import { messageOf } from "../common/errors.js";
+import { Cancellation } from "../common/cancellation.js";
+import { messageOf, PawlError } from "../common/errors.js";
 import type { Approval, Input, Run } from "../states/index.js";
-import type { CallOptions } from "./call-options.js";
+import type { CallOptions, UserDecision } from "./call-options.js";
 import type { Setting } from "./setting.js";
 
-/** Puts `by: user` approvals to a user, each once. One that gets no answer stays pending, for an operator. */
+type Operate = (input: Input) => Promise<void>;
+
+/**
+ * Puts `by: user` approvals to a user, each once, and withdraws the question when its approval is no longer pending.
+ * One that gets no answer stays pending, for an operator.
+ */
 export class UserApprovals {
   readonly #setting: Setting;
-  readonly #decide: (input: Input) => Promise<void>;
-  /** By id: whether the question is still open. */
-  readonly #asked = new Map<string, boolean>();
+  readonly #operate: Operate;
+  /** The pending approvals that a user was asked about. */
+  readonly #asked = new Set<string>();
+  /** The way to withdraw each question that is still open, by the id of its approval. */
+  readonly #open = new Map<string, Cancellation>();
   readonly #onAnswer: () => void;
 
-  constructor(setting: Setting, decide: (input: Input) => Promise<void>, onAnswer: () => void) {
+  constructor(setting: Setting, operate: Operate, onAnswer: () => void) {
     this.#setting = setting;
-    this.#decide = decide;
+    this.#operate = operate;
     this.#onAnswer = onAnswer;
   }
 
   get isIdle(): boolean {
-    return ![...this.#asked.values()].includes(true);
+    return this.#open.size === 0;
   }
 
-  askAbout(run: Run, findUser: () => CallOptions["askUser"]): void {
-    for (const approval of run.approvals) {
-      if (approval.status !== "pending") this.#asked.delete(approval.id);
-      else if (approval.by === "user" && !this.#asked.has(approval.id)) {
-        const askUser = findUser();
-        if (askUser) void this.#ask(approval, askUser);
-      }
+  review({ approvals }: Run, findUser: () => CallOptions["askUser"]): void {
+    const pending = approvals.filter(({ status, by }) => status === "pending" && by === "user");
+    for (const id of this.#asked) if (!pending.some((approval) => approval.id === id)) this.#withdraw(id);
+    for (const approval of pending) {
+      const askUser = !this.#asked.has(approval.id) && findUser();
+      if (askUser) void this.#ask(approval, askUser);
     }
+  }
+
+  withdrawAll(): void {
+    for (const id of this.#asked) this.#withdraw(id);
   }
 
   /** The longest `wait` of the steps and minions that a user is being asked about now. */
   stepWaitMs(run: Run): number {
     const { calls } = this.#setting.workflow;
     const open = run.approvals.filter(
-      ({ id, call, minion }) => this.#asked.get(id) && (minion !== undefined || calls.get(call)?.kind === "step"),
+      ({ id, call, minion }) => this.#open.has(id) && (minion !== undefined || calls.get(call)?.kind === "step"),
     );
     return Math.max(0, ...open.map(({ waitMs }) => waitMs));
   }
 
+  #withdraw(id: string): void {
+    this.#open.get(id)?.abort();
+    this.#open.delete(id);
+    this.#asked.delete(id);
+  }
+
   async #ask(approval: Approval, askUser: NonNullable<CallOptions["askUser"]>): Promise<void> {
     const { redactor, logger } = this.#setting;
-    this.#asked.set(approval.id, true);
+    const { id } = approval;
+    const withdrawal = new Cancellation();
+    this.#asked.add(id);
+    this.#open.set(id, withdrawal);
     try {
-      const decision = await askUser(redactor.mask(approval));
-      if (decision) await this.#decide({ type: "decide", approval: approval.id, ...decision });
+      const decision = await askUser(redactor.mask(approval), withdrawal);
+      const whyLate = decision && (await decideAsUser(this.#operate, id, decision));
+      if (whyLate) logger.warn({ approval: id, cause: whyLate }, "The user's answer came too late to count");
     } catch (error) {
-      logger.info({ approval: approval.id, cause: messageOf(error) }, "The user's answer did not count");
+      logger.warn({ approval: id, cause: messageOf(error) }, "The user's answer could not be had or recorded");
     }
-    if (this.#asked.has(approval.id)) this.#asked.set(approval.id, false);
-    this.#onAnswer();
+    if (this.#open.delete(id)) this.#onAnswer();
+  }
+}
+
+/** Gives the gate a user's answer. One that comes too late to count is recorded as such, and this resolves to why. */
+export async function decideAsUser(
+  operate: Operate,
+  approval: string,
+  decision: UserDecision,
+): Promise<string | undefined> {
+  try {
+    await operate({ type: "decide", approval, ...decision });
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof PawlError && (error.code === "refused" || error.code === "unknown_approval"))) throw error;
+    await operate({ type: "late_decision", approval, ...decision });
+    return error.message;
   }
 }

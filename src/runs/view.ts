@@ -56,6 +56,12 @@ export class RunView {
     return offersAlike(this.#setting.workflow, this.run, other.run);
   }
 
+  /** Whether a step's approval was denied, or has expired, since `earlier`. */
+  hasRefusedStepSince(earlier: RunView): boolean {
+    const id = this.run.refusedSteps?.at(-1)?.approval;
+    return id !== undefined && !earlier.run.refusedSteps?.some(({ approval }) => approval === id);
+  }
+
   /** Whether the run has entered or left a state since `earlier`, be it the same state again. */
   hasMovedSince(earlier: RunView): boolean {
     const visits = ({ run }: RunView) => `${run.id} ${run.ended} ${run.active.map(({ serial }) => serial)}`;

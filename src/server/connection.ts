@@ -2,7 +2,7 @@ import { PawlError } from "../common/errors.js";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
-import { type Code, type OfferedTool, textReply } from "../states/index.js";
+import { type Code, DONE, type OfferedTool, textOf, textReply } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { forClients } from "./client-schemas.js";
 import { briefingsDiffer, toResult } from "./results.js";
@@ -36,6 +36,10 @@ class Refusal {
 }
 
 const RATE_LIMITED = new Refusal("rate_limited", "Too many runs were started in the past hour. Try again later.");
+const STEP_REFUSED = textReply("success", undefined, "The call was made, but a step that follows it was not taken.");
+
+/** Marks a hint that is meant for an operator. A model that has a shell could follow it. */
+const NAMES_A_COMMAND = /`pawl /;
 
 /** What one client sees and does, whatever the transport. Every call goes to the gate, whatever was listed. */
 export class Connection {
@@ -169,7 +173,8 @@ export class Connection {
     const { reply, before, after, isPlain } = answered;
     const needsBriefing =
       reply.outcome === "refused" || (!(isPlain && reply.outcome === "success") && briefingsDiffer(before, after));
-    return this.#present(host, answered, needsBriefing);
+    const misleads = after.hasRefusedStepSince(before) && reply.outcome === "success" && textOf(reply.result) === DONE;
+    return this.#present(host, misleads ? { reply: STEP_REFUSED, after } : answered, needsBriefing);
   }
 
   #present(host: RunHost, { reply, after }: Pick<Answered, "reply" | "after">, withBriefing: boolean): ToolResult {
@@ -198,7 +203,8 @@ export function traceContextOf({ traceparent, tracestate }: Record<string, unkno
 
 /** A failure to reach the run or the ledger, as the result of the call that met it. */
 export function failureResult({ code, message, hint }: PawlError): ToolResult {
-  const text = hint ? `${message} ${hint}` : message;
+  const advice = hint && NAMES_A_COMMAND.test(hint) ? "An operator must see to this." : hint;
+  const text = advice ? `${message} ${advice}` : message;
   if (code === "unknown_run") return toResult(textReply("refused", code, text), undefined);
   const isLedger = code === "ledger_unavailable" || code === "key_unavailable" || code === "ledger_too_new";
   return toResult(textReply("failure", isLedger ? "ledger_unavailable" : "state_failed", text), undefined);

@@ -1,32 +1,46 @@
-import type { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import type { RequestId } from "@modelcontextprotocol/sdk/types.js";
-import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
+import { isJsonObject } from "../common/json.js";
 import { printable } from "../common/printable.js";
-import type { CallOptions } from "../runs/index.js";
+import { containsMask } from "../redact/index.js";
+import type { UserDecision } from "../runs/index.js";
 import type { Approval } from "../states/index.js";
 
-const LONGEST_WAIT_MS = 24 * 3_600_000;
+/**
+ * Depending on its mode, Codex accepts a form without fields or declines any form, and asks nobody. Nothing in the
+ * answer says so. It never fills in a field by itself, so only a field's value shows that a person has answered.
+ */
+const ANSWERS_BY_ITSELF = new Set(["codex-mcp-client"]);
 
-/** Our one question has no fields to check. The SDK's own validator would build an Ajv for each session. */
-export const NO_FIELDS: jsonSchemaValidator = {
-  getValidator: () => (data) => ({ valid: true, data: data as never, errorMessage: undefined }),
-};
+const APPROVE_FIELD = {
+  type: "boolean",
+  title: "Approve",
+  description: "True lets the call through, and false denies it.",
+} as const;
 
-/** The way to put an approval to the client's user, if the client has one. */
-export function askUserThrough(server: Server, relatedRequestId: RequestId): CallOptions["askUser"] {
-  if (!server.getClientCapabilities()?.elicitation?.form) return undefined;
-  return async (approval) => {
-    // With no fields, the client's own Accept and Decline are the answer.
-    const { action } = await server.elicitInput(
-      { message: questionFor(approval), requestedSchema: { type: "object", properties: {} } },
-      { relatedRequestId, timeout: Math.min(approval.expiresAt - Date.now(), LONGEST_WAIT_MS) },
-    );
-    if (action === "cancel") return undefined;
-    return { approve: action === "accept", actor: `user:${server.getClientVersion()?.name.slice(0, 100)}` };
-  };
+/** The form that puts a masked approval to the user of this client. Without fields, Accept and Decline are the answer. */
+export function formFor(approval: Approval, client: string) {
+  const fields = ANSWERS_BY_ITSELF.has(client) && { properties: { approve: APPROVE_FIELD }, required: ["approve"] };
+  return { message: questionFor(approval), requestedSchema: { type: "object" as const, properties: {}, ...fields } };
 }
 
-export function questionFor({ tool, message, arguments: args }: Approval): string {
-  const question = `Allow ${tool} with these arguments?\n${printable(JSON.stringify(args, null, 2), { lines: true })}`;
-  return message ? `${printable(message)}\n\n${question}` : question;
+/** What the user decided, if the client's answer to `formFor` is a person's decision. */
+export function decisionOf(
+  { action, content }: { action?: unknown; content?: unknown },
+  client: string,
+): UserDecision | undefined {
+  const actor = `user:${client.slice(0, 100)}`;
+  if (!ANSWERS_BY_ITSELF.has(client))
+    return action === "accept" || action === "decline" ? { approve: action === "accept", actor } : undefined;
+  const approve = action === "accept" && isJsonObject(content) ? content.approve : undefined;
+  return typeof approve === "boolean" ? { approve, actor } : undefined;
+}
+
+function questionFor({ id, tool, message, arguments: args }: Approval): string {
+  const hidden = `Part of this is hidden, because it looks like a secret. Read it before you decide, with: pawl approvals --reveal ${id}`;
+  return [
+    containsMask([args, message ?? null]) && hidden,
+    message && printable(message),
+    `Allow ${tool} with these arguments?\n${printable(JSON.stringify(args, null, 2), { lines: true })}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }

@@ -1,6 +1,12 @@
 import { Server } from "@modelcontextprotocol/sdk/server/index.js";
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { ErrorCode, type JSONRPCRequest, McpError, type Result } from "@modelcontextprotocol/sdk/types.js";
+import {
+  ErrorCode,
+  type JSONRPCRequest,
+  McpError,
+  type RequestId,
+  type Result,
+} from "@modelcontextprotocol/sdk/types.js";
 import type { Signal } from "../common/cancellation.js";
 import { PawlError } from "../common/errors.js";
 import type { Json } from "../common/json.js";
@@ -9,8 +15,9 @@ import type { Progress, Runs } from "../runs/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { divertCalls } from "./call-lane.js";
 import { type CallObserver, Connection, failureResult, type ToolCall, traceContextOf } from "./connection.js";
-import { askUserThrough, NO_FIELDS } from "./elicitation.js";
+import { decisionOf, formFor } from "./elicitation.js";
 import type { RunChoiceOptions } from "./run-choice.js";
+import { NO_VALIDATOR, SessionQuestions } from "./session-questions.js";
 import { chooseView, START, STATUS, type ViewChoice } from "./views.js";
 
 export interface SessionOptions extends Omit<RunChoiceOptions, "actor"> {
@@ -27,6 +34,7 @@ export class McpSession {
   readonly #answering = new Set<Promise<unknown>>();
   #runs: Runs;
   #connection: Connection | undefined;
+  #questions: SessionQuestions | undefined;
   #inherits: Promise<string | undefined> | undefined;
 
   constructor(runs: Runs, options: SessionOptions) {
@@ -38,7 +46,7 @@ export class McpSession {
       {
         capabilities: { tools: { listChanged: true } },
         instructions: instructionsFor(description, options),
-        jsonSchemaValidator: NO_FIELDS,
+        jsonSchemaValidator: NO_VALIDATOR,
       },
     );
     this.#server.fallbackRequestHandler = (request) => this.#track(this.#answerOther(request));
@@ -51,6 +59,7 @@ export class McpSession {
 
   connect(transport: Transport): Promise<void> {
     const connected = this.#server.connect(transport);
+    this.#questions = new SessionQuestions(transport);
     divertCalls(transport, (request, signal) => this.#track(this.#answerCall(request, signal)));
     return connected;
   }
@@ -132,10 +141,20 @@ export class McpSession {
       patient: true,
       signal,
       onProgress: progressToken === undefined ? undefined : report,
-      askUser: askUserThrough(this.#server, id),
+      askUser: this.#askUserFor(id),
       meta: traceContextOf(params._meta),
     };
     return this.#options.observe?.(call, (observed) => this.callTool(observed)) ?? this.callTool(call);
+  }
+
+  /** The way to put an approval to the client's user during a request, if the client has one. */
+  #askUserFor(requestId: RequestId): ToolCall["askUser"] {
+    if (!this.#server.getClientCapabilities()?.elicitation?.form) return undefined;
+    return async (approval, withdrawn) => {
+      const client = this.#server.getClientVersion()?.name ?? "unknown";
+      const answer = await this.#questions?.ask(formFor(approval, client), requestId, withdrawn);
+      return answer && decisionOf({ action: answer.action, content: answer.content }, client);
+    };
   }
 
   #track(answer: Promise<Result>): Promise<Result> {

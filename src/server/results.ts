@@ -60,7 +60,7 @@ function toolText({ name, description, inputSchema: { $schema, ...schema } }: Of
 /** Whether the model would be told anything new. */
 export function briefingsDiffer(before: RunView, after: RunView): boolean {
   if (before.run === after.run) return false;
-  if (before.status !== after.status || after.hasMovedSince(before)) return true;
+  if (before.status !== after.status || after.hasMovedSince(before) || after.hasRefusedStepSince(before)) return true;
   if (after.offersAs(before)) return false;
   const gist = ({ briefing }: RunView) => JSON.stringify(briefing.instructions);
   return offersDiffer(before, after) || gist(before) !== gist(after);

@@ -1,5 +1,5 @@
 import { takeAnswer, takeOverOrphans } from "./calls/answers.js";
-import { decide } from "./calls/approvals.js";
+import { decide, recordLateDecision, recordReveal } from "./calls/approvals.js";
 import { resolve } from "./calls/doubts.js";
 import { takeLookUps } from "./calls/examine.js";
 import { keep, release } from "./calls/hand-over.js";
@@ -57,6 +57,8 @@ const RULES: { readonly [Type in Input["type"]]: Rule<Type> } = {
   unheard: (draft, { write }) => keep(draft, write),
   heard: (draft, { write }) => release(draft, write),
   decide,
+  late_decision: recordLateDecision,
+  reveal: recordReveal,
   freeze,
   resume,
   cancel,

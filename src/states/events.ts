@@ -63,6 +63,10 @@ export type EventData = {
   approval_requested: { approval: string; tool: string; arguments: Json; by: string; message?: string };
   approval_decided: { approval: string; tool: string; decision: "approved" | "denied"; reason?: string };
   approval_closed: { approval: string; tool: string; status: "used" | "expired" | "stale" };
+  /** An operator read the approval with nothing masked. */
+  approval_revealed: { approval: string; tool: string };
+  /** A user's answer came after the approval was closed, and did not count. */
+  late_decision: { approval: string; tool?: string; decision: "approved" | "denied" };
 
   model_assigned: { model: string };
   minion_started: MinionId & {

@@ -28,7 +28,7 @@ export { offerFollowsClock, offersAlike } from "./offer/stability.js";
 export { writes } from "./offer/tools.js";
 export { mayRestart } from "./operator/control.js";
 export { checkpointAt, ROLLBACK_HISTORY } from "./operator/history.js";
-export { type Code, type Outcome, type Reply, shorten, textOf, textReply, textResult, WORKING } from "./reply.js";
+export { type Code, DONE, type Outcome, type Reply, shorten, textOf, textReply, textResult, WORKING } from "./reply.js";
 export type { Approval, Job, Run, Send, Visit } from "./run.js";
 export { hasWorkDue, nextDeadline, wakeAt } from "./settle.js";
 export {

@@ -51,6 +51,8 @@ export type MinionInput = { readonly minion: string } & (
 
 export type OperatorInput = { readonly actor: string } & (
   | { readonly type: "decide"; readonly approval: string; readonly approve: boolean; readonly reason?: string }
+  | { readonly type: "late_decision"; readonly approval: string; readonly approve: boolean }
+  | { readonly type: "reveal"; readonly approval: string }
   | { readonly type: "freeze"; readonly reason?: string }
   | { readonly type: "assign_model"; readonly model: string }
   | { readonly type: "resume"; readonly to?: string }

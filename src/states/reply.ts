@@ -41,6 +41,9 @@ export function textReply(outcome: Outcome, code: Code | undefined, text: string
   return { outcome, code, result: textResult(text) };
 }
 
+/** The reply of a call that succeeded and has nothing else to say. */
+export const DONE = "Done.";
+
 export const WORKING = textReply(
   "running",
   "working",

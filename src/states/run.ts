@@ -37,6 +37,8 @@ export type Run = {
   /** Whether the process that started the run had hooks. */
   readonly hasHooks?: boolean;
   readonly lastWrite?: { readonly tool: string; readonly outcome: Outcome; readonly code?: Code };
+  /** The steps whose latest approval was denied or has expired. */
+  readonly refusedSteps?: RefusedStep[];
   /** Why the run is frozen. */
   readonly frozen?: string;
   readonly ended?: Ending;
@@ -154,6 +156,15 @@ export type Approval = {
   /** The minion that asked, whose tools the client may not hear of. */
   readonly minion?: string;
   readonly decidedBy?: string;
+  readonly reason?: string;
+  /** Whether it went stale because the same call came to have another message. */
+  readonly isSuperseded?: boolean;
+};
+
+export type RefusedStep = {
+  readonly call: string;
+  readonly approval: string;
+  readonly isExpired: boolean;
   readonly reason?: string;
 };
 

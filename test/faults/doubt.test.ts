@@ -64,7 +64,8 @@ test.concurrent("a write whose upstream dies is in doubt, and one that did not h
   const agent = await box.serve(box.workflow(paying({ max_calls: 1, on_failure: onFailure })));
   const lost = await agent.call("pay", { crash: true });
   expect(lost).toMatchObject({ outcome: "failure", code: "in_doubt" });
-  expect(lost.text).toContain(`pawl resolve ${lost.run}`);
+  expect(lost.text).toContain("An operator will check");
+  expect(lost.text).not.toContain("pawl resolve");
 
   await box.pawl("resolve", RUN, "--not-done");
   expect(await agent.call("pay", {})).toMatchObject({ outcome: "success" });

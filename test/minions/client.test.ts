@@ -44,7 +44,7 @@ test("a minion's pending approval is told to the client without the tool's name"
   const states = { begin, work: asking({ tools: hidden({ approval: { by: "operator" } }) }) };
   const agent = await servedWith({ states }, () => call("hidden_tool"));
   const begun = await agent.call("begin");
-  expect(begun).toMatchObject({ status: "waiting", text: expect.stringContaining("pawl approve") });
+  expect(begun).toMatchObject({ status: "waiting", text: expect.stringContaining("A person must decide") });
   expect(begun.text).not.toContain("hidden");
 });
 

@@ -236,8 +236,8 @@ test.each([
 
 test("a step that waits for approval is not named to the model", async () => {
   const agent = await served({ states: { here: { steps: [{ use: "local.write", approval: { by: "operator" } }] } } });
-  const { text, approval } = await agent.status();
-  expect(text).toContain(`pawl approve ${approval}`);
+  const { text } = await agent.status();
+  expect(text).toContain("A person must decide");
   expect(text).not.toContain("write");
 });
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { isJsonObject } from "../../common/json.js";
+import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import { loadWorkflow, type ToolResult } from "../../workflow/index.js";
@@ -44,6 +44,14 @@ async function call(path: string, tool: string, json: string | undefined, option
   if (options.json) return printJson(result);
   if (ending.outcome !== "success") print(paintOutcome(ending));
   printContent(result);
+  printCommands(told);
+}
+
+/** A reply is worded for a model, and so names no command of an operator's. */
+function printCommands({ run, status, approval }: JsonObject): void {
+  if (approval)
+    print(`\nDecide with: pawl approve ${approval} (or pawl deny ${approval}). \`pawl approvals\` shows the call.`);
+  if (status === "in_doubt") print(`\nSettle the write with: pawl resolve ${run} --done (or --not-done)`);
 }
 
 function printContent({ content }: ToolResult): void {

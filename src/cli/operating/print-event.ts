@@ -42,6 +42,13 @@ const PARTS_OF: { readonly [Type in EventType]: (event: LogEvent<Type>) => Parts
   ],
   approval_decided: (event) => [text(event.approval), tool(event), text(event.decision), note(event.reason)],
   approval_closed: (event) => [text(event.approval), tool(event), text(event.status)],
+  approval_revealed: (event) => [text(event.approval), tool(event)],
+  late_decision: ({ approval, tool: name, decision }) => [
+    text(approval),
+    name && strong(name),
+    text(decision),
+    note("too late to count"),
+  ],
 
   model_assigned: ({ model }) => [strong(model), "stands in for the client"],
   minion_started: (event) => [

@@ -9,14 +9,13 @@ import {
   type RequestStateCodec,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { PawlError } from "../../common/errors.js";
 import { isJsonObject, nestsDeeperThan } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
-import type { RunHost } from "../../runs/index.js";
+import { decideAsUser, type RunHost, type UserDecision } from "../../runs/index.js";
 import { requestKey } from "../../states/index.js";
 import type { ToolResult } from "../../workflow/index.js";
 import { type ToolCall, toolOf } from "../connection.js";
-import { questionFor } from "../elicitation.js";
+import { decisionOf, formFor } from "../elicitation.js";
 import { START, STATUS } from "../views.js";
 import type { Served } from "./options.js";
 
@@ -34,8 +33,8 @@ interface Asked {
 
 export interface Turn {
   readonly owner: string;
-  /** Who a decision is recorded as. */
-  readonly user: string;
+  /** The name that the client gives itself. */
+  readonly client: string;
   readonly call: ToolCall;
   readonly context: ServerContext;
   send(call: ToolCall): Promise<ToolResult>;
@@ -58,13 +57,16 @@ export class Questions {
     const { call, context, send } = turn;
     const asked = await this.#readState(turn);
     const answer = inputResponse(context.mcpReq.inputResponses, QUESTION);
-    const action = asked && answer.kind === "elicit" ? answer.action : undefined;
-    if (asked && (action === "accept" || action === "decline")) await this.#decide(asked, action === "accept", turn);
+    const isAnswered = asked !== undefined && answer.kind === "elicit";
+    const decision = isAnswered ? decisionOf(answer, turn.client) : undefined;
+    if (asked && decision) await this.#decide(asked, decision);
 
     // The first round of a start has already started the run.
     const next = asked && call.tool === START ? { ...call, tool: STATUS, arguments: { run: asked.run } } : call;
     const result = await send({ ...next, patient: !this.#mayAskUser(call) });
-    return (action !== "cancel" && (await this.#ask(turn, result))) || result;
+    // An answer that decided nothing leaves the approval to an operator. The same question would get the same answer.
+    if (isAnswered && !decision) return result;
+    return (await this.#ask(turn, result)) ?? result;
   }
 
   /** Such a call must not wait for its approval, since nobody is asked until it has been answered. */
@@ -82,13 +84,11 @@ export class Questions {
     throw invalidState("The requestState is invalid, has expired or belongs to another call.");
   }
 
-  async #decide({ run, approval }: Asked, approve: boolean, { user: actor }: Turn): Promise<void> {
-    try {
-      await this.#withRun(run, (host) => host.operate({ type: "decide", approval, approve, actor }));
-    } catch (error) {
-      const isSpent = error instanceof PawlError && (error.code === "refused" || error.code === "unknown_approval");
-      throw isSpent ? invalidState(`The requestState is spent. ${error.message}`) : error;
-    }
+  async #decide({ run, approval }: Asked, decision: UserDecision): Promise<void> {
+    const whyLate = await this.#withRun(run, (host) =>
+      decideAsUser((input) => host.operate(input), approval, decision),
+    );
+    if (whyLate) throw invalidState(`The requestState is spent. ${whyLate}`);
   }
 
   /** The client will make its call again, so only a call that has done nothing yet may end in a question. */
@@ -99,9 +99,7 @@ export class Questions {
     const approval = await this.#withRun(run, async ({ view }) => view.run.approvals.find((one) => one.id === id));
     if (approval?.by !== "user" || approval.status !== "pending") return undefined;
 
-    const message = questionFor(this.#served().redactor.mask(approval));
-    // With no fields, the client's own Accept and Decline are the answer.
-    const question = inputRequired.elicit({ message, requestedSchema: { type: "object", properties: {} } });
+    const question = inputRequired.elicit(formFor(this.#served().redactor.mask(approval), turn.client));
     const requestState = await this.#codec.mint({ run, approval: id, request: hashOf(turn) });
     return inputRequired({ inputRequests: { [QUESTION]: question }, requestState });
   }

@@ -69,7 +69,7 @@ export class StatelessServer {
     // An empty capability means forms, as it did before there were other modes.
     const canAsk = elicitation && (elicitation.form !== undefined || elicitation.url === undefined);
     const answer = canAsk
-      ? this.#questions.converse({ owner: agent.owner, user: `user:${client}`, call, context, send }).catch(asResult)
+      ? this.#questions.converse({ owner: agent.owner, client, call, context, send }).catch(asResult)
       : send(call);
     return answer as Promise<CallToolResult | InputRequiredResult>;
   }

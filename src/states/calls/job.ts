@@ -2,7 +2,7 @@ import type { Json, JsonObject } from "../../common/json.js";
 import type { Call, Scope, Workflow } from "../../workflow/index.js";
 import type { Draft, Moment } from "../draft.js";
 import { NO_RULES } from "../offer/tools.js";
-import { LONGEST_MESSAGE, type Reply, shorten, textReply, textResult } from "../reply.js";
+import { DONE, LONGEST_MESSAGE, type Reply, shorten, textReply, textResult } from "../reply.js";
 import type { Job, Send, Verdict } from "../run.js";
 import { callScope } from "../scope.js";
 
@@ -92,13 +92,13 @@ export function callersPart({ origin, given, asOperator }: Job, sent: Json): { g
 }
 
 export function replyOf({ outcome, code, message, result }: Verdict): Reply {
-  return { outcome, code, result: result ?? textResult(message ?? "Done.") };
+  return { outcome, code, result: result ?? textResult(message ?? DONE) };
 }
 
 export function doubtReply({ run }: Moment, job: Job, { code, message }: Verdict): Reply {
   const text =
     `${job.tool} was sent, but its outcome is not known. ${message} Do not repeat it. ` +
-    `An operator will check, and settle it with: pawl resolve ${run.id} --done (or --not-done)`;
+    `An operator will check, and settle it for the run ${run.id}.`;
   return textReply("failure", code, text);
 }
 

@@ -10,6 +10,7 @@ import { denial } from "./approvals.js";
 import { examine } from "./examine.js";
 import { isUsedUp } from "./max-calls.js";
 import { conclude } from "./progress.js";
+import { noteRefusedStep } from "./refused-steps.js";
 
 interface DueStep {
   readonly visit: Visit;
@@ -46,6 +47,7 @@ export function startStep(draft: Draft): boolean {
   } else if (!applies || isUsedUp(draft, call)) {
     draft.updateVisit(visit.serial, { stepsLeft: visit.stepsLeft.slice(1) });
   } else if (approval && isRefused(approval)) {
+    noteRefusedStep(draft, call, approval);
     conclude(draft, stepJob(draft, due), denial(approval));
   } else {
     examine(draft, stepJob(draft, due));

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Edge, State } from "../../workflow/index.js";
+import { refusedStepNotes } from "../calls/refused-steps.js";
 import type { Moment } from "../draft.js";
 import { namedVars } from "../moves/visits.js";
 import { textsOf } from "../offer/instructions.js";
@@ -17,6 +18,8 @@ export interface MinionBriefing {
   readonly item?: Json;
   /** Only in a run without a client, and where the state names no other task. */
   readonly goal?: string;
+  /** For a stand-in, the steps that a person did not let through. */
+  readonly notes: string[];
   readonly tools: OfferedTool[];
   readonly onlySubmits: boolean;
   /** Whether an answer without a tool call ends its work, once it has done any. */
@@ -48,6 +51,7 @@ export function briefMinion(moment: Moment, minion: string): MinionBriefing | un
     variables: state.input ? namedVars(state.input.json, run.vars) : {},
     item: slot.item,
     goal: run.model === undefined || hasOwnTask ? undefined : run.goal,
+    notes: state.minion ? [] : refusedStepNotes(run),
     tools: tools.map((tool) => describe(moment, tool, names)),
     onlySubmits: only?.call.kind === "submit" && !another,
     endsInProse: endsInProse(state),

@@ -1,5 +1,6 @@
 import type { Workflow } from "../../workflow/index.js";
 import { pendingText } from "../calls/approvals.js";
+import { refusedStepNotes } from "../calls/refused-steps.js";
 import type { Moment } from "../draft.js";
 import type { Approval, Run } from "../run.js";
 import { leavesOf, type Status, statusOf } from "../status.js";
@@ -11,7 +12,7 @@ export interface Briefing {
   readonly state: string[];
   readonly status: Status;
   readonly instructions: string[];
-  /** What holds the run up, and how its last write ended. */
+  /** What holds the run up, which steps a person did not let through, and how its last write ended. */
   readonly notes: string[];
   readonly tools: OfferedTool[];
 }
@@ -36,7 +37,7 @@ export function brief(moment: Moment): Briefing {
     state: leavesOf(gate.workflow, run),
     status,
     instructions: instructions(moment),
-    notes: [STATUS_NOTES[status], handoff, ...pending, lastWriteText(run), ...faults].filter(
+    notes: [STATUS_NOTES[status], handoff, ...refusedStepNotes(run), ...pending, lastWriteText(run), ...faults].filter(
       (note) => note !== undefined,
     ),
     tools: offer(moment),

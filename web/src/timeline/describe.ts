@@ -7,6 +7,7 @@ import {
   Check,
   Circle,
   CircleAlert,
+  Eye,
   FileDiff,
   Flag,
   History,
@@ -146,6 +147,19 @@ const DESCRIBERS: Describers = {
     icon: status === "used" ? ShieldCheck : ShieldOff,
     verb: `Approval ${status} for`,
     name: tool,
+  }),
+  approval_revealed: ({ tool, actor }) => ({
+    icon: Eye,
+    verb: "Revealed the secrets of",
+    name: tool,
+    detail: `by ${actor}`,
+  }),
+  late_decision: ({ approval, tool = approval, decision, actor }) => ({
+    icon: ShieldOff,
+    tone: "warn",
+    verb: `Too late to count: ${decision}`,
+    name: tool,
+    detail: `by ${actor}`,
   }),
 
   model_assigned: ({ model }) => ({ icon: Bot, verb: "Assigned to", name: model }),
