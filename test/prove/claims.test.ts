@@ -14,6 +14,10 @@ describe("only_when", () => {
     ["args.?amount.orValue(0) <= 50", "!has(args.amount) || args.amount <= 50"],
     ["args.items.all(i, i.price < 10)", "args.items.all(item, item.price < 10)"],
     ["within(args.path, '/data')", "args.path.within('/data')"],
+    ["within(args.path, '/data/in')", "within(args.path, '/data')"],
+    ["within(args.path, args.folder) && within(args.folder, '/data')", "within(args.path, '/data')"],
+    ["!within(args.path, '/data')", "within(args.path, '/data') == false"],
+    ["args.paths.all(p, !within(p, '/data'))", "args.paths.all(path, !path.within('/data'))"],
     ["now.getHours() < 17", "now.getHours() <= 18"],
   ])("%s implies %s", (that, only_when) => proved(requiring(that), { only_when }));
 
@@ -25,9 +29,23 @@ describe("only_when", () => {
     ["args.kind != 'c'", "args.kind in ['a', 'b']"],
     ["args.items.exists(i, i.price < 10)", "args.items.all(i, i.price < 10)"],
     ["args.path.startsWith('/data')", "within(args.path, '/data')"],
+    ["within(args.path, '/data')", "within(args.path, '/data/in')"],
     ["size(args.note) > 20 && args.to.endsWith('@example.com')", "args.to == 'ann@example.com'"],
     ["true", "now.getHours() < 17"],
   ])("%s does not imply %s", (that, only_when) => violated(requiring(that), { only_when }, only_when));
+
+  test("a path that within can't place passes a step's when and reaches an approval, but breaks a claim", () => {
+    const step = (when) => `
+      vars: { path: "\${LIMIT}" }
+      initial: a
+      states: { a: { steps: [{ use: s.pay, when: "${when}" }] } }`;
+    for (const inside of ["within(vars.path, '/data')", "[vars.path].all(p, within(p, '/data'))"]) {
+      proved(step(inside), { only_when: inside });
+      violated(step(`!${inside}`), { only_when: `!${inside}` });
+    }
+    const asking = `tools: { pay: { use: s.pay, approval: { when: "within(args.path, '/data')" } } }`;
+    violated(asking, { only_when: "within(args.path, '/data') || !within(args.path, '/data')" }, "A person approves");
+  });
 
   test("a schema's bounds count, and a story's arguments fit the schema", () => {
     const yaml = `tools: { pay: { use: s.pay, input: { type: object, required: [amount, to],

@@ -1,4 +1,5 @@
 import { checkArgumentReads, propertiesOf } from "../arguments.js";
+import { Guards } from "../expressions/guard.js";
 import type { Path } from "../findings.js";
 import type * as format from "../format/tool.js";
 import { type ApprovalRule, type Call, type Change, DEFAULT_TIMEOUT_MS, type LookUp } from "../model.js";
@@ -21,19 +22,22 @@ export function compileCall(written: WrittenCall, identity: Identity, outer: Nam
   const at = (key: keyof WrittenCall) => [...identity.at, key];
   const names = namesByStage(written, identity.at, outer);
   const timeoutMs = durationMs(written.timeout, at("timeout"), context);
+  const guards = new Guards(bindings(written.let, at("let"), names.any));
+  const when = condition(written.when, at("when"), names.offer);
   const call: Call = {
     ...identity,
     use: written.use && toolName(written.use, at("use"), context),
     description: prose(written.description, at("description"), names.offer),
     byOperator: written.by === "operator",
-    when: condition(written.when, at("when"), names.offer),
+    // A step's `when` chooses a way, as an edge's does, and neither answer is the safe one.
+    when: when && identity.kind !== "step" ? guards.admitting(when) : when,
     input: compileArgumentSchema(written.input, at("input"), context),
     each: compileFanOut(written.each, at("each"), names.offer, timeoutMs),
-    let: bindings(written.let, at("let"), names.any),
+    let: guards.lets,
     with: bindings(written.with, at("with"), names.binding),
     lookUps: compileLookUps(written.look_up, at("look_up"), names.binding),
-    require: compileRequirements(written.require, at("require"), names.checking),
-    approval: compileApproval(written.approval, at("approval"), names.checking),
+    require: compileRequirements(written.require, at("require"), names.checking, guards),
+    approval: compileApproval(written.approval, at("approval"), names.checking, guards),
     maxCalls: written.max_calls,
     failedWhen: condition(written.failed_when, at("failed_when"), names.answered),
     output: compileSchema(written.output, at("output"), context),
@@ -81,11 +85,17 @@ function compileLookUps(written: WrittenCall["look_up"], at: Path, before: Names
   });
 }
 
-function compileApproval(written: WrittenCall["approval"], at: Path, names: Names): ApprovalRule | undefined {
+function compileApproval(
+  written: WrittenCall["approval"],
+  at: Path,
+  names: Names,
+  guards: Guards,
+): ApprovalRule | undefined {
   if (!written) return undefined;
+  const when = condition(written.when, [...at, "when"], names);
   return {
     by: written.by ?? "operator",
-    when: condition(written.when, [...at, "when"], names),
+    when: when && guards.asking(when),
     message: prose(written.message, [...at, "message"], names),
     waitMs: durationMs(written.wait, [...at, "wait"], names.context, 0) ?? DEFAULT_APPROVAL_WAIT_MS,
     expiresMs: durationMs(written.expires, [...at, "expires"], names.context) ?? DEFAULT_APPROVAL_EXPIRES_MS,

@@ -1,4 +1,5 @@
 import type { Json } from "../../common/json.js";
+import { Guards } from "../expressions/guard.js";
 import type { Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
 import type { Claim } from "../model.js";
@@ -30,7 +31,7 @@ export function compileClaim(written: WrittenClaim, at: Path, context: Context):
       // A claim is not part of a run, so what it reads is not what the workflow reads.
       const names = plus(baseNames({ ...context, reads: new Set() }), "args");
       const compiled = condition(written.only_when, [...at, kind], names);
-      return compiled && { ...common, kind, condition: compiled };
+      return compiled && { ...common, kind, condition: new Guards().admitting(compiled) };
     }
     case "only_in": {
       const states = compileEach(written.only_in, [...at, kind], (name, nameAt) => stateName(name, nameAt, context));

@@ -1,5 +1,6 @@
 import type * as z from "zod";
 import type { JsonObject } from "../../common/json.js";
+import { Guards } from "../expressions/guard.js";
 import { describeKind } from "../expressions/values.js";
 import type { Path } from "../findings.js";
 import type * as format from "../format/parts.js";
@@ -19,11 +20,12 @@ export function compileRequirements(
   written: Written<typeof format.requirement>[] | undefined,
   at: Path,
   names: Names,
+  guards = new Guards(),
 ): Requirement[] {
   return compileEach(written, at, (rule, ruleAt) => {
     const that = condition(rule.that, [...ruleAt, "that"], names);
     const otherwise = prose(rule.else, [...ruleAt, "else"], names);
-    return that && otherwise && { at: ruleAt, that, else: otherwise };
+    return that && otherwise && { at: ruleAt, that: guards.admitting(that), else: otherwise };
   });
 }
 

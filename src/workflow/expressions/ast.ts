@@ -9,6 +9,8 @@ interface Node<Op, Args> {
   readonly args: Args;
   readonly start: number;
   readonly end: number;
+  /** On a call in a guard: where the function can't tell, it fails and does not give false. */
+  readonly isStrict?: boolean;
 }
 
 /** The parser's tree as plain data, with every number a JSON number. Macros such as `all` stay calls. */
@@ -81,12 +83,7 @@ function convert(node: ASTNode): Ast {
       }
     }
   }
-  return { op: node.op, args: convertParts(node.args), start, end } as Ast;
-}
-
-function convertParts(part: unknown): unknown {
-  if (Array.isArray(part)) return part.map(convertParts);
-  return typeof part === "string" ? part : convert(part as ASTNode);
+  return { op: node.op, args: mapNodes(node.args, convert), start, end } as Ast;
 }
 
 function typeOperand(node: ASTNode, other: ASTNode): Ast {
@@ -101,9 +98,23 @@ function literal(value: Extract<ASTNode, { op: "value" }>["args"]): null | boole
   throw new CompileError(`${value} is too large for a JSON number to hold exactly`, { hint: "Write it as a string." });
 }
 
-function childrenOf(node: Ast): readonly Ast[] {
-  if (node.op === "value" || node.op === "id") return [];
-  return [node.args].flat(2).filter((part) => typeof part !== "string");
+/** A node's `args` are nodes and plain names, in lists that nest. */
+function mapNodes<Child>(args: unknown, change: (child: Child) => Ast): unknown {
+  if (Array.isArray(args)) return args.map((part) => mapNodes(part, change));
+  return typeof args === "string" ? args : change(args as Child);
+}
+
+/**
+ * A copy of a node with each child changed, in the order of the source. Every traversal of a tree is built on this.
+ * `variable` is the name that the node binds in that child, as a loop does in its body.
+ */
+export function mapChildren(node: Ast, change: (child: Ast, variable: string | undefined) => Ast): Ast {
+  if (node.op === "value" || node.op === "id") return node;
+  const binding = bindingOf(node);
+  const args = mapNodes(node.args, (child: Ast) =>
+    change(child, child === binding?.source ? undefined : binding?.name),
+  );
+  return { ...node, args } as Ast;
 }
 
 /** Visits every node. `isFree` tells whether a name there comes from the scope, and not from a loop around it. */
@@ -113,13 +124,16 @@ export function walk(
   isFree: (name: string) => boolean = () => true,
 ): void {
   visit(node, isFree);
-  const binding = bindingOf(node);
-  if (!binding) {
-    for (const child of childrenOf(node)) walk(child, visit, isFree);
-    return;
-  }
-  walk(binding.source, visit, isFree);
-  for (const child of binding.body) walk(child, visit, (name) => name !== binding.name && isFree(name));
+  mapChildren(node, (child, variable) => {
+    walk(child, visit, variable === undefined ? isFree : (name) => name !== variable && isFree(name));
+    return child;
+  });
+}
+
+/** `a.f(b)` and `f(a, b)` alike. */
+export function asCall(node: Ast): { name: string; operands: readonly Ast[] } | undefined {
+  if (node.op === "call") return { name: node.args[0], operands: node.args[1] };
+  return node.op === "rcall" ? { name: node.args[0], operands: [node.args[1], ...node.args[2]] } : undefined;
 }
 
 /** The parts of `source.all(name, body)` and its kin, and of `cel.bind(name, source, body)`. */
@@ -164,7 +178,8 @@ export function fieldsRead(ast: Ast, owner: string): Set<string> {
 /** Whether a name in scope is read other than field by field, as in `size(vars)` or `vars[args.key]`. */
 export function readsWhole(ast: Ast, owner: string): boolean {
   let reads = 0;
-  walk(ast, (node) => {
+  walk(ast, (node, isFree) => {
+    if (!isFree(owner)) return;
     if (node.op === "id" && node.args === owner) reads++;
     if (fieldOf(node)?.owner === owner) reads--;
   });

@@ -10,6 +10,9 @@ export class EvaluationError extends Error {
   }
 }
 
+/** The value of a guard rests on something that a function can't tell. */
+export class UndecidedError extends EvaluationError {}
+
 /** An expression can't be compiled. `near` is the part of its source to point at. */
 export class CompileError extends EvaluationError {
   readonly hint: string | undefined;

@@ -14,6 +14,8 @@ export interface Expression {
   evaluate(scope: Scope): Json;
   /** Throws unless the value is true or false. */
   holds(scope: Scope): boolean;
+  /** Whether `holds` gives true where `evaluate` throws an `UndecidedError`. */
+  readonly holdsIfUndecided?: boolean;
 }
 
 /**

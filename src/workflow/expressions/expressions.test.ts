@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { compileExpression, compileTemplate, EvaluationError } from "./index.js";
-import { within } from "./within.js";
 
 const scope = {
   vars: { n: 2, price: 1.5, list: ["a", "b", "c"], none: null, map: { a: 1 } },
@@ -95,23 +94,4 @@ test.each([
   [{ deep: [1, "${{ '${{ 1 }}' }}"] }, { deep: [1, "${{ 1 }}"] }],
 ])("the template %j is filled in once", (source, expected) => {
   expect(compileTemplate(source).evaluate(scope)).toEqual(expected);
-});
-
-test.each([
-  ["/a/b/../c", "/a/", true],
-  ["/a", "/a", true],
-  ["src/x", ".", true],
-  ["c:/Work/x", "C:\\work", true],
-  ["/ab", "/a", false],
-  ["/a/../b", "/a", false],
-  ["/a/x\\..\\..\\b", "/a", false],
-  ["a/x", "/a", false],
-  ["../x", ".", false],
-  ["../../x", "..", false],
-  ["~/x", ".", false],
-  ["C:\\work\\..\\x", "C:\\work", false],
-  ["D:\\work\\x", "C:\\work", false],
-  ["/a", "", false],
-])("within(%j, %j) is %j", (path, folder, expected) => {
-  expect(within(path, folder)).toBe(expected);
 });

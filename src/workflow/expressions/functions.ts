@@ -34,13 +34,14 @@ interface Types {
 interface Overload {
   readonly takes: readonly (keyof Types)[];
   readonly gives: Kind | "any";
-  readonly apply: (...args: Value[]) => Value;
+  /** Undefined where it can't tell. That counts as false, unless the call is strict. */
+  readonly apply: (...args: Value[]) => Value | undefined;
 }
 
 function overload<const Takes extends readonly (keyof Types)[]>(
   takes: Takes,
   gives: Overload["gives"],
-  apply: (...args: { -readonly [Index in keyof Takes]: Types[Takes[Index]] }) => Value,
+  apply: (...args: { -readonly [Index in keyof Takes]: Types[Takes[Index]] }) => Value | undefined,
 ): Overload {
   return { takes, gives, apply: apply as unknown as Overload["apply"] };
 }

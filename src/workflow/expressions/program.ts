@@ -2,7 +2,7 @@ import { messageOf } from "../../common/errors.js";
 import { setEntry } from "../../common/json.js";
 import { suggest } from "../nearest.js";
 import { type Ast, bindingOf, LOOPS } from "./ast.js";
-import { CompileError, EvaluationError } from "./errors.js";
+import { CompileError, EvaluationError, UndecidedError } from "./errors.js";
 import { compilePattern, FUNCTIONS } from "./functions.js";
 import { decide, LOOP_RESULTS, toBoolean } from "./logic.js";
 import { BINARY, negate, select } from "./operators.js";
@@ -63,9 +63,9 @@ export function toProgram(node: Ast, context: Context): Program {
       };
     }
     case "call":
-      return binding(node, node.args[0], context) ?? call(node.args[0], node.args[1], context);
+      return binding(node, node.args[0], context) ?? call(node, node.args[1], context);
     case "rcall":
-      return binding(node, node.args[0], context) ?? call(node.args[0], [node.args[1], ...node.args[2]], context);
+      return binding(node, node.args[0], context) ?? call(node, [node.args[1], ...node.args[2]], context);
     default: {
       const [apply, left, right] = [BINARY[node.op], compile(node.args[0]), compile(node.args[1])];
       return (scope, locals) => apply(left(scope, locals), right(scope, locals));
@@ -124,7 +124,8 @@ function binding(node: Ast, method: string, context: Context): Program | undefin
   };
 }
 
-function call(method: string, nodes: readonly Ast[], context: Context): Program {
+function call(node: Ast & { op: "call" | "rcall" }, nodes: readonly Ast[], context: Context): Program {
+  const [method] = node.args;
   const [first, second] = nodes;
   if (method === "has" && first && !second) return presence(first, context);
   if ((method === "or" || method === "orValue") && first && second && nodes.length === 2) {
@@ -132,14 +133,17 @@ function call(method: string, nodes: readonly Ast[], context: Context): Program 
   }
   const overloads = overloadsOf(method, nodes.length);
   if (method === "matches" && second?.op === "value") checkPattern(String(second.args));
-  const operands = nodes.map((node) => toProgram(node, context));
+  const operands = nodes.map((operand) => toProgram(operand, context));
   return (scope, locals) => {
     const args = operands.map((operand) => operand(scope, locals));
     const fitting = overloads.find(({ takes }) =>
       args.every((value, index) => takes[index] === "any" || takes[index] === kindOf(value)),
     );
     if (!fitting) throw new EvaluationError(`${method}() can't take ${args.map(describe).join(" and ")}`);
-    return fitting.apply(...args);
+    const value = fitting.apply(...args);
+    if (value !== undefined) return value;
+    if (!node.isStrict) return false;
+    throw new UndecidedError(`${context.source.slice(node.start, node.end)} can't be told from the text alone`);
   };
 }
 

@@ -11,6 +11,7 @@ export interface Template {
   evaluate(scope: Scope): Json;
 }
 
+type Compile = (source: string) => Expression;
 type Fill = (scope: Scope) => Json;
 
 const OPEN = "${{";
@@ -22,9 +23,13 @@ const STRING_OR_BRACE = /"""(?:\\.|[^\\])*?"""|'''(?:\\.|[^\\])*?'''|"(?:\\.|[^"
  *
  * @example compileTemplate({ left: "${{ 3 - vars.n }}" }).evaluate({ vars: { n: 1 } }) // { left: 2 }
  */
-export function compileTemplate(source: Json): Template {
+export function compileTemplate(source: Json, compile: Compile = compileExpression): Template {
   const expressions: Expression[] = [];
-  const fill = compileValue(source, expressions);
+  const fill = compileValue(source, (text) => {
+    const expression = compile(text);
+    expressions.push(expression);
+    return expression;
+  });
   return {
     source,
     expressions,
@@ -39,20 +44,19 @@ export function compileTemplate(source: Json): Template {
   };
 }
 
-function compileValue(value: Json, found: Expression[]): Fill {
-  if (typeof value === "string") return compileText(value, found);
+function compileValue(value: Json, compile: Compile): Fill {
+  if (typeof value === "string") return compileText(value, compile);
   if (Array.isArray(value)) {
-    const elements = value.map((element) => compileValue(element, found));
+    const elements = value.map((element) => compileValue(element, compile));
     return (scope) => elements.map((fill) => fill(scope));
   }
   if (!isJsonObject(value)) return () => value;
-  const entries = Object.entries(value).map(([key, entry]) => [key, compileValue(entry, found)] as const);
+  const entries = Object.entries(value).map(([key, entry]) => [key, compileValue(entry, compile)] as const);
   return (scope) => Object.fromEntries(entries.map(([key, fill]) => [key, fill(scope)]));
 }
 
-function compileText(text: string, found: Expression[]): Fill {
-  const parts = splitText(text).map((part, index) => (index % 2 === 0 ? part : compileExpression(part)));
-  for (const part of parts) if (typeof part !== "string") found.push(part);
+function compileText(text: string, compile: Compile): Fill {
+  const parts = splitText(text).map((part, index) => (index % 2 === 0 ? part : compile(part)));
   const [, only] = parts;
   if (typeof only === "object" && isOneExpression(text)) return only.evaluate;
   return (scope) => {

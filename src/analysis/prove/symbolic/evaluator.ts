@@ -62,10 +62,12 @@ export class SymbolicEvaluator implements Evaluator {
     return this.#now;
   }
 
-  holds({ ast }: Expression, scope: Scope): boolean {
+  holds({ ast, holdsIfUndecided }: Expression, scope: Scope): boolean {
     const truth = this.#interpreter(scope).test(ast);
-    if (truth === undefined) throw FAILURE;
-    return truth;
+    if (truth !== undefined) return truth;
+    // Why an expression has no value is not followed, so it may be undecided or have failed.
+    if (holdsIfUndecided && this.branch.choose(2) === 0) return true;
+    throw FAILURE;
   }
 
   value(template: Template, scope: Scope): Json {

@@ -1,5 +1,18 @@
-import { type Domain, FAILS, isNarrower, isWithin, MAP, meet, NULL, NUMBER, of, TRUE, VALUE } from "./domain.js";
-import { EQUAL, mayFail, ORDER, SELECT } from "./operators.js";
+import {
+  type Domain,
+  FAILS,
+  isNarrower,
+  isWithin,
+  MAP,
+  meet,
+  NULL,
+  NUMBER,
+  of,
+  soleValue,
+  TRUE,
+  VALUE,
+} from "./domain.js";
+import { EQUAL, mayFail, ORDER, SELECT, WITHIN } from "./operators.js";
 import type { Source, Term, Terms } from "./terms.js";
 
 export type Known = ReadonlyMap<Term, Domain>;
@@ -121,15 +134,30 @@ export class Branch {
     return true;
   }
 
-  /** Carries bounds across the comparisons that are known to hold. */
+  /** Whether the path is known to be within some folder that is itself within this one. */
+  #isWithinSubfolder(path: Term, folder: Term): boolean {
+    const text = soleValue(this.domainOf(folder));
+    // A folder within a network share may be written with slashes, and is then read as a POSIX path.
+    if (typeof text !== "string" || text.startsWith("\\")) return false;
+    return [...this.known].some(([{ operator, parts }, { kinds }]) => {
+      const [other, subfolder] = parts;
+      if (operator !== WITHIN || kinds !== TRUE || other !== path || !subfolder) return false;
+      return this.domainOf(this.terms.apply(WITHIN, [subfolder, folder])).kinds === TRUE;
+    });
+  }
+
+  /** Carries bounds across the comparisons that are known to hold, and paths from a folder to those around it. */
   #infer(): boolean {
     let isNews = false;
     const narrow = (term: Term, domain: Domain) => {
       isNews = this.#narrow(term, domain) || isNews;
     };
-    for (const [{ operator, parts }, relation] of [...this.known]) {
+    for (const [term, relation] of [...this.known]) {
+      const { operator, parts } = term;
       const [left, right] = parts;
-      if (!left || !right || (operator !== EQUAL && operator !== ORDER)) continue;
+      if (!left || !right) continue;
+      if (operator === WITHIN && this.#isWithinSubfolder(left, right)) narrow(term, of(TRUE));
+      if (operator !== EQUAL && operator !== ORDER) continue;
       const [a, b] = [this.domainOf(left), this.domainOf(right)];
       if (operator === EQUAL && relation.kinds === TRUE) {
         narrow(left, b);

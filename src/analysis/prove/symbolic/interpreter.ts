@@ -1,4 +1,5 @@
 import { isJsonObject, type Json } from "../../../common/json.js";
+import { asCall } from "../../../workflow/expressions/ast.js";
 import { isOneExpression, splitText } from "../../../workflow/expressions/template.js";
 import { isMap, Optional } from "../../../workflow/expressions/values.js";
 import { type Ast, EvaluationError, type Scope, type Template } from "../../../workflow/index.js";
@@ -6,8 +7,8 @@ import { ANY, MAP, NULL, of, soleValue } from "./domain.js";
 import type { Branch } from "./facts.js";
 import { toTerm } from "./markers.js";
 import { LIST_OF, mapOf, PRESENT, SELECT, TEXT, WITH_BOUND } from "./operators.js";
-import { areEqual, compares, isOneOf, isSimple, type Truth, truthOf } from "./relations.js";
-import { asCall, shapeOf } from "./shapes.js";
+import { areEqual, compares, isOneOf, isSimple, liesWithin, type Truth, truthOf } from "./relations.js";
+import { shapeOf } from "./shapes.js";
 import type { Operator, Outcome, Term } from "./terms.js";
 
 /** Gives the terms for the names whose values in the scope are not to be believed. */
@@ -155,6 +156,7 @@ export class Interpreter {
     }
 
     const { name, operands: [field] = [] } = asCall(node) ?? {};
+    if (name === "within" && second) return this.#constant(liesWithin(this.branch, first, second, node.isStrict));
     if (name === "has" && field?.op === "." && first.isJson) return this.#constant(this.#has(first, field.args[1]));
     if (name === "orValue" && first.value instanceof Optional && first.value.value === undefined) return second;
     if (first.operator !== PRESENT) return undefined;

@@ -8,6 +8,7 @@ import {
   type Value,
   type ValueMap,
 } from "../../../workflow/expressions/values.js";
+import { within } from "../../../workflow/expressions/within.js";
 import {
   BOOLEAN,
   type Domain,
@@ -63,6 +64,14 @@ export const ORDER: Operator = {
     const sign = (difference: number) => Math.sign(difference) || 0;
     return of(NUMBER | unordered, sign(left.least - right.most), sign(left.most - right.least));
   },
+};
+
+/** Null where `within` can't tell, so that a guard and any other expression share their facts about one path. */
+export const WITHIN: Operator = {
+  name: "within",
+  compute: ([path, folder]) =>
+    typeof path === "string" && typeof folder === "string" ? (within(path, folder) ?? null) : undefined,
+  gives: (operands) => of(BOOLEAN | NULL | (operands.every(({ kinds }) => kinds === STRING) ? 0 : FAILS)),
 };
 
 export const TO_JSON: Operator = {

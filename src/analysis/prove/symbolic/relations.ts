@@ -15,7 +15,7 @@ import {
   TRUE,
 } from "./domain.js";
 import type { Branch } from "./facts.js";
-import { EQUAL, ORDER } from "./operators.js";
+import { EQUAL, ORDER, WITHIN } from "./operators.js";
 import type { Operator, Term } from "./terms.js";
 
 /** Undefined when the condition fails to evaluate. */
@@ -35,6 +35,11 @@ export function isSimple(value: Value | undefined): value is string | number | b
 
 export function isOneOf(branch: Branch, term: Term, values: readonly Value[]): Truth {
   return BY_CASE[branch.split(term, [around(values), besides(values), of(FAILS)])];
+}
+
+export function liesWithin(branch: Branch, path: Term, folder: Term, isStrict = false): Truth {
+  const answer = branch.split(branch.terms.apply(WITHIN, [path, folder]), [of(TRUE), of(FALSE), of(FAILS), of(NULL)]);
+  return [...BY_CASE, isStrict ? undefined : false][answer];
 }
 
 export function areEqual(branch: Branch, left: Term, right: Term): Truth {

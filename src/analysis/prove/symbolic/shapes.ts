@@ -1,4 +1,4 @@
-import { type Ast, bindingOf, freeNames } from "../../../workflow/expressions/ast.js";
+import { type Ast, asCall, bindingOf, freeNames, mapChildren } from "../../../workflow/expressions/ast.js";
 import { FUNCTIONS } from "../../../workflow/expressions/functions.js";
 import { toProgram } from "../../../workflow/expressions/program.js";
 import type { Value } from "../../../workflow/expressions/values.js";
@@ -26,7 +26,6 @@ interface Shape {
   readonly operands: readonly Ast[];
 }
 
-const NOWHERE = { start: 0, end: 0 };
 const shapes = new WeakMap<Ast, Shape>();
 
 /** Two nodes that differ only in their operands, or in the names that their loops bind, have one operator. */
@@ -45,41 +44,20 @@ export const IS_IN = shapeOf(compileExpression("item in list").ast).operator;
 
 /** The node, with a numbered hole for each greatest part that reads none of the names in `bound`. */
 function hollow(node: Ast, bound: readonly string[], operands: Ast[]): Ast {
-  const fill = (part: Ast, names: readonly string[]): Ast => {
-    if (names.length && part.op === "value") return { ...part, ...NOWHERE };
+  const isHas = asCall(node)?.name === "has";
+  const filled = mapChildren(node, (part, variable) => {
+    const names = variable === undefined ? bound : [...bound, variable];
+    if (names.length && part.op === "value") return part;
     if (part.op === "id" && names.includes(part.args)) return named(`_${names.lastIndexOf(part.args)}`);
-    if ([...freeNames(part)].some((name) => names.includes(name))) return hollow(part, names, operands);
+    if (isHas || [...freeNames(part)].some((name) => names.includes(name))) return hollow(part, names, operands);
     return named(`$${operands.push(part) - 1}`);
-  };
-  const binding = bindingOf(node);
-  if (binding) {
-    const variable = named(`_${bound.length}`);
-    const source = fill(binding.source, bound);
-    const body = binding.body.map((part) => fill(part, [...bound, binding.name]));
-    return node.op === "rcall"
-      ? { op: "rcall", args: [node.args[0], source, [variable, ...body]], ...NOWHERE }
-      : { op: "call", args: ["cel.bind", [variable, source, ...body]], ...NOWHERE };
-  }
-  const call = asCall(node);
-  if (call) {
-    const fillOperand = (part: Ast) => (call.name === "has" ? hollow(part, bound, operands) : fill(part, bound));
-    return { op: "call", args: [call.name, call.operands.map(fillOperand)], ...NOWHERE };
-  }
-  const fillAll = (part: unknown): unknown => {
-    if (Array.isArray(part)) return part.map(fillAll);
-    return typeof part === "string" ? part : fill(part as Ast, bound);
-  };
-  return { op: node.op, args: fillAll(node.args), ...NOWHERE } as Ast;
-}
-
-/** `a.f(b)` and `f(a, b)` alike. */
-export function asCall(node: Ast): { name: string; operands: readonly Ast[] } | undefined {
-  if (node.op === "call") return { name: node.args[0], operands: node.args[1] };
-  return node.op === "rcall" ? { name: node.args[0], operands: [node.args[1], ...node.args[2]] } : undefined;
+  });
+  const call = bindingOf(node) ? undefined : asCall(filled);
+  return call ? { ...filled, op: "call", args: [call.name, call.operands] } : filled;
 }
 
 function named(name: string): Ast {
-  return { op: "id", args: name, ...NOWHERE };
+  return { op: "id", args: name, start: 0, end: 0 };
 }
 
 function operatorOf(node: Ast, count: number): Operator {
@@ -92,7 +70,7 @@ function operatorOf(node: Ast, count: number): Operator {
     if (part.op === "." || part.op === ".?") leads.fields.push(part.args[1]);
   });
   return {
-    name: JSON.stringify(node, ["op", "args"]),
+    name: JSON.stringify(node, ["op", "args", "isStrict"]),
     compute: (operands) => program(Object.fromEntries(holes.map((hole, index) => [hole, operands[index]])), []),
     gives: (operands) => rangeOf(name, operands),
     isLenient: bindingOf(node) !== undefined || name === "or" || name === "orValue",
