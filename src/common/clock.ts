@@ -1,3 +1,5 @@
+import type { Signal } from "./cancellation.js";
+
 /** The only source of time for runs, so that tests can replace it. */
 export interface Clock {
   now(): number;
@@ -21,6 +23,16 @@ export const systemClock: Clock = {
   },
 };
 
-export function sleep(clock: Clock, delayMs: number): Promise<void> {
-  return new Promise((resolve) => clock.after(delayMs, resolve));
+/** Resolves after `delayMs`, or as soon as `signal` aborts. */
+export function sleep(clock: Clock, delayMs: number, signal?: Signal): Promise<void> {
+  if (signal?.aborted) return Promise.resolve();
+  return new Promise((resolve) => {
+    const wake = () => {
+      stopTimer();
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const stopTimer = clock.after(delayMs, wake);
+    signal?.addEventListener("abort", wake);
+  });
 }

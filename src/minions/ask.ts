@@ -1,12 +1,13 @@
 import { type AssistantModelMessage, generateText, jsonSchema, type ModelMessage, Output, type ToolSet } from "ai";
-import type { Clock } from "../common/clock.js";
+import { backoffMs } from "../common/backoff.js";
+import { type Clock, sleep } from "../common/clock.js";
 import type { Json, JsonObject } from "../common/json.js";
 import type { MinionAnswer, OfferedTool } from "../states/index.js";
 import type { Endpoint } from "./endpoint.js";
 import { explainFault, ModelFault } from "./faults.js";
 
 const MOST_TRIES = 5;
-const FIRST_BACKOFF_MS = 500;
+const BACKOFF = { firstMs: 500, longestMs: 4000 };
 /** Servers refuse a cap on the answer that their model could not reach. */
 const LARGEST_ANSWER_CAP = 16_384;
 /** For a server that reports no usage, so that `max_tokens` still holds. */
@@ -46,8 +47,8 @@ export async function ask(
       if (fault.retryAfterMs === undefined) throw fault;
       if (tries === MOST_TRIES) throw new ModelFault(`${fault.message} (tried ${tries} times)`, {});
       // Minions that were turned away together must not come back together.
-      const backoffMs = FIRST_BACKOFF_MS * 2 ** (tries - 1) * (1 - Math.random() / 4);
-      await pause(clock, Math.max(fault.retryAfterMs, backoffMs), signal);
+      const pauseMs = backoffMs(BACKOFF, tries) * (1 - Math.random() / 4);
+      await sleep(clock, Math.max(fault.retryAfterMs, pauseMs), signal);
     }
   }
 }
@@ -93,16 +94,4 @@ function toolSetOf(tools: readonly OfferedTool[]): ToolSet {
 
 function estimateTokens(value: unknown): number {
   return Math.ceil(Buffer.byteLength(JSON.stringify(value)) / BYTES_PER_TOKEN);
-}
-
-function pause(clock: Clock, delayMs: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = () => {
-      cancel();
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const cancel = clock.after(delayMs, end);
-    signal.addEventListener("abort", end);
-  });
 }

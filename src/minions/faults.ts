@@ -1,4 +1,5 @@
 import { APICallError } from "ai";
+import { parseRetryAfter } from "../common/backoff.js";
 import { messageOf } from "../common/errors.js";
 import { shorten } from "../states/index.js";
 import type { Endpoint } from "./endpoint.js";
@@ -51,17 +52,11 @@ export function explainFault(error: unknown, { name, url, modelId, apiKey }: End
   }
   if (status < 400)
     return lasting(`did not answer as its provider would (HTTP ${status}). Check its url and provider.`);
-  const retryAfterMs = error.isRetryable ? pauseAskedFor(responseHeaders["retry-after"], now) : undefined;
+  const retryAfterMs = error.isRetryable ? (parseRetryAfter(responseHeaders["retry-after"], now) ?? 0) : undefined;
   return new ModelFault(`${subject} answered HTTP ${status}: ${quote}`, { retryAfterMs });
 }
 
 function networkCodeOf(error: unknown): string {
   if (!(error instanceof Error)) return "";
   return "code" in error ? String(error.code) : networkCodeOf(error.cause);
-}
-
-/** `Retry-After` is a number of seconds, or a date. */
-function pauseAskedFor(header = "0", now: number): number {
-  const seconds = Number(header);
-  return Math.max(Number.isNaN(seconds) ? Date.parse(header) - now : seconds * 1000, 0) || 0;
 }

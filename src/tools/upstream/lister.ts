@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../../common/clock.js";
 import { messageOf } from "../../common/errors.js";
 import type { Listing } from "../../workflow/catalog.js";
-import { Backoff } from "./backoff.js";
+import { Cooldown } from "./cooldown.js";
 
 const DEFAULT_PATIENCE_MS = 10_000;
 /** A server that took this long to fail is tried again with nobody waiting for it. */
@@ -24,7 +24,7 @@ interface ListerOptions {
 export class Lister {
   listing: Listing = { tools: new Map() };
   readonly #options: ListerOptions;
-  readonly #backoff: Backoff;
+  readonly #cooldown: Cooldown;
   #attempt: { wait: Promise<void> | undefined } | undefined;
   #isListed = false;
   #isStale = true;
@@ -34,11 +34,11 @@ export class Lister {
 
   constructor(options: ListerOptions) {
     this.#options = options;
-    this.#backoff = new Backoff(options.clock);
+    this.#cooldown = new Cooldown(options.clock);
   }
 
   list(): Promise<void> | undefined {
-    if (this.#isStale && !this.#attempt && !this.#isStopped && this.#backoff.isDue) this.#begin();
+    if (this.#isStale && !this.#attempt && !this.#isStopped && this.#cooldown.isOver) this.#begin();
     return this.#attempt?.wait;
   }
 
@@ -46,7 +46,7 @@ export class Lister {
   invalidate(): void {
     this.#isStale = true;
     if (!this.#isListed) return;
-    this.#backoff.reset();
+    this.#cooldown.reset();
     void this.list();
   }
 
@@ -85,12 +85,12 @@ export class Lister {
     if (typeof outcome === "string") {
       this.#isStale = true;
       this.#isSlow = clock.now() - startedAt >= SLOW_FAILURE_MS;
-      this.#backoff.fail();
+      this.#cooldown.fail();
       this.#fail(outcome);
       return;
     }
     this.#isListed = true;
-    this.#backoff.reset();
+    this.#cooldown.reset();
     const changed = this.#publish({ tools: outcome });
     if (changed) void this.list();
     else if (this.#isStale && !this.#isStopped) this.#stopTimer = clock.after(RELIST_PAUSE_MS, () => void this.list());

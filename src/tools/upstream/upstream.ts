@@ -2,8 +2,8 @@ import { messageOf } from "../../common/errors.js";
 import type { Answer, Listing } from "../../workflow/catalog.js";
 import type { Server } from "../../workflow/model.js";
 import type { OutgoingCall, Source, Surroundings } from "../source.js";
-import { Backoff } from "./backoff.js";
 import type { Connection } from "./connection.js";
+import { Cooldown } from "./cooldown.js";
 import { Lister } from "./lister.js";
 import { readTools } from "./read-tools.js";
 
@@ -13,7 +13,7 @@ export class Upstream implements Source {
   readonly #server: Server;
   readonly #surroundings: Surroundings;
   readonly #lister: Lister;
-  readonly #restarts: Backoff;
+  readonly #restarts: Cooldown;
   /** Those that are starting or ending too, so that `close` misses none. */
   readonly #connections = new Set<Connection>();
   #current: Connection | undefined;
@@ -27,7 +27,7 @@ export class Upstream implements Source {
     this.#label = `Server "${name}"`;
     this.#server = server;
     this.#surroundings = { ...surroundings, logger };
-    this.#restarts = new Backoff(clock);
+    this.#restarts = new Cooldown(clock);
     this.#lister = new Lister({
       clock,
       patienceMs: surroundings.listingPatienceMs,
@@ -75,7 +75,7 @@ export class Upstream implements Source {
   async #connect(): Promise<Connection> {
     if (this.#current?.isOpen) return this.#current;
     if (this.#current) this.#drop(this.#current);
-    if (!this.#starting && !this.#restarts.isDue) throw new Error(this.#lastFailure);
+    if (!this.#starting && !this.#restarts.isOver) throw new Error(this.#lastFailure);
     this.#starting ??= this.#start().finally(() => {
       this.#starting = undefined;
     });

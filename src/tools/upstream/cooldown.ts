@@ -1,0 +1,28 @@
+import { backoffMs } from "../../common/backoff.js";
+import type { Clock } from "../../common/clock.js";
+
+export const SERVER_BACKOFF = { firstMs: 500, longestMs: 30_000 };
+
+/** Says when something that failed may be tried again: at once the first time, and then after a growing pause. */
+export class Cooldown {
+  readonly #clock: Clock;
+  #failures = 0;
+  #dueAt = Number.NEGATIVE_INFINITY;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  get isOver(): boolean {
+    return this.#clock.now() >= this.#dueAt;
+  }
+
+  fail(): void {
+    this.#dueAt = this.#clock.now() + backoffMs(SERVER_BACKOFF, this.#failures++);
+  }
+
+  reset(): void {
+    this.#failures = 0;
+    this.#dueAt = Number.NEGATIVE_INFINITY;
+  }
+}
