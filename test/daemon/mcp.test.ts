@@ -131,6 +131,24 @@ describe("a 2026-07-28 request", () => {
     expect(declined.result._meta.pawl.code).toBe("denied");
   });
 
+  test("leaves to an operator what Codex answers by itself, and records an answer that comes after theirs", async () => {
+    const run = await start();
+    const tip = (params) => {
+      const args = { run, tool: "tip", arguments: { account: run, amount: 1 } };
+      return callStateless(daemon, "pawl_call", args, { capabilities, params, client: "codex-mcp-client" });
+    };
+    const { requestState } = (await tip()).result;
+    const told = [await tip(answering("accept", requestState)), await tip(answering("decline", requestState))];
+    const [{ approval }] = told.map(({ result }) => result._meta.pawl);
+    expect(told.map(({ result }) => result._meta.pawl.code)).toEqual(["approval_pending", "approval_pending"]);
+
+    await daemon.pawl("approve", approval);
+    const no = { action: "accept", content: { approve: false } };
+    expect((await tip({ requestState, inputResponses: { approval: no } })).error.message).toContain("already approved");
+    expect(await daemon.events(run, "late_decision")).toMatchObject([{ actor: "user:codex-mcp-client" }]);
+    expect(sentWith("account", run)).toEqual([]);
+  });
+
   test("can't decide an operator's approval", async () => {
     const run = await start();
     await callStateless(daemon, "pawl_call", { run, tool: "check_out" });

@@ -99,10 +99,15 @@ export async function openSession(daemon, options = {}) {
 }
 
 /** A request of revision 2026-07-28. Resolves to the JSON-RPC response. */
-export async function callStateless(daemon, name, args, { capabilities = {}, params, ...options } = {}) {
+export async function callStateless(
+  daemon,
+  name,
+  args,
+  { capabilities = {}, client = "raw", params, ...options } = {},
+) {
   const _meta = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-    "io.modelcontextprotocol/clientInfo": { name: "raw", version: "1" },
+    "io.modelcontextprotocol/clientInfo": { name: client, version: "1" },
     "io.modelcontextprotocol/clientCapabilities": capabilities,
   };
   const headers = { "mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": name };

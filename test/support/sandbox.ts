@@ -118,7 +118,7 @@ export async function connectAgent(transport, { name = "test-client", onElicit }
   client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
     agent.listChanges++;
   });
-  if (onElicit) client.setRequestHandler(ElicitRequestSchema, ({ params }) => onElicit(params));
+  if (onElicit) client.setRequestHandler(ElicitRequestSchema, ({ params }, extra) => onElicit(params, extra));
   await client.connect(transport);
   return agent;
 }
