@@ -4,6 +4,7 @@ import type { StoredRun } from "../ledger/index.js";
 import { pastEventOf, type RunHost, runOf } from "../runs/index.js";
 import { type OperatorInput, runPrefixOf, textOf } from "../states/index.js";
 import type { Desk } from "./desk.js";
+import { editedWorkflowFor } from "./edited-file.js";
 import { eventsOf } from "./events.js";
 import { findRun } from "./find-run.js";
 import { detailOf, doubtsOf } from "./run-views.js";
@@ -14,7 +15,12 @@ type Ending = Omit<ActionResult, "run">;
 
 export async function control(desk: Desk, reference: string, input: Input<"freeze" | "resume" | "cancel">) {
   const message = { freeze: "Frozen.", resume: "Resumed.", cancel: "Cancelled." }[input.type];
-  return operate(desk, await desk.current(reference), input, message);
+  const stored = await desk.current(reference);
+  const target = input.type === "resume" ? input.to : undefined;
+  const edited = target === undefined ? undefined : await editedWorkflowFor(desk, stored, target);
+  if (!edited) return operate(desk, stored, input, message);
+  await desk.withHostUnder(edited, stored, (host) => host.operate(input));
+  return resultOf(desk, stored, { outcome: "success", message: "Resumed, under the edited workflow." });
 }
 
 export async function decide(desk: Desk, input: Input<"decide">): Promise<ActionResult> {
@@ -77,19 +83,26 @@ export async function act(
   return resultOf(desk, stored, { outcome, code, message });
 }
 
-export async function rollBack(desk: Desk, reference: string, request: Required<RollbackRequest> & { actor: string }) {
+export async function rollBack(
+  desk: Desk,
+  reference: string,
+  request: Required<RollbackRequest> & { actor: string },
+  signal: AbortSignal,
+): Promise<ActionResult> {
   const stored = await desk.current(reference);
-  const work = (host: RunHost) => host.rollBack(request);
+  const work = (host: RunHost) => host.rollBack({ ...request, askedAt: stored.step }, { signal });
   const { reply } = await (request.writes === "undo" ? desk.withToolsOf(stored, work) : desk.withHost(stored, work));
   const { outcome, code } = reply;
   const result = await resultOf(desk, stored, { outcome, code, message: textOf(reply.result) });
-  if (outcome === "success") return result;
-  // The reply quotes the upstream, and the run has the same words masked.
-  const doubt = "An undo was sent, but its outcome is not known. Settle it with `pawl resolve`.";
-  return {
-    ...result,
-    message: result.run.doubts.length ? doubt : (result.run.frozen ?? "The rollback was called off."),
-  };
+  if (outcome === "success" || code === "cancelled") return result;
+  const { doubts, frozen } = result.run;
+  // The reply about a doubt quotes the upstream, unmasked.
+  if (doubts.length || code === "in_doubt") {
+    return { ...result, message: "An undo was sent, but its outcome is not known. Settle it with `pawl resolve`." };
+  }
+  if (frozen === null) return result;
+  const revived = runOf(stored).ended ? " The run had ended, and is revived, frozen." : "";
+  return { ...result, message: frozen + revived };
 }
 
 async function operate(desk: Desk, stored: StoredRun, input: OperatorInput, message: string): Promise<ActionResult> {

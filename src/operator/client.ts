@@ -20,8 +20,8 @@ export type OperatorClient = ReturnType<typeof createOperatorClient>;
 export function createOperatorClient(options: ClientOptions) {
   const ask = async <Result>(path: string, sending?: Sending) =>
     (await (await send(options, path, sending)).json()) as Result;
-  const post = <Result = Api.ActionResult>(path: string, body: object = {}) =>
-    ask<Result>(path, { method: "POST", body });
+  const post = <Result = Api.ActionResult>(path: string, body: object = {}, signal?: AbortSignal) =>
+    ask<Result>(path, { method: "POST", body, signal });
   const of = (run: string) => `runs/${segment(run)}`;
 
   return {
@@ -33,17 +33,22 @@ export function createOperatorClient(options: ClientOptions) {
     eventsWithoutRun: (query: Omit<Api.EventQuery, "before"> = {}) => ask<Api.LogEvent[]>("events", { query }),
     diagram: (run: string) => ask<Api.Diagram>(`${of(run)}/diagram`),
     runAt: (run: string, step: number | "last") => ask<Api.RunAtStep>(`${of(run)}/steps/${step}`),
+    /** The states that `resume` can move it to, which are those of its file as it is now. */
+    states: (run: string) => ask<string[]>(`${of(run)}/states`),
     inbox: () => ask<Api.Inbox>("inbox"),
     approvals: () => ask<Api.PendingApproval[]>("approvals"),
     follow: (following?: FollowOptions) => follow(options, following),
 
     approve: (id: string) => post(`approvals/${segment(id)}/approve`),
     deny: (id: string, reason?: string) => post(`approvals/${segment(id)}/deny`, { reason }),
-    act: (run: string, tool: string, args: Json = {}) => post(`${of(run)}/act`, { tool, arguments: args }),
+    /** `act` and `rollback` wait for the run's calls `underWay`. `signal` calls them off, unless they have begun. */
+    act: (run: string, tool: string, args: Json = {}, signal?: AbortSignal) =>
+      post(`${of(run)}/act`, { tool, arguments: args }, signal),
     freeze: (run: string, reason?: string) => post(`${of(run)}/freeze`, { reason }),
     resume: (run: string, to?: string) => post(`${of(run)}/resume`, { to }),
     cancel: (run: string, reason?: string) => post(`${of(run)}/cancel`, { reason }),
-    rollback: (run: string, request: Api.RollbackRequest) => post(`${of(run)}/rollback`, request),
+    rollback: (run: string, request: Api.RollbackRequest, signal?: AbortSignal) =>
+      post(`${of(run)}/rollback`, request, signal),
     resolve: (run: string, request: Api.ResolveRequest) => post(`${of(run)}/resolve`, request),
 
     /** The workflows that a goal can be started in: none without a daemon. */

@@ -1,6 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { type Clock, systemClock } from "../common/clock.js";
 import { PawlError } from "../common/errors.js";
+import type { JsonObject } from "../common/json.js";
 import type { Ledger, StoredRun } from "../ledger/index.js";
 import { createLogger, createRedactor, type Redactor } from "../redact/index.js";
 import { type RunHost, Runs, runOf } from "../runs/index.js";
@@ -25,7 +26,10 @@ export class Desk {
   constructor({ ledger, clock = systemClock, withTools }: OperatorOptions) {
     this.ledger = ledger;
     this.clock = clock;
-    this.milestones = new Milestones(ledger);
+    this.milestones = new Milestones(ledger, async (digest) => {
+      const workflow = await this.workflow(digest);
+      return { verbatim: workflow.vars, masked: this.redactor(workflow).mask(workflow.vars) as JsonObject };
+    });
     this.#withTools = withTools;
   }
 
@@ -45,7 +49,11 @@ export class Desk {
 
   /** A restored workflow has no credentials. The ledger remembers those that a run's state has held. */
   redactor(workflow?: Workflow): Redactor {
-    return createRedactor({ ...workflow?.redact, fingerprint: this.ledger.fingerprint });
+    return createRedactor({
+      ...workflow?.redact,
+      credentials: workflow?.credentials,
+      fingerprint: this.ledger.fingerprint,
+    });
   }
 
   /** The run with its masked body, after what was due has been settled. */
@@ -65,6 +73,16 @@ export class Desk {
   /** Nothing is sent: due steps stay due for whichever process serves the run. */
   async withHost<Result>(stored: StoredRun, work: (host: RunHost) => Promise<Result>): Promise<Result> {
     return useHost(await this.#passiveRuns(stored), stored, work);
+  }
+
+  /** Like `withHost`, under another version of the workflow than the run has recorded. */
+  async withHostUnder<Result>(workflow: Workflow, stored: StoredRun, work: (host: RunHost) => Promise<Result>) {
+    const runs = this.#runsWithoutTools({ workflow });
+    try {
+      return await useHost(runs, stored, work);
+    } finally {
+      await runs.close();
+    }
   }
 
   async withToolsOf<Result>(stored: StoredRun, work: (host: RunHost) => Promise<Result>): Promise<Result> {
@@ -103,14 +121,17 @@ export class Desk {
     const key = `${workflowDigest} ${workflowPath}`;
     let runs = this.#runs.get(key);
     if (!runs) {
-      const redactor = this.redactor(workflow);
-      // Its warnings would be about what `#settle` expects to fail.
-      const logger = createLogger(redactor, { level: "error" });
-      const { ledger, clock } = this;
-      runs = new Runs({ workflow, workflowPath, isRestored: true, ledger, clock, redactor, logger });
+      runs = this.#runsWithoutTools({ workflow, workflowPath, isRestored: true });
       this.#runs.set(key, runs);
     }
     return runs;
+  }
+
+  #runsWithoutTools(version: { workflow: Workflow; workflowPath?: string; isRestored?: boolean }): Runs {
+    const redactor = this.redactor(version.workflow);
+    // Its warnings would be about what `#settle` expects to fail.
+    const logger = createLogger(redactor, { level: "error" });
+    return new Runs({ ...version, ledger: this.ledger, clock: this.clock, redactor, logger });
   }
 }
 

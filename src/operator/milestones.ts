@@ -1,6 +1,7 @@
+import type { JsonObject } from "../common/json.js";
 import type { Ledger } from "../ledger/index.js";
 import { pastEventOf } from "../runs/index.js";
-import { checkpointAt, type EventData, type PastEvent } from "../states/index.js";
+import { checkpointAt, type EventData, type HistoryEvent, type PastEvent } from "../states/index.js";
 import { eventsOf } from "./events.js";
 import { Tally } from "./tally.js";
 
@@ -17,6 +18,8 @@ interface Milestone {
   readonly verbatim: Standing;
 }
 
+type StartingVars = (digest: string) => Promise<{ masked: JsonObject; verbatim: JsonObject }>;
+
 const NOTHING: Standing = { goal: "", state: [], vars: {} };
 
 /**
@@ -25,10 +28,12 @@ const NOTHING: Standing = { goal: "", state: [], vars: {} };
  */
 export class Milestones {
   readonly #ledger: Ledger;
+  readonly #startingVars: StartingVars;
   #kept: { readonly runId: string; readonly milestones: Milestone[] } | undefined;
 
-  constructor(ledger: Ledger) {
+  constructor(ledger: Ledger, startingVars: StartingVars) {
     this.#ledger = ledger;
+    this.#startingVars = startingVars;
   }
 
   async at(runId: string, step: number): Promise<Milestone> {
@@ -44,12 +49,17 @@ export class Milestones {
 
   async #advance(runId: string, from: Milestone, step: number): Promise<Milestone> {
     const tally = from.tally.copy();
-    const masked: PastEvent[] = [];
-    const verbatim: PastEvent[] = [];
+    const masked: HistoryEvent[] = [];
+    const verbatim: HistoryEvent[] = [];
     for await (const stored of eventsOf(this.#ledger, runId, { after: from.step })) {
       if (stored.step > step) break;
       const event = pastEventOf(stored);
       tally.take(event);
+      if (event.type === "workflow_changed") {
+        const starting = await this.#startingVars(event.data.to);
+        masked.push({ ...event, startingVars: starting.masked });
+        verbatim.push({ ...event, startingVars: starting.verbatim });
+      }
       if (!CHANGES.includes(event.type)) continue;
       const [unsealed = stored] = await this.#ledger.eventsAfter(runId, event.step - 1, { limit: 1, verbatim: true });
       masked.push(event);
@@ -59,7 +69,7 @@ export class Milestones {
   }
 }
 
-function after(before: Standing, changes: readonly PastEvent[], step: number): Standing {
+function after(before: Standing, changes: readonly HistoryEvent[], step: number): Standing {
   const restored: PastEvent = { type: "rolled_back", step: 0, time: 0, actor: "", data: { ...before, to: 0 } };
   const { state, vars } = checkpointAt([restored, ...changes], step);
   const [first] = changes;

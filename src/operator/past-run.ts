@@ -11,8 +11,7 @@ export async function pastRun(desk: Desk, stored: StoredRun, step: number): Prom
   const workflow = await desk.workflow(tally.digest);
   const active = await visitsAt(desk, stored, workflow, { step, state: then.state });
   const masked: Run = { ...runOf(stored), ...tally.facts, active, vars: then.vars };
-  // An edit of the file may have added variables, which no event has set.
-  return { masked, run: { ...masked, goal: verbatim.goal, vars: { ...workflow.vars, ...verbatim.vars } } };
+  return { masked, run: { ...masked, goal: verbatim.goal, vars: verbatim.vars } };
 }
 
 /** A skipped step leaves no event, so the steps that were left are those that the same visit went on to take. */

@@ -47,7 +47,13 @@ export const BODY = {
   reason: z.strictObject({ reason }),
   resume: z.strictObject({ to: name.optional() }),
   act: z.strictObject({ tool: name, arguments: json.default({}) }),
-  rollback: z.strictObject({ to: z.int(), writes: z.enum(["refuse", "undo", "force"]).default("refuse") }),
+  rollback: z
+    .strictObject({
+      to: z.int(),
+      writes: z.enum(["refuse", "undo", "force"]).default("refuse"),
+      stayEnded: z.boolean().default(false),
+    })
+    .refine(({ writes, stayEnded }) => !stayEnded || writes === "undo", 'stayEnded needs writes to be "undo"'),
   resolve: z
     .strictObject({ done: z.boolean(), result: storableJson.optional(), write: name.optional() })
     .refine(({ done, result }) => done || result === undefined, "only a write that was done has a result"),

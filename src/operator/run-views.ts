@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { RunFilter, StoredRun } from "../ledger/index.js";
 import { readHistory, runOf } from "../runs/index.js";
-import { checkpointAt, hasWorkDue, leavesOf, offer, unansweredWrites } from "../states/index.js";
+import { checkpointAt, hasWorkDue, isUnderWay, leavesOf, offer, unansweredWrites } from "../states/index.js";
 import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
 import { maskedMoment } from "./masked-moment.js";
@@ -55,6 +55,7 @@ export async function detailOf(desk: Desk, stored: StoredRun): Promise<RunDetail
     doubts: doubtsOf(stored),
     operatorTools: await operatorToolsOf(desk, stored),
     workDue: workflow !== undefined && hasWorkDue(workflow, { ...run, outbox }),
+    underWay: [...new Set(run.jobs.filter(isUnderWay).map(({ tool }) => tool))],
   };
 }
 

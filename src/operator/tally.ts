@@ -30,7 +30,7 @@ export class Tally {
     else if (type === "run_ended") [this.#frozen, this.#ended] = [undefined, data.status];
     else if (type === "transition") this.#ended = undefined;
     else if (type === "state_failed") this.#error = { code: data.code, message: data.message };
-    else if (type === "rolled_back") this.#error = null;
+    else if (type === "rolled_back") [this.#error, this.#ended] = [null, undefined];
     else if (type === "frozen") [this.#frozen, this.#ended] = [data.reason, undefined];
     else if (type === "resumed") this.#frozen = undefined;
     else if (type === "approval_requested") this.#pending.add(data.approval);

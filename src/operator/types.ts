@@ -52,6 +52,8 @@ export interface RunDetail extends RunSummary {
   readonly operatorTools: OperatorTool[];
   /** Whether steps or notifications wait for a process that has the workflow's tools. */
   readonly workDue: boolean;
+  /** The tools of the calls that hold the run's turn. A rollback or an operator's tool waits for them. */
+  readonly underWay: string[];
 }
 
 export interface OperatorTool {
@@ -168,6 +170,8 @@ export interface RollbackRequest {
   readonly to: number;
   /** What to do about the writes since that step. Default: `refuse`. */
   readonly writes?: "refuse" | "undo" | "force";
+  /** With `undo`, for a run that has ended: only undo the writes. Without it, a rollback revives the run. */
+  readonly stayEnded?: boolean;
 }
 
 export interface ResolveRequest {

@@ -120,11 +120,21 @@ export class RunHost {
   }
 
   /** Waits for its turn like a call, and for every undo. */
-  rollBack(request: Pick<Rollback, "to" | "writes" | "actor">): Promise<Answered> {
+  rollBack(
+    request: Omit<Rollback, "type" | "id" | "history" | "lastStep">,
+    { signal }: CallOptions = {},
+  ): Promise<Answered> {
     const id = newCallId();
     // The keeper fills in the history when the turn has come, since the call before may be a write.
-    const input: Rollback = { ...request, type: "rollback", id, history: [], lastStep: 0 };
-    return this.#callers.admit(id, input, { answerWithinMs: Infinity });
+    const input: Rollback = {
+      askedAt: this.#keeper.head.step,
+      ...request,
+      type: "rollback",
+      id,
+      history: [],
+      lastStep: 0,
+    };
+    return this.#callers.admit(id, input, { answerWithinMs: Infinity, signal });
   }
 
   /** An input that needs no turn and has no reply. Throws when the rules refuse it. */

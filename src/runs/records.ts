@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
+import { isJsonObject } from "../common/json.js";
 import type { Ledger, NewEvent, RunRecord, StoredEvent, StoredRun } from "../ledger/index.js";
 import {
   type EventType,
+  type HistoryEvent,
   isInDoubt,
   KEPT_VERBATIM,
   needsLease,
@@ -68,17 +70,22 @@ export function pastEventOf(stored: StoredEvent): PastEvent {
 }
 
 /** The events from which any earlier step of a run can be worked out, without the bulk of its calls. */
-export async function readHistory(ledger: Ledger, runId: string, { verbatim = true } = {}): Promise<PastEvent[]> {
-  const history: PastEvent[] = [];
+export async function readHistory(ledger: Ledger, runId: string, { verbatim = true } = {}): Promise<HistoryEvent[]> {
+  const history: HistoryEvent[] = [];
   for (;;) {
     const page = await ledger.eventsAfter(runId, history.at(-1)?.step ?? 0, { types: ROLLBACK_HISTORY, verbatim });
     if (!page.length) return history;
     for (const event of page.map(pastEventOf)) {
-      history.push(
-        event.type === "call" ? { ...event, data: { ...event.data, arguments: null, result: null } } : event,
-      );
+      if (event.type === "call") history.push({ ...event, data: { ...event.data, arguments: null, result: null } });
+      else history.push(verbatim ? await withStartingVars(ledger, event) : event);
     }
   }
+}
+
+async function withStartingVars(ledger: Ledger, event: PastEvent): Promise<HistoryEvent> {
+  if (event.type !== "workflow_changed") return event;
+  const vars = (await ledger.loadWorkflow(event.data.to))?.definition.vars;
+  return isJsonObject(vars) ? { ...event, startingVars: vars } : event;
 }
 
 export async function saveWorkflow({ workflow, ledger, redactor }: Setting): Promise<void> {

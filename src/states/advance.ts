@@ -10,7 +10,7 @@ import { stopMinions } from "./minions/end.js";
 import { assignModel, hearMinion } from "./minions/turns.js";
 import { markUsed } from "./moves/timers.js";
 import { cancel, freeze, restart, resume } from "./operator/control.js";
-import { adopt, checkLoaded } from "./operator/fit.js";
+import { adopt, checkLoaded, mustAdopt } from "./operator/fit.js";
 import { rollBack } from "./operator/rollback.js";
 import { settle, wakeAt } from "./settle.js";
 
@@ -20,10 +20,7 @@ import { settle, wakeAt } from "./settle.js";
  */
 export function advance({ gate, run, now }: Moment, input: Input): Advance {
   const draft = new Draft(gate, run, now);
-  // A finished run is history, and has to fit an edited file only to be revived.
-  const isLive = !run.ended || input.type === "resume" || input.type === "rollback";
-  if (isLive && run.digest !== gate.workflow.digest)
-    adopt(draft, { isSendersInput: input.type === "answer" || input.type === "orphaned" });
+  if (mustAdopt(draft, input)) adopt(draft, { isSendersInput: input.type === "answer" || input.type === "orphaned" });
   if (comesAfterWhatIsDue(input) && (draft.run !== run || (wakeAt(gate.workflow, run) ?? Infinity) <= now))
     settle(draft);
 

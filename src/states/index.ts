@@ -27,7 +27,8 @@ export { explainOffer, type OfferedTool, offer } from "./offer/offer.js";
 export { offerFollowsClock, offersAlike } from "./offer/stability.js";
 export { writes } from "./offer/tools.js";
 export { mayRestart } from "./operator/control.js";
-export { checkpointAt, ROLLBACK_HISTORY } from "./operator/history.js";
+export { fits } from "./operator/fit.js";
+export { checkpointAt, type HistoryEvent, ROLLBACK_HISTORY } from "./operator/history.js";
 export { type Code, DONE, type Outcome, type Reply, shorten, textOf, textReply, textResult, WORKING } from "./reply.js";
 export type { Approval, Job, Run, Send, Visit } from "./run.js";
 export { hasWorkDue, nextDeadline, wakeAt } from "./settle.js";
@@ -36,6 +37,7 @@ export {
   hasStepsUnderWay,
   isBusy,
   isInDoubt,
+  isUnderWay,
   leavesOf,
   lineageOf,
   needsLease,

@@ -65,6 +65,9 @@ export type OperatorInput = { readonly actor: string } & (
       readonly id: string;
       readonly to: number;
       readonly writes: "refuse" | "undo" | "force";
+      readonly stayEnded?: boolean;
+      /** The run's last step when the operator asked. A cancel after it calls the rollback off. */
+      readonly askedAt?: number;
       /** The run's events of the types in `ROLLBACK_HISTORY`, verbatim, up to `lastStep`. */
       readonly history: readonly PastEvent[];
       readonly lastStep: number;

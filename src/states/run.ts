@@ -108,6 +108,8 @@ export type Job = {
   readonly batch?: boolean;
   /** Where the rollback that this job undoes writes for will go. */
   readonly restores?: Checkpoint;
+  /** Whether that rollback only undoes, and leaves the run ended. */
+  readonly stayEnded?: boolean;
 };
 
 export type Send = {
@@ -182,6 +184,8 @@ export type Checkpoint = {
   readonly writtenSteps: string[];
   /** The jobs that have written since. Going back forgets their replies, so that they can be made again. */
   readonly laterJobs: string[];
+  /** The run's reason for being frozen, if going back makes it untrue. */
+  readonly outdatedFreeze?: string;
 };
 
 export function countOf(counts: Counts, key: string): number {

@@ -1,4 +1,5 @@
 import { test } from "vitest";
+import { openApi } from "../operator/desk.js";
 import { RUN, rig } from "./rig.js";
 
 const pay = { use: "up.write", set: { paid: "${{ vars.paid + 1 }}" }, goto: "paid" };
@@ -69,7 +70,76 @@ test.concurrent("a run that does not fit an edited file is told what does not, a
   expect(outcome).toBe("failure");
   expect(text).toContain("The state paid no longer exists.");
   expect(text).toContain("The variable paid has the type string, not number.");
-  expect(text).toContain("pawl cancel");
+  expect(text).toContain("An operator must see to this.");
   expect(await box.events()).toEqual(before);
   expect(box.sent()).toHaveLength(1);
+});
+
+test.concurrent("a variable that an edit added keeps the value that the run had, in past steps and a rollback", async (context) => {
+  const { expect } = context;
+  const box = rig(context);
+  const note = { input: { properties: {} }, set: { notes: "${{ vars.notes + 1 }}" } };
+  const noteUnder = async (vars, more) => {
+    const file = box.workflow({ vars: { notes: 0, ...vars }, states: { open: { tools: { note, ...more } } } });
+    await box.pawl("call", file, "note", "--run", RUN);
+    return (await box.events()).length;
+  };
+  const cheap = { cheap: { ...note, when: "vars.minimum < 20" } };
+  const before = await noteUnder({});
+  const between = await noteUnder({ minimum: 40 }, cheap);
+  await noteUnder({ minimum: 10 }, cheap);
+
+  const { operator } = await openApi(box.ledgerPath, {}, context);
+  expect((await operator.runAt(RUN, before)).vars).toEqual({ notes: 1 });
+  for (const step of [between, between + 1]) {
+    const { vars, tools } = await operator.runAt(RUN, step);
+    expect(vars).toEqual({ notes: 2, minimum: 40 });
+    expect(tools.filter(({ hidden }) => !hidden).map(({ name }) => name)).toEqual(["note"]);
+  }
+  expect((await operator.rollback(RUN, { to: between })).run.vars).toEqual({ notes: 2, minimum: 40 });
+});
+
+const write = (n) => ({ steps: [{ use: "up.write", with: { n } }] });
+const around = (name, inner = {}) => ({ initial: name, states: { [name]: inner } });
+const regions = (left, right) => ({ both: { regions: { left: around(left), right: around(right, write(1)) } } });
+const outer = (inner) => ({ outer: { ...write(1), ...around(inner) } });
+
+test.concurrent.for([
+  ["an outer state", { old: around("inner") }, { other: {}, renamed: around("inner") }, ["inner"]],
+  ["an inner state", outer("old"), outer("renamed"), ["renamed"]],
+  ["a state of one region", regions("old", "kept"), regions("renamed", "kept"), ["renamed", "kept"]],
+])(
+  "resume --to reaches %s that an edit renamed, and takes no step again",
+  async ([, first, edited, state], context) => {
+    const { expect } = context;
+    const box = rig(context);
+    const status = (file) => box.pawl("call", file, "pawl_status", "--run", RUN);
+    await status(box.workflow({ states: first }));
+    const sent = box.sent();
+    const file = box.workflow({ states: edited });
+
+    const { operator } = await openApi(box.ledgerPath, {}, context);
+    expect(await operator.states(RUN)).toContain("renamed");
+    await expect(operator.resume(RUN, "renamd")).rejects.toMatchObject({ hint: "Did you mean renamed?" });
+    expect((await operator.resume(RUN, "renamed")).run).toMatchObject({ status: "active", state });
+    expect((await status(file)).code).toBe(0);
+    expect(box.sent()).toEqual(sent);
+  },
+);
+
+test.concurrent.for([
+  ["a removed variable", { vars: { paid: 0 }, states: { old: {} } }, { states: { renamed: {} } }, "no variable paid"],
+  [
+    "another region",
+    { states: regions("old", "kept") },
+    { states: regions("renamed", "lost") },
+    "inside right have changed",
+  ],
+])("resume --to is refused while %s does not fit", async ([, first, edited, problem], context) => {
+  const box = rig(context);
+  await box.pawl("call", box.workflow(first), "pawl_status", "--run", RUN);
+  const before = await box.events();
+  box.workflow(edited);
+  context.expect((await box.pawl("resume", RUN, "--to", "renamed")).stderr).toContain(problem);
+  context.expect(await box.events()).toEqual(before);
 });

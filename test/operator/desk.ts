@@ -9,11 +9,11 @@ import { connectAgent, sandbox } from "../support/sandbox.js";
 export const OPEN = { type: "object", additionalProperties: true };
 
 /** The operator API in this process, with its client. */
-export async function openApi(path, options = {}) {
+export async function openApi(path, options = {}, context = { onTestFinished }) {
   const ledger = await openLedger(path, { env: {} });
   const api = createOperatorApi({ ledger, ...options });
   const fetch = (url, init) => api.fetch(new Request(url, init), { actor: "operator:test" });
-  onTestFinished(async () => {
+  context.onTestFinished(async () => {
     await api.close();
     await ledger.close();
   });

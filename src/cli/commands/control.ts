@@ -1,12 +1,15 @@
 import { type Command, Option } from "commander";
 import { PawlError } from "../../common/errors.js";
+import { hasEnded } from "../../operator/client.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { readJsonArgument } from "../json-argument.js";
-import { report } from "../operating/print-run.js";
+import { report, warnOfWait } from "../operating/print-run.js";
 import { withSubject } from "../operating/with-operator.js";
 import { wholeNumber } from "../option-values.js";
+import { warn } from "../output.js";
 
 type WithReason = CommonOptions & { readonly reason?: string };
+type RollbackOptions = { to: number; undo?: true; force?: true; stayEnded?: true };
 
 export function register(program: Command): void {
   addCommand(program, "freeze <run>", {
@@ -18,6 +21,7 @@ export function register(program: Command): void {
     .action(freeze);
   addCommand(program, "resume <run>", {
     summary: "let a frozen run go on, or move a run to a state",
+    details: "The state may be one that an edit of the workflow's file has added or renamed.",
     example: "pawl resume ticket-42 --to escalation",
   })
     .option("--to <state>", "the state to go on in, whatever the guards say")
@@ -33,12 +37,13 @@ export function register(program: Command): void {
     summary: "go back to the states and variables of an earlier step",
     details:
       "History is kept, and open approvals become void. If the run has written since that step, it takes --undo " +
-      "or --force.",
+      "or --force. A run that has ended is revived, unless --stay-ended is given.",
     example: "pawl rollback ticket-42 --to 7 --undo",
   })
     .requiredOption("--to <step>", "the step, as `pawl log` numbers it", wholeNumber(1))
     .addOption(new Option("--undo", "send the undo of each write since then, newest first").conflicts("force"))
     .option("--force", "leave the writes since then done")
+    .option("--stay-ended", "with --undo: only undo the writes of a run that has ended")
     .action(rollback);
   addCommand(program, "resolve <run>", {
     summary: "say how a write in doubt ended",
@@ -69,10 +74,22 @@ function cancel(run: string, options: WithReason): Promise<void> {
   return withSubject(run, options, async (client) => report(await client.cancel(run, options.reason), options));
 }
 
-function rollback(run: string, options: CommonOptions & { to: number; undo?: true; force?: true }): Promise<void> {
-  const { to, undo, force } = options;
+function rollback(run: string, options: CommonOptions & RollbackOptions): Promise<void> {
+  const { to, undo, force, stayEnded } = options;
+  if (stayEnded && !undo) {
+    throw new PawlError("invalid_input", "--stay-ended only undoes writes.", { hint: "Give --undo too." });
+  }
   const writes = undo ? "undo" : force ? "force" : "refuse";
-  return withSubject(run, options, async (client) => report(await client.rollback(run, { to, writes }), options));
+  return withSubject(run, options, async (client, signal) => {
+    const before = await client.run(run);
+    if (hasEnded(before.status) && !stayEnded) {
+      warn(
+        `The run's status is ${before.status}, and a rollback revives it. --undo --stay-ended only undoes its writes.`,
+      );
+    }
+    warnOfWait(before, "The rollback");
+    report(await client.rollback(run, { to, writes, stayEnded }, signal), options);
+  });
 }
 
 async function resolve(run: string, options: CommonOptions & { done?: string | true; notDone?: true; write?: string }) {

@@ -4,7 +4,7 @@ import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { readJsonArgument } from "../json-argument.js";
 import { changes } from "../operating/changes.js";
-import { printApproval, printWhereItIs, report } from "../operating/print-run.js";
+import { printApproval, printWhereItIs, report, warnOfWait } from "../operating/print-run.js";
 import { withOperator, withSubject } from "../operating/with-operator.js";
 import { durationMs } from "../option-values.js";
 import { print, printJson } from "../output.js";
@@ -63,7 +63,10 @@ function deny(id: string, options: CommonOptions & { reason?: string }): Promise
 
 async function act(run: string, tool: string, json: string | undefined, options: CommonOptions): Promise<void> {
   const args = await readJsonArgument(json);
-  await withSubject(run, options, async (client) => report(await client.act(run, tool, args), options));
+  await withSubject(run, options, async (client, signal) => {
+    warnOfWait(await client.run(run), "This call");
+    report(await client.act(run, tool, args, signal), options);
+  });
 }
 
 function wait(reference: string, options: CommonOptions & { timeout?: number }): Promise<void> {

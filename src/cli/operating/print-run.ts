@@ -3,7 +3,7 @@ import { printable } from "../../common/printable.js";
 import type { ActionResult, PendingApproval, RunDetail, RunSummary, WriteInDoubt } from "../../operator/client.js";
 import type { CommonOptions } from "../command.js";
 import { exitCodeOf } from "../exit.js";
-import { paint, paintOutcome, paintStatus, print, printJson, printTable } from "../output.js";
+import { paint, paintOutcome, paintStatus, print, printJson, printTable, warn } from "../output.js";
 import { approvalFacts, doubtFacts, type Facts, resolveCommand, runFacts } from "./facts.js";
 
 const WORK_DUE = "Calls are due, and are left to whichever process serves the run.";
@@ -67,6 +67,11 @@ export function printWhereItIs(run: RunDetail): void {
   if (run.workDue) print(WORK_DUE);
 }
 
+/** For an action that needs the run's turn. It goes to stderr, so that `--json` prints one value. */
+export function warnOfWait({ underWay }: RunDetail, action: string): void {
+  if (underWay.length) warn(`${action} is waiting for ${underWay.join(", ")} to finish. Ctrl-C calls it off.`);
+}
+
 /** Prints how an action ended and where it left the run, and sets the exit code. */
 export function report(result: ActionResult, { json }: CommonOptions): void {
   const { outcome, message, run } = result;
@@ -77,6 +82,6 @@ export function report(result: ActionResult, { json }: CommonOptions): void {
   }
   const label = outcome === "success" ? "" : `${paintOutcome(result)} `;
   print(label + printable(message));
-  if (run.frozen !== null && run.frozen !== message) print(`The run is frozen: ${printable(run.frozen)}`);
+  if (run.frozen !== null && !message.includes(run.frozen)) print(`The run is frozen: ${printable(run.frozen)}`);
   printWhereItIs(run);
 }

@@ -30,7 +30,7 @@ export function actingRoutes(desk: Desk) {
     })
     .post("/runs/:run/rollback", async (context) => {
       const request = { ...(await readBody(context, BODY.rollback)), actor: context.env.actor };
-      return Response.json(await rollBack(desk, context.req.param("run"), request));
+      return Response.json(await rollBack(desk, context.req.param("run"), request, context.req.raw.signal));
     })
     .post("/runs/:run/resolve", async (context) => {
       const request = { ...(await readBody(context, BODY.resolve)), actor: context.env.actor };

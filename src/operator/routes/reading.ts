@@ -2,6 +2,7 @@ import { Hono } from "hono";
 import { diagramOf } from "../../analysis/graph/diagram.js";
 import type { Json } from "../../common/json.js";
 import type { Desk } from "../desk.js";
+import { resumeTargets } from "../edited-file.js";
 import { EVENTS_PER_PAGE, readPage, toLogEvent } from "../events.js";
 import { feed } from "../feed.js";
 import { findRun } from "../find-run.js";
@@ -29,6 +30,9 @@ export function readingRoutes(desk: Desk, closing: AbortSignal) {
       const workflow = await desk.workflow((await findRun(ledger, req.param("run"))).workflowDigest);
       return Response.json(desk.redactor(workflow).mask(diagramOf(workflow) as unknown as Json));
     })
+    .get("/runs/:run/states", async ({ req }) =>
+      Response.json(await resumeTargets(desk, await findRun(ledger, req.param("run")))),
+    )
     .get("/events", async ({ req }) => {
       const { after = 0, limit = EVENTS_PER_PAGE } = check(QUERY.eventsWithoutRun, req.query());
       return Response.json((await ledger.eventsAfter(null, after, { limit })).map(toLogEvent));

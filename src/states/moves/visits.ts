@@ -57,7 +57,7 @@ export function namedVars({ properties, required }: JsonObject, vars: JsonObject
 }
 
 /** Ends the visits to these states, with the calls and approvals that belong to them. */
-export function exit(draft: Draft, states: readonly State[], success: boolean): void {
+export function exit(draft: Draft, states: readonly Pick<State, "name">[], success: boolean): void {
   const visits = states.flatMap(({ name }) => visitOf(draft.run, name) ?? []);
   // A finished run keeps its states to be shown, and has closed their visits already.
   if (!draft.run.ended) close(draft, visits, success);

@@ -1,10 +1,12 @@
 import { PawlError } from "../../common/errors.js";
 import { nearest, ROOT } from "../../workflow/index.js";
-import type { Draft } from "../draft.js";
+import { callOff } from "../calls/call-off.js";
+import { type Draft, stateOf } from "../draft.js";
 import { move } from "../moves/hop.js";
 import { markUsed } from "../moves/timers.js";
 import { endRun } from "../moves/visits.js";
 import { hasOpenWrite, isInDoubt, statusOf } from "../status.js";
+import { relocate } from "./relocate.js";
 
 export function freeze(
   draft: Draft,
@@ -31,13 +33,19 @@ export function resume(draft: Draft, { to, actor }: { to?: string; actor: string
   }
 
   draft.update({ frozen: undefined, refusalsInARow: 0 });
-  draft.record("resumed", { to }, actor);
-  if (to !== undefined) move(draft, { from: workflow.root, to, cause: "resume", actor });
+  if (to !== undefined && run.digest !== workflow.digest) {
+    relocate(draft, stateOf(workflow, to), actor);
+  } else {
+    draft.record("resumed", { to }, actor);
+    if (to !== undefined) move(draft, { from: workflow.root, to, cause: "resume", actor });
+  }
   markUsed(draft);
 }
 
 export function cancel(draft: Draft, { reason, actor }: { reason?: string; actor: string }): void {
   refuseOnceOver(draft);
+  // A rollback that has begun sends no further undo, and must not revive the run when its last answer comes.
+  for (const job of draft.run.jobs) if (job.origin === "undo") callOff(draft, { ...job, stayEnded: true });
   endRun(draft, "cancelled", { reason, actor });
 }
 

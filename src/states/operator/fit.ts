@@ -3,6 +3,7 @@ import type { JsonObject } from "../../common/json.js";
 import { type Call, ROOT, type Workflow } from "../../workflow/index.js";
 import { voidApprovals } from "../calls/approvals.js";
 import type { Draft } from "../draft.js";
+import type { Input } from "../inputs.js";
 import { slotsFit } from "../minions/slots.js";
 import { chartOf } from "../moves/chart.js";
 import { currentStateWithin, enter, failState } from "../moves/visits.js";
@@ -33,6 +34,10 @@ export function successorsOf({ calls }: Workflow, id: string): Call[] {
   return [...calls.values()].filter((call) => call.id.startsWith(stem));
 }
 
+export function fits(workflow: Workflow, run: Run): boolean {
+  return runMisfits(workflow, run).length === 0;
+}
+
 function runMisfits(workflow: Workflow, run: Run): string[] {
   const names = run.active.map(({ state }) => state);
   const outer = names
@@ -57,18 +62,27 @@ function runMisfits(workflow: Workflow, run: Run): string[] {
   ];
 }
 
+/** Whether a run that was last under another version has to come under this one before it takes the input. */
+export function mustAdopt({ workflow, run }: Draft, input: Input): boolean {
+  if (run.digest === workflow.digest) return false;
+  // A run that does not fit can still be loaded, so that `resume` can move it to where it does.
+  const mayMisfit =
+    input.type === "loaded" ? input.goal === run.goal : input.type === "resume" && input.to !== undefined;
+  if (mayMisfit && !fits(workflow, run)) return false;
+  // A finished run is history, and has to fit an edited file only to be revived.
+  return !run.ended || input.type === "resume" || (input.type === "rollback" && !input.stayEnded);
+}
+
 /** Puts a run under an edited workflow, or throws with all that does not fit. */
-export function adopt(draft: Draft, { isSendersInput }: { isSendersInput: boolean }): void {
+export function adopt(draft: Draft, { isSendersInput = false } = {}): void {
   const { workflow, run } = draft;
   const problems = runMisfits(workflow, run);
   if (problems.length) {
-    throw new PawlError(
-      "workflow_mismatch",
-      `The run ${run.id} does not fit the edited workflow. ${problems.join(" ")}`,
-      {
-        hint: `Restore the file, or end the run with \`pawl cancel ${run.id}\` and start another.`,
-      },
-    );
+    const message = `The run ${run.id} does not fit the edited workflow. ${problems.join(" ")}`;
+    const canMove = !typeMisfits(workflow, run.vars).length;
+    const move = canMove ? ` move the run with \`pawl resume ${run.id} --to STATE\`,` : "";
+    const hint = `Restore the file,${move} or end the run with \`pawl cancel ${run.id}\` and start another.`;
+    throw new PawlError("workflow_mismatch", message, { hint });
   }
   // The process that has a write under way may still run the old file, and must be able to record the answer.
   if (!isSendersInput && !draft.gate.canSend && isBusy(run) && hasOpenWrite(run)) return;
@@ -81,7 +95,7 @@ export function adopt(draft: Draft, { isSendersInput }: { isSendersInput: boolea
 /** The built-in invariants of a run that comes from storage: its states exist, and its goal is the first one. */
 export function checkLoaded(draft: Draft, { goal }: { goal: string }): void {
   const { workflow, run } = draft;
-  if (run.ended) return;
+  if (run.ended || (run.digest !== workflow.digest && run.goal === goal)) return;
   const problems = misfits(
     workflow,
     run.active.map(({ state }) => state),

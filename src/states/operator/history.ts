@@ -2,7 +2,7 @@ import type { JsonObject } from "../../common/json.js";
 import type { EventType, PastEvent } from "../events.js";
 import type { Checkpoint } from "../run.js";
 
-/** The types of event that `checkpointAt` and `writesAfter` read. */
+/** The types of event that a rollback reads. */
 export const ROLLBACK_HISTORY: readonly EventType[] = [
   "run_started",
   "transition",
@@ -11,7 +11,13 @@ export const ROLLBACK_HISTORY: readonly EventType[] = [
   "resolved",
   "undo_saved",
   "rolled_back",
+  "workflow_changed",
+  "run_ended",
+  "frozen",
 ];
+
+/** An edit records no values, so whoever reads a `workflow_changed` adds the starting values of that version. */
+export type HistoryEvent = PastEvent & { readonly startingVars?: JsonObject };
 
 /** A write that succeeded. */
 export interface PastWrite {
@@ -22,7 +28,7 @@ export interface PastWrite {
 }
 
 /** The states and variables that a run had just after one step. */
-export function checkpointAt(history: readonly PastEvent[], step: number): Checkpoint {
+export function checkpointAt(history: readonly HistoryEvent[], step: number): Checkpoint {
   let state: string[] = [];
   let vars: JsonObject = {};
   // As of each step that changed them, since a rollback brings back those of the step that it went to.
@@ -32,6 +38,7 @@ export function checkpointAt(history: readonly PastEvent[], step: number): Check
     if (event.step > step) break;
     if (event.type === "run_started" || event.type === "rolled_back") ({ state, vars } = event.data);
     else if (event.type === "vars_set") vars = { ...vars, ...event.data.vars };
+    else if (event.type === "workflow_changed") vars = { ...event.startingVars, ...vars };
     else if (event.type === "transition") state = event.data.state;
     const ids = writtenStepsAfter(event, writtenBy);
     if (ids) written.push({ step: event.step, ids });

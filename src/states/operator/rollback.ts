@@ -4,24 +4,38 @@ import { voidApprovals } from "../calls/approvals.js";
 import { readySend } from "../calls/job.js";
 import { progress } from "../calls/progress.js";
 import { type Draft, stateOf } from "../draft.js";
+import { PAWL, type PastEvent } from "../events.js";
 import type { OperatorInput } from "../inputs.js";
 import { markUsed } from "../moves/timers.js";
 import { enter, exit } from "../moves/visits.js";
 import { textReply } from "../reply.js";
 import { addTo, type Checkpoint, type Job, type Send } from "../run.js";
-import { innermostFirst, isBusy, leavesOf, lineageOf } from "../status.js";
+import { innermostFirst, isBusy, isInDoubt, leavesOf, lineageOf } from "../status.js";
 import { freeze, refuseWhileWriteIsOpen } from "./control.js";
 import { misfits, successorsOf } from "./fit.js";
 import { checkpointAt, endOfStep, type PastWrite, undoneBefore, writesAfter } from "./history.js";
 
 type RollbackInput = OperatorInput & { type: "rollback" };
 
+const UNDO_FAILED = "An undo failed:";
+
 export function rollBack(draft: Draft, input: RollbackInput): void {
-  const { id, actor, history, to, lastStep } = input;
+  const { id, actor, history, to, lastStep, askedAt = lastStep, stayEnded } = input;
+  if (history.some(({ type, data, step }) => step > askedAt && type === "run_ended" && data.status === "cancelled")) {
+    const text = "The run was cancelled while the rollback waited, so the rollback was called off.";
+    draft.emit({ type: "reply", id, reply: textReply("failure", "cancelled", text) });
+    return;
+  }
+  if (stayEnded && !draft.run.ended) {
+    throw new PawlError("refused", "The run has not ended, so it can't stay ended.", {
+      hint: "End it first, with `pawl cancel`.",
+    });
+  }
   if (isBusy(draft.run)) {
     draft.emit({ type: "await_turn", id });
     return;
   }
+  dropInterruptedRollback(draft);
   refuseWhileWriteIsOpen(draft);
   if (!Number.isInteger(to) || to < 1 || to > lastStep) {
     throw new PawlError("invalid_input", `The run has no step ${to}.`, {
@@ -30,35 +44,52 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
   }
 
   const checkpoint = checkpointAt(history, endOfStep(history, to));
-  const problems = checkpointMisfits(draft.workflow, checkpoint);
-  if (problems.length)
-    throw new PawlError(
-      "workflow_mismatch",
-      `Step ${to} does not fit the workflow as it is now. ${problems.join(" ")}`,
-    );
+  if (!stayEnded) refuseUnlessRestorable(draft.workflow, input, checkpoint);
+  const sends = writesToUndo(input, checkpoint).flatMap(undoSend);
+  const outdatedFreeze = passesAutomaticFreeze(history, checkpoint) ? draft.run.frozen : undefined;
+  const job: Job = { id, origin: "undo", actor, tool: "undo", visit: 0, given: {}, writes: true, detached: false };
+  progress(draft, { ...job, restores: { ...checkpoint, outdatedFreeze }, stayEnded, sends });
+}
 
-  const undone = input.writes === "force" ? [] : undoneBefore(history, checkpoint.step);
+/** A rollback whose process ended leaves undos unsent. The next one takes its place: the history says what is left. */
+function dropInterruptedRollback(draft: Draft): void {
+  const job = draft.run.jobs.find(({ origin }) => origin === "undo");
+  if (!job || isInDoubt(draft.run)) return;
+  giveBackUndone(draft, job);
+  draft.removeJob(job);
+}
+
+function refuseUnlessRestorable(workflow: Workflow, { to, writes, history }: RollbackInput, checkpoint: Checkpoint) {
+  const problems = checkpointMisfits(workflow, checkpoint);
+  if (problems.length) {
+    const message = `Step ${to} does not fit the workflow as it is now. ${problems.join(" ")}`;
+    throw new PawlError("workflow_mismatch", message);
+  }
+  const undone = writes === "force" ? [] : undoneBefore(history, checkpoint.step);
   if (undone.length) {
     throw new PawlError("refused", `Step ${to} counts on the write of step ${undone[0]}, which has been undone.`, {
       hint: "Go back to before that write, or give --force.",
     });
   }
+}
 
-  const passed = input.writes === "force" ? [] : writesAfter(history, checkpoint.step);
-  const blocking = passed.filter(({ undo }) => input.writes === "refuse" || !undo);
-  if (blocking.length) {
-    const hint = passed.every(({ undo }) => undo)
-      ? "Give --undo to take it back, or --force to leave it done."
-      : "Not every write has an undo. Take it back by hand, then give --force.";
-    throw new PawlError(
-      "refused",
-      `Going back to step ${to} would pass the write ${blocking.map(describe).join(", ")}.`,
-      { hint },
-    );
-  }
+/** Throws if the rollback would pass a write that it may not, or can't, undo. */
+function writesToUndo({ to, writes, history }: RollbackInput, checkpoint: Checkpoint): PastWrite[] {
+  const passed = writes === "force" ? [] : writesAfter(history, checkpoint.step);
+  const blocking = passed.filter(({ undo }) => writes === "refuse" || !undo);
+  if (!blocking.length) return passed;
+  const hint = passed.every(({ undo }) => undo)
+    ? "Give --undo to take it back, or --force to leave it done."
+    : "Not every write has an undo. Take it back by hand, then give --force.";
+  const message = `Going back to step ${to} would pass the write ${blocking.map(describe).join(", ")}.`;
+  throw new PawlError("refused", message, { hint });
+}
 
-  const job: Job = { id, origin: "undo", actor, tool: "undo", visit: 0, given: {}, writes: true, detached: false };
-  progress(draft, { ...job, restores: checkpoint, sends: passed.flatMap(undoSend) });
+/** Whether Pawl last froze the run for something that happened after the checkpoint. An operator's reason stands. */
+function passesAutomaticFreeze(history: readonly PastEvent[], checkpoint: Checkpoint): boolean {
+  const last = history.findLast((event) => event.type === "frozen");
+  if (!last) return false;
+  return last.data.reason.startsWith(UNDO_FAILED) || (last.actor === PAWL && last.step > checkpoint.step);
 }
 
 function checkpointMisfits(workflow: Workflow, { state, vars, writtenSteps }: Checkpoint): string[] {
@@ -79,34 +110,52 @@ function describe({ tool, step }: { tool: string; step: number }): string {
   return `${tool} (step ${step})`;
 }
 
-/** Restores the checkpoint once every undo has succeeded. After one that failed, the run stays where it is, frozen. */
-export function finishUndo(draft: Draft, { id, actor, sends = [], restores }: Job): void {
-  const writesWhere = (succeeded: boolean) =>
-    sends.flatMap(({ verdict, undoes }) => (undoes && (verdict?.outcome === "success") === succeeded ? [undoes] : []));
-  const [undone, left] = [writesWhere(true), writesWhere(false)];
-  for (const { call } of undone) {
+function undosOf({ sends = [] }: Job, { succeeded }: { succeeded: boolean }) {
+  return sends.flatMap(({ verdict, undoes }) =>
+    undoes && (verdict?.outcome === "success") === succeeded ? [undoes] : [],
+  );
+}
+
+function giveBackUndone(draft: Draft, job: Job): void {
+  for (const { call } of undosOf(job, { succeeded: true })) {
     if (call !== undefined && Object.hasOwn(draft.run.sent, call))
       draft.update({ sent: addTo(draft.run.sent, call, -1) });
   }
-  const undoneText = `Undone: ${undone.map(describe).join(", ") || "nothing"}.`;
-
-  const failure = sends.find(({ verdict }) => verdict?.outcome !== "success")?.verdict;
-  if (failure || !restores) {
-    const reason = `An undo failed: ${failure?.message} ${undoneText} Not undone: ${left.map(describe).join(", ")}.`;
-    draft.update({ ended: undefined });
-    freeze(draft, { reason, actor });
-    draft.emit({ type: "reply", id, reply: textReply("failure", failure?.code, reason) });
-    return;
-  }
-  restore(draft, restores, actor);
-  draft.emit({
-    type: "reply",
-    id,
-    reply: textReply("success", undefined, `Rolled back to step ${restores.step}. ${undoneText}`),
-  });
 }
 
-function restore(draft: Draft, { step, state, vars, writtenSteps, laterJobs }: Checkpoint, actor: string): void {
+/**
+ * Restores the checkpoint once every undo has succeeded. After one that failed, the run stays where it is, frozen. A
+ * run that is to stay ended keeps its states and variables either way.
+ */
+export function finishUndo(draft: Draft, job: Job): void {
+  const { id, actor, sends = [], restores, stayEnded } = job;
+  if (!restores) throw new Error(`INVARIANT: the rollback ${id} has no checkpoint.`);
+  giveBackUndone(draft, job);
+  const list = (succeeded: boolean) => undosOf(job, { succeeded }).map(describe).join(", ") || "nothing";
+  const { ended } = draft.run;
+  const ending = !ended ? "" : stayEnded ? ` The run's status stays ${ended}.` : " The run had ended, and is revived.";
+  const undone = `Undone: ${list(true)}.`;
+
+  const failure = sends.find(({ verdict }) => verdict?.outcome !== "success")?.verdict;
+  if (failure) {
+    const tally = `${undone} Not undone: ${list(false)}.`;
+    if (!stayEnded) {
+      draft.update({ ended: undefined });
+      freeze(draft, { reason: `${UNDO_FAILED} ${failure.message} ${tally}`, actor });
+    }
+    // Unlike the reason, a reply is not masked, so it does not quote the upstream.
+    const text = `The rollback stopped early; \`pawl log\` says why. ${tally}${ending}`;
+    draft.emit({ type: "reply", id, reply: textReply("failure", failure.code, text) });
+    return;
+  }
+
+  draft.update({ uncollected: draft.run.uncollected.filter((write) => !restores.laterJobs.includes(write.job)) });
+  if (!stayEnded) restore(draft, restores, actor);
+  const text = `${stayEnded ? "" : `Rolled back to step ${restores.step}. `}${undone}${ending}`;
+  draft.emit({ type: "reply", id, reply: textReply("success", undefined, text) });
+}
+
+function restore(draft: Draft, { step, state, vars, writtenSteps, outdatedFreeze }: Checkpoint, actor: string): void {
   const { workflow } = draft;
   const [from = ""] = leavesOf(workflow, draft.run);
   const wanted = new Set(state.flatMap((name) => lineageOf(stateOf(workflow, name))));
@@ -124,7 +173,6 @@ function restore(draft: Draft, { step, state, vars, writtenSteps, laterJobs }: C
     ended: undefined,
     error: null,
     refusalsInARow: 0,
-    uncollected: draft.run.uncollected.filter(({ job }) => !laterJobs.includes(job)),
     lastWrite: undefined,
   });
   enter(draft, entered);
@@ -137,4 +185,9 @@ function restore(draft: Draft, { step, state, vars, writtenSteps, laterJobs }: C
   draft.record("rolled_back", { to: step, state, vars: restored }, actor);
   const names = entered.map(({ name }) => name);
   draft.record("transition", { from, to: state[0] ?? "", cause: "rollback", state, entered: names }, actor);
+  if (outdatedFreeze !== undefined && draft.run.frozen === outdatedFreeze) {
+    const reason = `The run was frozen, and has since been rolled back to step ${step}. It waits to be resumed.`;
+    draft.update({ frozen: reason });
+    draft.record("frozen", { reason });
+  }
 }

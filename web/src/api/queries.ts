@@ -25,6 +25,9 @@ export const runQuery = (id: string) => queryOptions({ queryKey: KEYS.run(id), q
 export const diagramQuery = (id: string) =>
   queryOptions({ queryKey: KEYS.diagram(id), queryFn: () => api.diagram(id) });
 
+export const statesQuery = (id: string) =>
+  queryOptions({ queryKey: ["states", id], queryFn: () => api.states(id), staleTime: 0 });
+
 /** The run just after a step, or without one, as it is now. */
 export const momentQuery = (id: string, step: number | undefined) =>
   queryOptions({

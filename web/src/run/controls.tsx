@@ -3,10 +3,11 @@ import { Ban, History, Play, Snowflake } from "lucide-react";
 import { useState } from "react";
 import { carryOut } from "../api/actions.js";
 import { api, type RollbackRequest } from "../api/client.js";
-import { diagramQuery } from "../api/queries.js";
+import { statesQuery } from "../api/queries.js";
 import { DialogButton } from "../ui/dialog-button.js";
 import { filledIn, InputField, SelectField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
+import { WaitNotice } from "./wait-notice.js";
 
 type OfRun = { readonly run: string };
 type Closable = { readonly onClose: () => void };
@@ -62,8 +63,7 @@ export function ResumeButton(props: Resuming) {
 }
 
 function ResumeDialog({ run, isFrozen, onClose }: Resuming & Closable) {
-  const nodes = useQuery(diagramQuery(run)).data?.nodes ?? [];
-  const states = nodes.filter(({ shape }) => shape !== "start" && shape !== "any");
+  const states = useQuery(statesQuery(run)).data ?? [];
   const resume = (form: FormData) => carryOut(api.resume(run, filledIn(form, "to")));
   return (
     <FormDialog title="Resume this run?" confirm="Resume run" onSubmit={resume} onClose={onClose}>
@@ -75,9 +75,9 @@ function ResumeDialog({ run, isFrozen, onClose }: Resuming & Closable) {
         hint="A move to another state passes over the guards on the way."
       >
         <option value="">{isFrozen ? "Where it is" : "Choose a state"}</option>
-        {states.map(({ id, title }) => (
-          <option key={id} value={id}>
-            {title}
+        {states.map((state) => (
+          <option key={state} value={state}>
+            {state}
           </option>
         ))}
       </SelectField>
@@ -93,7 +93,7 @@ const WRITES: Readonly<Record<Writes, { readonly label: string; readonly hint: s
   force: { label: "Leave them done", hint: "The run forgets them, and may make them again." },
 };
 
-type RollingBack = OfRun & { readonly step: number | undefined; readonly lastStep: number };
+type RollingBack = OfRun & { readonly step: number | undefined; readonly lastStep: number; readonly isOver: boolean };
 
 export function RollbackButton(props: RollingBack) {
   return (
@@ -103,12 +103,20 @@ export function RollbackButton(props: RollingBack) {
   );
 }
 
-function RollbackDialog({ run, step, lastStep, onClose }: RollingBack & Closable) {
+function RollbackDialog({ run, step, lastStep, isOver, onClose }: RollingBack & Closable) {
   const [writes, setWrites] = useState<Writes>("refuse");
-  const rollBack = (form: FormData) => carryOut(api.rollback(run, { to: Number(form.get("to")), writes }));
+  const [wantsEnded, setWantsEnded] = useState(false);
+  const mayStayEnded = isOver && writes === "undo";
+  const stayEnded = mayStayEnded && wantsEnded;
+  const rollBack = (form: FormData, closed: AbortSignal) =>
+    carryOut(api.rollback(run, { to: Number(form.get("to")), writes, stayEnded }, closed));
+  const revival = isOver ? "The run has ended, and this revives it. " : "";
+  const effect = stayEnded
+    ? "Its writes since that step are undone, and it stays ended."
+    : `${revival}It gets the states and variables of that step again, and its approvals are void.`;
   return (
     <FormDialog title="Roll back this run?" confirm="Roll back run" destructive onSubmit={rollBack} onClose={onClose}>
-      <p>It gets the states and variables of that step again, and its approvals are void. Its history is kept.</p>
+      <p>{effect} Its history is kept.</p>
       <InputField label="To step" name="to" type="number" min={1} max={lastStep} defaultValue={step} required />
       <SelectField
         label="Writes since then"
@@ -121,6 +129,17 @@ function RollbackDialog({ run, step, lastStep, onClose }: RollingBack & Closable
           </option>
         ))}
       </SelectField>
+      {mayStayEnded && (
+        <SelectField
+          label="Afterwards"
+          value={wantsEnded ? "ended" : "revived"}
+          onChange={({ target }) => setWantsEnded(target.value === "ended")}
+        >
+          <option value="revived">Revive the run</option>
+          <option value="ended">Leave it ended</option>
+        </SelectField>
+      )}
+      <WaitNotice run={run} />
     </FormDialog>
   );
 }

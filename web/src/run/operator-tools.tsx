@@ -6,6 +6,7 @@ import { Name, Text } from "../text/text.js";
 import { DialogButton } from "../ui/dialog-button.js";
 import { filledIn, InputField, jsonIn, SelectField, TextAreaField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
+import { WaitNotice } from "./wait-notice.js";
 
 interface Argument {
   readonly name: string;
@@ -17,7 +18,7 @@ interface Argument {
 export function OperatorToolButtons({ run, tools }: { readonly run: string; readonly tools: readonly OperatorTool[] }) {
   return tools.map(({ name, description, inputSchema }) => {
     const wanted = argumentsOf(inputSchema);
-    const act = (form: FormData) => carryOut(api.act(run, name, valuesIn(form, wanted)));
+    const act = (form: FormData, closed: AbortSignal) => carryOut(api.act(run, name, valuesIn(form, wanted), closed));
     const dialog = (close: () => void) => (
       <FormDialog title={<Text>{name}</Text>} confirm="Call the tool" onSubmit={act} onClose={close}>
         <p>
@@ -26,6 +27,7 @@ export function OperatorToolButtons({ run, tools }: { readonly run: string; read
         {wanted.map((argument) => (
           <ArgumentField key={argument.name} {...argument} />
         ))}
+        <WaitNotice run={run} />
       </FormDialog>
     );
     return (

@@ -39,7 +39,7 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
         <OperatorToolButtons run={id} tools={operatorTools} />
         {!isOver && !isFrozen && <StopButton run={id} action="freeze" />}
         {isFrozen && <ResumeButton run={id} isFrozen />}
-        <RollbackButton run={id} step={step} lastStep={run.step} />
+        <RollbackButton run={id} step={step} lastStep={run.step} isOver={isOver} />
         {!isOver && <StopButton run={id} action="cancel" />}
       </div>
       {goal && (

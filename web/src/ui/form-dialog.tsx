@@ -10,7 +10,8 @@ interface Props {
   readonly confirm: string;
   readonly destructive?: boolean;
   readonly disabled?: boolean;
-  readonly onSubmit: (form: FormData) => Promise<unknown>;
+  /** `closed` tells an action that still waits that the dialog has gone. */
+  readonly onSubmit: (form: FormData, closed: AbortSignal) => Promise<unknown>;
   readonly onClose: () => void;
   readonly children: ReactNode;
 }
@@ -20,11 +21,20 @@ export function FormDialog({ title, confirm, destructive, disabled, onSubmit, on
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const close = () => dialog.current?.close();
-  const { mutate, error, isPending } = useMutation({ mutationFn: onSubmit, onSuccess: close });
+  const submission = useRef<AbortController>(undefined);
+  const submit = (form: FormData) => {
+    submission.current = new AbortController();
+    return onSubmit(form, submission.current.signal);
+  };
+  const { mutate, error, isPending } = useMutation({ mutationFn: submit, onSuccess: close });
+  const closed = () => {
+    submission.current?.abort();
+    onClose();
+  };
   useEffect(() => dialog.current?.showModal(), []);
 
   return (
-    <dialog ref={dialog} className="dialog" aria-labelledby={titleId} onClose={onClose}>
+    <dialog ref={dialog} className="dialog" aria-labelledby={titleId} onClose={closed}>
       <form
         onSubmit={(event) => {
           event.preventDefault();
