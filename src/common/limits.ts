@@ -10,7 +10,7 @@ export const LIMITS = {
   goalBytes: 1 * MIB,
   variableBytes: 4 * MIB,
   workflowBytes: 2 * MIB,
-  /** A longer result is recorded as a hash and an excerpt. */
+  /** Longer arguments and results are recorded as a hash and an excerpt. */
   recordedResultBytes: 256 * 1024,
   itemsPerEach: 1000,
   openApprovalsPerRun: 20,

@@ -2,7 +2,8 @@ import { hash as digest } from "node:crypto";
 import type { Key } from "./key.js";
 import { type EventRow, type HeadRow, type ListingRow, type OriginRow, patchesOf, type RunRow } from "./rows.js";
 
-// Each hash is over a JSON list of short columns and then one stored text, so no two rows give the same input.
+// Each hash is over a JSON list of short columns and then one text, so no two rows give the same input. An event's text
+// is its masked data, with any versions filled in.
 
 export function hashEvent(key: Key, previousHash: string, event: Omit<EventRow, "position" | "hash">): string {
   const { run_id, step, version, type, time, actor, sealed, data } = event;
@@ -48,6 +49,6 @@ export function matchesHead(run: RunRow, head: HeadRow): boolean {
   return hashOrigin(run) === head.origin_hash && hashListing(run) === head.listing_hash && bodyHash === head.body_hash;
 }
 
-function sha256(text: string): string {
+export function sha256(text: string): string {
   return digest("sha256", text, "base64url");
 }

@@ -9,6 +9,7 @@ import { EVENT_VERSION, type HeadRow, NO_RUN, placeOf, storeText, toHead } from 
 import { countStarts } from "./run-queries.js";
 import { insertRun, saveListing, toListing } from "./run-writes.js";
 import { type Dialect, lock, queryOne, type Statement, statement, type Work } from "./store.js";
+import { largeVariablesOf, storeVersions } from "./versions.js";
 import type { Workflows } from "./workflows.js";
 
 export interface Writer {
@@ -51,10 +52,16 @@ function* extend(
   const place = placeOf.secrets(head.run_id);
   const known: readonly Secret[] = head.secrets ? JSON.parse(key.unseal(head.secrets, place) ?? "[]") : [];
   const { masked, body } = run
-    ? maskWithBody(key, head, { run, previousBody, events, redactor }, known)
+    ? yield* maskWithBody(key, head, { run, previousBody, events, redactor }, known)
     : { masked: maskChange(redactor, { events }, known), body: undefined };
 
-  const statements = masked.events.map((event) => storeEvent(writer, head, event));
+  const statements: Statement[] = [];
+  for (const event of masked.events) {
+    const large = largeVariablesOf(event.data);
+    // Versions are written at once, since the next event's may build on them. So the head is checked and locked first.
+    if (large.length > 0 && (yield replaceHead(before, before)).changed === 0) return undefined;
+    statements.push(yield* storeEvent(writer, head, event, large));
+  }
   if (run && body) {
     revise(head, run);
     head.listing_hash = hashListing(toListing(run));
@@ -70,13 +77,22 @@ function* extend(
 }
 
 /** The statement that stores an event. It moves `head` past the event. */
-function storeEvent({ dialect, key }: Writer, head: HeadRow, event: MaskedChange["events"][number]): Statement {
+function* storeEvent(
+  { dialect, key }: Writer,
+  head: HeadRow,
+  event: MaskedChange["events"][number],
+  largeVariables: readonly string[],
+): Work<Statement> {
   const { run_id } = head;
   const { type, time, actor } = event;
   const step = ++head.step;
-  const { text: data, sealed } = storeText(key, placeOf.event(run_id, step), event.data);
+  const isWhole = largeVariables.length === 0;
+  const { text, sealed } = isWhole
+    ? storeText(key, placeOf.event(run_id, step), event.data)
+    : yield* storeVersions(key, { runId: run_id, step }, event.data, largeVariables);
+  const data = isWhole ? text : JSON.stringify(event.data.masked);
   head.hash = hashEvent(key, head.hash, { run_id, step, version: EVENT_VERSION, type, time, actor, data, sealed });
-  return statement(dialect.insertEvent, run_id, step, EVENT_VERSION, type, time, actor, head.hash, data, sealed);
+  return statement(dialect.insertEvent, run_id, step, EVENT_VERSION, type, time, actor, head.hash, text, sealed);
 }
 
 /** Undefined when a rival got there first. */

@@ -24,6 +24,7 @@ const TABLES = {
   heads: ["run_id"],
   patches: ["run_id", "revision"],
   events: ["position"],
+  versions: ["run_id", "name", "series", "number"],
   workflows: ["digest"],
   workflow_uses: ["run_id", "digest"],
   tokens: ["id"],

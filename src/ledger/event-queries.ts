@@ -1,7 +1,8 @@
 import type { Keyring } from "./keyring.js";
 import type { EventQuery, StoredEvent } from "./ledger.js";
-import { type EventRow, placeOf, toEvent } from "./rows.js";
+import { describeRun, type EventRow, parseStored, placeOf, tampered, toEvent } from "./rows.js";
 import { type Dialect, placeholders, query, queryOne, type Work } from "./store.js";
+import { hasVersions, readVersioned } from "./versions.js";
 
 const DEFAULT_EVENTS_READ = 1000;
 
@@ -13,20 +14,31 @@ export function* eventsAfter(keyring: Keyring, runId: string, step: number, opti
     `SELECT * FROM events WHERE run_id = ? AND step > ? ${ofTypes} ORDER BY step LIMIT ?`,
     ...[runId, step, ...(types ?? []), limit],
   );
-  return rows.map((row) =>
-    toEvent(
-      row,
-      verbatim && row.sealed ? keyring.require().unseal(row.sealed, placeOf.event(runId, row.step)) : row.data,
-    ),
-  );
+  return yield* toEvents(rows, verbatim ? keyring : undefined);
 }
 
 export function* feedAfter(dialect: Dialect, position: number, limit: number): Work<StoredEvent[]> {
   const settled = yield* lastPosition(dialect);
   const sql = "SELECT * FROM events WHERE position > ? AND position <= ? ORDER BY position LIMIT ?";
-  return (yield* query<EventRow>(sql, position, settled, limit)).map((row) => toEvent(row, row.data));
+  return yield* toEvents(yield* query<EventRow>(sql, position, settled, limit));
 }
 
 export function* lastPosition(dialect: Dialect): Work<number> {
   return (yield* queryOne<{ position: number }>(dialect.settledPosition))?.position ?? 0;
+}
+
+/** Verbatim with a keyring, and else masked. */
+function* toEvents(rows: readonly EventRow[], keyring?: Keyring): Work<StoredEvent[]> {
+  const events: StoredEvent[] = [];
+  for (const row of rows) {
+    const { run_id, step, sealed } = row;
+    const key = sealed ? keyring?.require() : undefined;
+    const data = hasVersions(row)
+      ? yield* readVersioned(row, key)
+      : parseStored(key && sealed ? key.unseal(sealed, placeOf.event(run_id, step)) : row.data, describeRun(run_id));
+    if (data) events.push(toEvent(row, data));
+    // Versions are also missing when the run has been pruned since its events were read.
+    else if (yield* queryOne("SELECT step FROM heads WHERE run_id = ?", run_id)) throw tampered(describeRun(run_id));
+  }
+  return events;
 }

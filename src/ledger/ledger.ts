@@ -159,7 +159,7 @@ export interface NewEvent {
   readonly type: string;
   readonly time: number;
   readonly actor: string;
-  /** Its `result`, when over `LIMITS.recordedResultBytes`, is kept as a hash and an excerpt. */
+  /** Unless it is to `keep`, arguments, a result or a text over `LIMITS.recordedResultBytes` become an excerpt. */
   readonly data: JsonObject;
   /** Whether `data` will be needed verbatim, and so is also sealed when it holds a secret. */
   readonly keep?: boolean;

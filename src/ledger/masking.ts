@@ -1,16 +1,10 @@
-import { createHash } from "node:crypto";
-import { configure } from "safe-stable-stringify";
-import { fitsIn, type Json, type JsonObject, nestsDeeperThan } from "../common/json.js";
-import { LIMITS } from "../common/limits.js";
-import { excerptOf, type Masked, type Redactor, type Secret } from "../redact/index.js";
+import type { Json, JsonObject } from "../common/json.js";
+import type { Masked, Redactor, Secret } from "../redact/index.js";
+import { withExcerpts } from "./excerpts.js";
 import type { NewEvent } from "./ledger.js";
 
-const EXCERPT_LENGTH = 2048;
-const MAX_RESULT_DEPTH = 500;
 const MAX_REMEMBERED_SECRETS = 128;
 const MAX_REMEMBERED_CHARACTERS = 32 * 1024;
-
-const stringifyShallow = configure({ maximumDepth: MAX_RESULT_DEPTH, deterministic: false });
 
 /** `verbatim` is the same object as `masked` when there is nothing to seal. */
 export interface Copies {
@@ -22,7 +16,8 @@ export interface MaskedChange {
   /** The very object that was passed in, when it holds no secret. */
   readonly body: JsonObject;
   readonly events: readonly (Pick<NewEvent, "type" | "time" | "actor"> & { readonly data: Copies })[];
-  readonly hasNewSecret: boolean;
+  /** The secrets in it that the run did not remember. */
+  readonly newSecrets: readonly Secret[];
   /** The very list that was passed in, when there is nothing more to remember. */
   readonly remembered: readonly Secret[];
   /** Whether the body holds a secret that there was no room to remember. */
@@ -57,7 +52,7 @@ export function maskChange(
   return {
     body: partAt(0).value as JsonObject,
     events: masked,
-    hasNewSecret: parts.some(({ secrets }) => secrets.some(isNew)),
+    newSecrets: parts.flatMap(({ secrets }) => secrets.filter(isNew)),
     remembered: next,
     hasForgottenSecret: next !== remembered && partAt(0).secrets.some((secret) => !isAmong(next, secret)),
   };
@@ -68,27 +63,9 @@ function isAmong(secrets: readonly Secret[], { text }: Secret): boolean {
 }
 
 function copiesOf({ data, keep }: NewEvent, masked: JsonObject): Copies {
-  const summary = summarise(data.result, masked.result);
-  const shown = summary ? { ...masked, result: summary } : masked;
-  if (!keep || masked === data) return { verbatim: shown, masked: shown };
-  return { verbatim: summary ? { ...data, result: summary } : data, masked: shown };
-}
-
-/** The excerpt is cut from the masked result, because half of a secret would no longer be recognised. */
-function summarise(result: Json | undefined, masked: Json | undefined): JsonObject | undefined {
-  if (result === undefined || (typeof result === "string" && fitsIn(LIMITS.recordedResultBytes, result)))
-    return undefined;
-  const { text, whole } = toText(result);
-  const bytes = Buffer.byteLength(text);
-  if (whole && bytes <= LIMITS.recordedResultBytes) return undefined;
-  const excerpt = excerptOf(masked === result ? text : toText(masked ?? null).text, EXCERPT_LENGTH);
-  return { sha256: createHash("sha256").update(text).digest("hex"), bytes, excerpt };
-}
-
-/** A tool can answer with JSON nested more deeply than the stack allows, and its call must still be recorded. */
-function toText(value: Json): { text: string; whole: boolean } {
-  if (!nestsDeeperThan(value, MAX_RESULT_DEPTH)) return { text: JSON.stringify(value), whole: true };
-  return { text: stringifyShallow(value) ?? "", whole: false };
+  if (keep) return { verbatim: data, masked };
+  const shown = withExcerpts(data, masked);
+  return { verbatim: shown, masked: shown };
 }
 
 /** When there are too many, credentials stay first, since nothing else gives them away, and then the latest found. */

@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { applyPatch, patchBetween } from "./patch.js";
 
 // Few keys and leaves, so that two values often have parts in common.
-const key = fc.constantFrom("a", "b", "0", "1", "value", "length", "__proto__");
-const leaf = fc.constantFrom(null, 0, 1, "x");
+const key = fc.constantFrom("a", "b", "0", "1", "01", "4294967295", "value", "length", "__proto__");
+const long = "x".repeat(1100);
+const leaf = fc.constantFrom(null, 0, 1, "x", long, `${long}😀`, `${long}😁`, `y${long}`);
 const { object } = fc.letrec((tie) => ({
   value: fc.oneof({ maxDepth: 3 }, leaf, fc.array(tie("value"), { maxLength: 3 }), tie("object")),
   object: fc
@@ -33,4 +34,12 @@ test("a patch holds only what changed", () => {
     added: [2],
     gone: [],
   });
+});
+
+test.for([
+  [{ list: [{ n: 1 }] }, { list: [{ n: 0 }, { n: 1 }] }, { list: [0, 0, [{ n: 0 }]] }],
+  [{ text: long }, { text: `${long}y` }, { text: [1100, 0, "y"] }],
+  [{ map: { 1: {}, 3: {} } }, { map: { 1: {}, 2: {}, 3: {} } }, { map: { 2: [{}] } }],
+])("growth at any place is a small patch, case %#", ([before, after, patch]) => {
+  expect(patchBetween(before, after)).toEqual(patch);
 });

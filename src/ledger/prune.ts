@@ -32,7 +32,8 @@ function* deleteRuns(dialect: Dialect, ids: readonly string[], finishedBefore: n
     // The head is locked first, as in a commit, and the run is judged again in case one has just revived it.
     yield* query(`SELECT step FROM heads WHERE run_id = ? ${dialect.lockHeads}`, id);
     if (!(yield* queryOne(`DELETE FROM runs WHERE id = ? AND ${PRUNABLE} RETURNING id`, id, finishedBefore))) continue;
-    for (const table of ["heads", "patches", "events"]) yield* query(`DELETE FROM ${table} WHERE run_id = ?`, id);
+    for (const table of ["heads", "patches", "events", "versions"])
+      yield* query(`DELETE FROM ${table} WHERE run_id = ?`, id);
     yield* releaseWorkflows(id);
     deleted++;
   }

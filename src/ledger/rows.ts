@@ -27,7 +27,10 @@ export interface HeadRow extends LeaseRow {
   updated_at: number;
   wake_at: number | null;
   open_writes: string | null;
-  /** How many more characters of patches may follow the body. Null for one that takes none, such as a short one. */
+  /**
+   * How many more characters of patches may follow the body unread. Zero when a patch must be masked together with the
+   * body, and null for a body that takes none, such as a short one.
+   */
   patch_room: number | null;
   /** The hash of the last event. */
   hash: string;
@@ -70,7 +73,7 @@ export interface ListingRow {
   workflow_path: string | null;
 }
 
-interface BodyRow {
+export interface BodyRow {
   body: string;
   sealed: string | null;
   /** One on each line, oldest first. */
@@ -82,6 +85,8 @@ export type ProgressRow = Pick<HeadRow, "revision" | "step"> & LeaseRow;
 
 export const placeOf = {
   body: (runId: string) => `body ${runId}`,
+  patch: (runId: string) => `patch ${runId}`,
+  version: (runId: string, name: string) => `version ${JSON.stringify(name)} ${runId}`,
   secrets: (runId: string) => `secrets ${runId}`,
   event: (runId: string, step: number) => `event ${step} ${runId}`,
   workflow: (digest: string) => `workflow ${digest}`,
@@ -92,7 +97,7 @@ export function storeText(key: Key, place: string, value: { verbatim: JsonObject
   return { text: JSON.stringify(value.masked), sealed };
 }
 
-export function patchesOf({ patches }: RunRow): string[] {
+export function patchesOf({ patches }: BodyRow): string[] {
   return patches?.split("\n") ?? [];
 }
 
@@ -139,8 +144,8 @@ export function toRun(row: RunRow & HeadRow, body: JsonObject): StoredRun {
   };
 }
 
-export function toEvent(row: EventRow, data: string | undefined): StoredEvent {
+export function toEvent(row: EventRow, data: JsonObject): StoredEvent {
   const { step, position, version, type, time, actor, hash } = row;
   const runId = row.run_id === NO_RUN ? null : row.run_id;
-  return { runId, step, position, version, type, time, actor, hash, data: parseStored(data, describeRun(row.run_id)) };
+  return { runId, step, position, version, type, time, actor, hash, data };
 }

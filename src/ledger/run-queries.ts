@@ -7,7 +7,6 @@ import {
   type HeadRow,
   type LeaseRow,
   type ProgressRow,
-  placeOf,
   type RunRow,
   tampered,
   toHead,
@@ -35,8 +34,7 @@ export function* loadRun(keyring: Keyring, runId: string): Work<StoredRun | unde
   const key = keyring.find();
   // An edited run must not be acted on, and its next revision would be signed as if nothing had happened.
   if (key && !(isSigned(key, row) && matchesHead(row, row))) throw tampered(describeRun(runId));
-  const text = row.sealed === null ? row.body : keyring.require().unseal(row.sealed, placeOf.body(runId));
-  return toRun(row, readBody(row, text));
+  return toRun(row, readBody(row, keyring));
 }
 
 export function* listRuns(dialect: Dialect, filter: RunFilter): Work<StoredRun[]> {
@@ -61,7 +59,7 @@ export function* listRuns(dialect: Dialect, filter: RunFilter): Work<StoredRun[]
     ...parameters,
     filter.limit ?? DEFAULT_RUNS_LISTED,
   );
-  return rows.map((row) => toRun(row, readBody(row, row.body)));
+  return rows.map((row) => toRun(row, readBody(row)));
 }
 
 /** SQLite keeps no statistics here, so it would as soon walk a whole workflow as the few runs of one name. */

@@ -97,6 +97,16 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
       run TEXT,
       created_at ${time} NOT NULL
     );`,
+  // The values of large variables, which events refer to. See versions.ts.
+  ({ integer, id }) => `
+    CREATE TABLE versions (
+      run_id ${id} NOT NULL,
+      name ${id} NOT NULL,
+      series ${integer} NOT NULL,
+      number ${integer} NOT NULL,
+      patch TEXT NOT NULL,
+      PRIMARY KEY (run_id, name, series, number)
+    );`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

@@ -7,6 +7,7 @@ import type { Keyring } from "./keyring.js";
 import type { Finding, Verification } from "./ledger.js";
 import { type EventRow, type HeadRow, NO_RUN, type RunRow } from "./rows.js";
 import { query, queryOne, type Store, type Work } from "./store.js";
+import { hasVersions, readVersioned } from "./versions.js";
 
 const EVENTS_PER_PAGE = 200;
 const MAX_FINDINGS_PER_RUN = 100;
@@ -73,7 +74,7 @@ async function verifyChain(store: Store, key: Key, runId: string) {
   let events = 0;
   for await (const event of eventsUpTo(store, runId, ends.last_step ?? 0)) {
     if (event.step > last.step + 1) report("gap", last.step + 1, missing(last.step + 1, event.step - 1));
-    else if (hashEvent(key, last.hash, event) !== event.hash)
+    else if (!(await isIntact(store, key, last.hash, event)))
       report("edited", event.step, `Step ${event.step} was changed.`);
     last = event;
     events++;
@@ -92,6 +93,13 @@ async function verifyChain(store: Store, key: Key, runId: string) {
   }
   const prunedMeanwhile = findings.length > 0 && !(await store.read(() => readEnds(runId)));
   return prunedMeanwhile ? undefined : { events, findings };
+}
+
+async function isIntact(store: Store, key: Key, previousHash: string, event: EventRow): Promise<boolean> {
+  if (!hasVersions(event)) return hashEvent(key, previousHash, event) === event.hash;
+  const masked = await store.read(() => readVersioned(event));
+  if (!masked || hashEvent(key, previousHash, { ...event, data: JSON.stringify(masked) }) !== event.hash) return false;
+  return event.sealed === null || (await store.read(() => readVersioned(event, key))) !== undefined;
 }
 
 async function* eventsUpTo(store: Store, runId: string, lastStep: number): AsyncGenerator<EventRow> {

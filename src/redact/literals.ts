@@ -1,5 +1,5 @@
 import { createAutomaton } from "./automaton.js";
-import type { Secret, Span } from "./masks.js";
+import { blankMasks, type Secret, type Span } from "./masks.js";
 
 export type Finder = (text: string, spans: Span[]) => void;
 
@@ -42,4 +42,10 @@ function spellingsOf(text: string): string[] {
   // The round trip replaces lone surrogates, on which encodeURIComponent throws.
   const urlEncoded = encodeURIComponent(Buffer.from(text).toString());
   return [text, escaped, JSON.stringify(escaped).slice(1, -1), escaped.replaceAll("/", "\\/"), urlEncoded, formEncoded];
+}
+
+export function containsAny(text: string, secrets: readonly Secret[]): boolean {
+  const spans: Span[] = [];
+  if (secrets.length > 0) createLiteralFinder(secrets)(blankMasks(text), spans);
+  return spans.length > 0;
 }

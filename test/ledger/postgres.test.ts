@@ -6,6 +6,7 @@ import { hasPostgres, sql, startPostgres } from "../support/postgres.js";
 import { bodiesSuite } from "./bodies.suite.js";
 import { chainSuite } from "./chain.suite.js";
 import { append, event, redactor, start } from "./fixtures.js";
+import { growthSuite } from "./growth.suite.js";
 import { postgresPlace, sqlitePlace } from "./places.js";
 import { runsSuite } from "./runs.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
@@ -28,6 +29,7 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
   secretsSuite(newPlace);
   chainSuite(newPlace);
   bodiesSuite(newPlace);
+  growthSuite(newPlace);
 
   test("the feed waits for an event that drew its position early and commits late", async () => {
     const ledger = await (await newPlace()).open();

@@ -10,7 +10,7 @@ const CREDENTIAL = ["plain", "looking", "value"].join("/");
 const keyUnavailable = { code: "key_unavailable", hint: expect.stringMatching(/PAWL_KEY|Set it/) };
 
 async function everythingStored(place) {
-  const tables = ["runs", "heads", "patches", "events", "workflows"];
+  const tables = ["runs", "heads", "patches", "events", "versions", "workflows"];
   return JSON.stringify(await Promise.all(tables.map((table) => place.sql(`SELECT * FROM ${table}`))));
 }
 
@@ -74,6 +74,26 @@ export function secretsSuite(newPlace) {
         excerpt: `"${"x".repeat(2035)} `,
       });
       expect(nested.data.result.excerpt).toMatch(/^\[\[\[/);
+    });
+
+    test("so are large arguments and texts wherever they stand, unless the run needs them", async () => {
+      const ledger = await (await newPlace()).open();
+      const text = "x".repeat(LIMITS.recordedResultBytes);
+      const args = { password: PASSWORD, text };
+      const data = { arguments: args, given: args, cause: text, calls: [{ tool: text, arguments: args }] };
+      await start(ledger, "r", { events: [event(data), event({ arguments: args }, { keep: true })] });
+      await ledger.recordWithoutRun([event(data)], redactor);
+
+      const whole = JSON.stringify(args);
+      const excerpt = JSON.stringify(redactor.mask(args)).slice(0, 2048);
+      const summary = { sha256: fingerprint(whole), bytes: whole.length, excerpt };
+      const cut = `${text.slice(0, 2048)}… [${text.length + 2} bytes, sha256 ${fingerprint(`"${text}"`)}]`;
+      const short = { arguments: summary, given: summary, cause: cut, calls: [{ tool: cut, arguments: summary }] };
+      const events = [
+        ...(await ledger.eventsAfter("r", 0, { verbatim: true })),
+        ...(await ledger.eventsAfter(null, 0)),
+      ];
+      expect(events.map((one) => one.data)).toEqual([short, { arguments: args }, short]);
     });
 
     test("without its key a ledger can be read but not written, and the key is never replaced", async () => {

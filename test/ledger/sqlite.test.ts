@@ -11,6 +11,7 @@ import { explainAddon } from "../../src/ledger/sqlite/failures.js";
 import { bodiesSuite } from "./bodies.suite.js";
 import { chainSuite } from "./chain.suite.js";
 import { append, event, start } from "./fixtures.js";
+import { growthSuite } from "./growth.suite.js";
 import { sqlitePlace, temporaryFolder } from "./places.js";
 import { runsSuite } from "./runs.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
@@ -20,6 +21,7 @@ describe("on SQLite", () => {
   secretsSuite(sqlitePlace);
   chainSuite(sqlitePlace);
   bodiesSuite(sqlitePlace);
+  growthSuite(sqlitePlace);
 
   test("processes that create and write one ledger at once lose nothing and never see it busy", async () => {
     const places = Array.from({ length: 6 }, () => sqlitePlace());

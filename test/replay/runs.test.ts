@@ -148,3 +148,16 @@ test("pawl replay --run reads the ledger and adds nothing to it", async () => {
   expect(stricter).toEqual({ episodes: [{ id, refused, unknown: [] }] });
   expect(await ledger.lastPosition()).toBe(position);
 });
+
+test("a call whose arguments were too long to keep is unknown, and so is what rests on them", async () => {
+  const long = "x ".repeat(140_000);
+  const refusedLong = await record([call("log_in"), call("pay", { amount: 1, long }), pay(55)]);
+  expect(replay(refusedLong)).toEqual({ refused: [[2, "requirement_failed"]], unknown: [1] });
+
+  const run = await record([call("log_in"), pay(5), pay(55)]);
+  const excerpt = { sha256: "0", bytes: 300_000, excerpt: "{" };
+  const events = run.events.map((event) =>
+    event.data.given?.amount === 5 ? { ...event, data: { ...event.data, given: excerpt, arguments: excerpt } } : event,
+  );
+  expect(replay({ ...run, events })).toEqual({ refused: [], unknown: [1, 2] });
+});

@@ -1,7 +1,8 @@
-import { isJsonObject } from "../../common/json.js";
+import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { type Request, requestKey } from "../../states/index.js";
 import { groupBy } from "../collections.js";
 import type { Answered, Entry, Exchange, RecordedCall } from "./episode.js";
+import { asRecorded } from "./excerpts.js";
 import type { Names } from "./names.js";
 
 interface Place {
@@ -34,7 +35,7 @@ export class Evidence {
   }
 
   note({ use, arguments: args }: Request, answered: Answered): void {
-    if (answered.answer && this.#names.isAsked(use)) this.#fresh.set(requestKey(use, args), answered);
+    if (answered.answer && this.#names.isAsked(use)) this.#fresh.set(keyOf(use, args), answered);
   }
 
   /** What a call returned says how things stood, whether or not this workflow would have let it through. */
@@ -44,13 +45,13 @@ export class Evidence {
 
   /** The answer to the same request, if no write came since. */
   earlier({ use, arguments: args }: Request): Answered | undefined {
-    return this.#fresh.get(requestKey(use, args));
+    return this.#fresh.get(keyOf(use, args));
   }
 
   /** The next answer to the same request, if no caller's write comes first. Each is handed out once. */
   upcoming({ use, arguments: args }: Request): Answered | undefined {
     this.#places ??= this.#index();
-    const places = this.#places.get(requestKey(use, args)) ?? [];
+    const places = this.#places.get(keyOf(use, args)) ?? [];
     while ((places.at(-1)?.position ?? Infinity) <= this.#position) places.pop();
     const place = places.at(-1);
     if (!place || place.position > this.#findNextWrite()) return undefined;
@@ -77,10 +78,14 @@ export class Evidence {
   #keysOf(entry: RecordedCall | Exchange): string[] {
     const { arguments: args } = entry;
     const uses = entry.type === "call" ? [...this.#names.usesOf(entry.tool)] : [entry.use];
-    return isJsonObject(args) ? uses.map((use) => requestKey(use, args)) : [];
+    return isJsonObject(args) ? uses.map((use) => keyOf(use, args)) : [];
   }
 }
 
 function isAnswered(entry: Entry): entry is RecordedCall | Exchange {
   return (entry.type === "call" || entry.type === "exchange") && entry.answer !== undefined;
+}
+
+function keyOf(use: string, args: JsonObject): string {
+  return requestKey(use, asRecorded(args));
 }

@@ -1,5 +1,5 @@
 import { PawlError } from "../../common/errors.js";
-import { isJsonObject, type Json } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import {
   type EventData,
   type MinionInput,
@@ -11,7 +11,8 @@ import {
 import type { Answer, Workflow } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
 import type { Entry, Episode, RecordedCall } from "./episode.js";
-import { type MaskTest, UNRECORDED } from "./unknowns.js";
+import { isExcerpt, recordedArguments, recordedResult } from "./excerpts.js";
+import type { MaskTest } from "./unknowns.js";
 
 type CallEvent = PastEvent & { type: "call" };
 
@@ -46,7 +47,7 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
     vars: Object.fromEntries(chosen),
     // A call is written down when it ends, but was judged when it began.
     entries: entries.sort((a, b) => a.time - b.time),
-    hasMasks: events.some(({ data }) => isMasked(data as Json) || ("result" in data && isExcerpt(data.result))),
+    hasMasks: events.some(({ data }) => isMasked(data as Json) || Object.values(data as JsonObject).some(isExcerpt)),
     reads: events.flatMap(({ type, data }) =>
       type === "call" && data.use && data.durationMs !== undefined && !data.writes ? data.use : [],
     ),
@@ -56,7 +57,7 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
 function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
   const { tool, given, asOperator, minion, outcome, code, durationMs } = data;
   const call = { type: "call", number, time: time - (durationMs ?? 0), tool, asOperator, minion } as const;
-  const args = given ?? data.arguments;
+  const args = recordedArguments(given ?? data.arguments);
   const wentThrough = outcome === "success" || (outcome === "failure" && code !== "cancelled");
   if (wentThrough) return { ...call, arguments: args, answer: answerOf(data), answeredAt: time };
   return { ...call, arguments: args, heldBack: code === "denied" ? code : "otherwise" };
@@ -82,14 +83,14 @@ function otherEntry({ type, time, data }: PastEvent): Entry | undefined {
   if (type === "transition" && data.cause === "after") return { type: "tick", time };
   if ((type !== "call" && type !== "look_up") || !data.use || data.outcome === "refused") return undefined;
   const writes = type === "call" && data.writes === true && data.origin !== "notify";
-  const { use, arguments: args } = data;
+  const [use, args] = [data.use, recordedArguments(data.arguments)];
   return { type: "exchange", time, use, arguments: args, writes, answer: answerOf(data), answeredAt: time };
 }
 
 function interventionOf(event: PastEvent, events: readonly PastEvent[], index: number): OperatorInput | undefined {
   const { type, actor, data } = event;
   if (type === "resolved") {
-    return { type: "resolve", actor, done: data.outcome === "success", result: recorded(data.result) };
+    return { type: "resolve", actor, done: data.outcome === "success", result: recordedResult(data.result) };
   }
   if (actor === PAWL) return undefined;
   if (type === "frozen") return { type: "freeze", actor, reason: data.reason };
@@ -116,14 +117,5 @@ function answerOf({ code, result, message = "" }: Pick<EventData["call"], "code"
   if (code === "unavailable" || code === "circuit_open" || code === "cancelled")
     return { kind: "unsent", code, message };
   // The ledger has the value, so a text must not be parsed a second time.
-  return answerWith(JSON.stringify(recorded(result) ?? null), { isError: code === "tool_error" });
-}
-
-function recorded(result: Json | undefined): Json | undefined {
-  return isExcerpt(result) ? UNRECORDED : result;
-}
-
-/** The ledger keeps only the start of a long result. */
-function isExcerpt(result: Json | undefined): boolean {
-  return isJsonObject(result) && sameJson(Object.keys(result).sort(), ["bytes", "excerpt", "sha256"]);
+  return answerWith(JSON.stringify(recordedResult(result) ?? null), { isError: code === "tool_error" });
 }

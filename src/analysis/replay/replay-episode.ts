@@ -5,7 +5,7 @@ import type { Decision, Entry, Episode, Intervention, RecordedCall } from "./epi
 import { Evidence } from "./evidence.js";
 import type { Names } from "./names.js";
 import { RecordedTools } from "./recorded-tools.js";
-import type { Unknowns } from "./unknowns.js";
+import { isUnrecorded, type Unknowns } from "./unknowns.js";
 
 const actor = "replay";
 
@@ -113,6 +113,8 @@ export class EpisodeReplay {
     const refusal = refusalOf(call, played, unknowns);
     // Without a reply, the call would have waited for something that the record does not have.
     const isUnknown = !played.reply || unknowns.inDoubt || (refusal && unknowns.lostTrack && !wasLost);
+    // Arguments that were not recorded fit no schema, so what the real ones led to can't be followed.
+    if (refusal?.code === "invalid_arguments" && isUnrecorded(call.arguments)) unknowns.lostTrack = true;
     if (call.heldBack) unknowns.lostTrack = wasLost;
     else if (!refusal) this.#run = played.run;
     return isUnknown ? "unknown" : (refusal ?? "allowed");

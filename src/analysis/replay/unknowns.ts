@@ -13,6 +13,11 @@ import { answerWith } from "../play.js";
 /** Stands for a value that the record lacks. It has the form of a mask, so one test finds both. */
 export const UNRECORDED = "[redacted:unrecorded:-]";
 
+/** Whether `value` stands for arguments that the record lacks. */
+export function isUnrecorded(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.hasOwn(value, UNRECORDED);
+}
+
 export type MaskTest = (value: Json) => boolean;
 
 /** Evaluates as the live gate does, and notices when an answer would rest on a masked or unrecorded value. */
@@ -112,6 +117,7 @@ function watched<Value extends object>(value: Value, onText: (text: string) => v
     get(target, key) {
       const part: unknown = Reflect.get(target, key);
       if (typeof part === "string") onText(part);
+      else if (isUnrecorded(part)) onText(UNRECORDED);
       return typeof part === "object" && part !== null && !(part instanceof Date) ? watched(part, onText) : part;
     },
   });
