@@ -1,18 +1,19 @@
 import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import {
+  mapSubschemas,
+  mapValues,
+  omit,
+  type Reader,
+  repairSchema,
+  resolveReference,
+  widened,
+} from "../workflow/index.js";
 
-const ONE_SCHEMA = new Set(
-  "items additionalItems additionalProperties propertyNames contains not if then else unevaluatedItems unevaluatedProperties".split(
-    " ",
-  ),
-);
-const LIST_OF_SCHEMAS = new Set(["allOf", "anyOf", "oneOf", "prefixItems"]);
-const SCHEMAS_BY_NAME = new Set(["properties", "patternProperties", "dependentSchemas", "dependencies"]);
-const FOR_REFERENCES = new Set(["$schema", "$id", "$anchor", "$defs", "definitions", "$ref", "$dynamicRef"]);
+const FOR_REFERENCES = ["$schema", "$defs", "definitions", "$ref"];
 const NOTES = new Set(["title", "description", "default", "examples", "deprecated"]);
-/** These can refuse more once a schema inside them accepts more. */
-const CONTRARY = new Set(["not", "if", "then", "else", "maxContains", "unevaluatedItems", "unevaluatedProperties"]);
-/** Definitions that use each other can double at each level. */
-const MOST_INLINED_PARTS = 2000;
+/** Definitions that use each other can double at each level, so only this much of them is copied in. */
+const MOST_INLINED_CHARACTERS = 100_000;
+const LONGEST_ADVICE = 2000;
 const DEEPEST = 100;
 
 const mended = new WeakMap<JsonObject, JsonObject>();
@@ -23,67 +24,62 @@ const mended = new WeakMap<JsonObject, JsonObject>();
  */
 export function forClients<Tool extends { inputSchema: JsonObject; outputSchema?: JsonObject }>(tool: Tool): Tool {
   const { inputSchema, outputSchema } = tool;
-  return { ...tool, inputSchema: mend(inputSchema), ...(outputSchema && { outputSchema: mend(outputSchema) }) };
+  // Clients take only an object's schema as `outputSchema`, and then insist on a result that fits it.
+  const isObject = outputSchema && [outputSchema.type ?? "object"].flat().includes("object");
+  return {
+    ...tool,
+    inputSchema: mend(inputSchema, "model"),
+    outputSchema: isObject ? mend(outputSchema, "client") : undefined,
+  };
 }
 
-function mend(schema: JsonObject): JsonObject {
-  const result = mended.get(schema) ?? { ...flatten(withoutReferences(schema)), type: "object" };
-  mended.set(schema, result);
+function mend(schema: JsonObject, reader: Reader): JsonObject {
+  let result = mended.get(schema);
+  if (!result) {
+    result = { ...flatten(withoutReferences(repairSchema(schema, reader).json)), type: "object" };
+    // The SDK's clients take neither `true` nor `false` as the schema of an argument.
+    const asObject = (property: Json) => (isJsonObject(property) ? property : property ? {} : { not: {} });
+    if (isJsonObject(result.properties)) result.properties = mapValues(result.properties, asObject);
+    mended.set(schema, result);
+  }
   return result;
 }
 
 function withoutReferences(root: JsonObject): JsonObject {
-  let room = MOST_INLINED_PARTS;
+  let room = MOST_INLINED_CHARACTERS;
   let losses = 0;
 
   const inline = (reference: Json, path: readonly Json[]): JsonObject => {
-    const target = resolve(root, reference);
-    if (target && !path.includes(target) && room > 0) return rewrite(target, path);
+    const target = resolveReference(root, reference);
+    if (target && !path.includes(target) && room > 0) {
+      room -= JSON.stringify(target).length;
+      return rewrite(target, path);
+    }
     losses++;
-    return pick(target ?? {}, (key) => key === "type" || key === "description");
+    return target?.type ? { type: target.type } : {};
   };
 
   const rewrite = (schema: JsonObject, outer: readonly Json[]): JsonObject => {
     const path = [...outer, schema];
     const lossesBefore = losses;
     if (path.length > DEEPEST) return inline(null, path);
-    room--;
-    const each = (part: Json) => (isJsonObject(part) ? rewrite(part, path) : part);
-    let result = mapValues(
-      pick(schema, (key) => !FOR_REFERENCES.has(key)),
-      (part, key) => {
-        if (LIST_OF_SCHEMAS.has(key) && Array.isArray(part)) return part.map(each);
-        if (SCHEMAS_BY_NAME.has(key) && isJsonObject(part)) return mapValues(part, each);
-        return ONE_SCHEMA.has(key) ? each(part) : part;
-      },
+    let result = mapSubschemas(omit(schema, FOR_REFERENCES), (part) =>
+      isJsonObject(part) ? rewrite(part, path) : part,
     );
-    const reference = schema.$ref ?? schema.$dynamicRef;
-    if (reference !== undefined) {
-      const target = inline(reference, path);
+    if (schema.$ref !== undefined) {
+      const target = inline(schema.$ref, path);
       const isBare = Object.keys(result).every((key) => NOTES.has(key));
       result = isBare ? { ...target, ...result } : { ...result, allOf: [target, ...branchesOf(result.allOf)] };
     }
     // The drafts spell a tuple differently, so no spelling suits every client.
     if (Array.isArray(result.items) || result.prefixItems) {
-      result = { ...pick(result, (key) => key !== "prefixItems" && key !== "additionalItems"), items: {} };
+      result = { ...omit(result, ["prefixItems", "additionalItems"]), items: {} };
       losses++;
     }
     if ([result.type].flat().includes("array") && result.items === undefined) result.items = {};
-    if (losses === lossesBefore) return result;
-    const { oneOf, ...rest } = pick(result, (key) => !CONTRARY.has(key));
-    return oneOf ? { anyOf: oneOf, ...rest } : rest;
+    return losses === lossesBefore ? result : widened(result);
   };
   return rewrite(root, []);
-}
-
-function resolve(root: JsonObject, reference: Json): JsonObject | undefined {
-  if (typeof reference !== "string" || !/^#(\/|$)/.test(reference)) return undefined;
-  let part: Json | undefined = root;
-  for (const step of reference.split("/").slice(1)) {
-    const key = step.replaceAll("~1", "/").replaceAll("~0", "~");
-    part = typeof part === "object" && part && Object.hasOwn(part, key) ? (part as JsonObject)[key] : undefined;
-  }
-  return isJsonObject(part) ? part : undefined;
 }
 
 /** Folds the branches at the top of a schema into one list of properties. */
@@ -100,7 +96,7 @@ function flatten(schema: JsonObject): JsonObject {
     return [name, fullest];
   });
   return {
-    ...pick(own, (key) => key !== "unevaluatedProperties"),
+    ...omit(own, ["unevaluatedProperties"]),
     properties: Object.fromEntries(properties),
     required: [...new Set(parts.flatMap(requiredBy))],
   };
@@ -115,7 +111,8 @@ function either(branches: readonly JsonObject[]): JsonObject {
     const isBound = (branch: JsonObject) =>
       Object.hasOwn(propertiesOf(branch), name) || (branch.additionalProperties === false && !branch.patternProperties);
     // A branch that says nothing of the name takes any value for it, so its form can only be advice.
-    return [name, branches.every(isBound) ? union : { description: `Where it applies: ${JSON.stringify(union)}` }];
+    if (branches.every(isBound)) return [name, union];
+    return [name, { description: `Where it applies: ${JSON.stringify(union).slice(0, LONGEST_ADVICE)}` }];
   });
   const [first = [], ...others] = branches.map(requiredBy);
   const required = first.filter((name) => others.every((names) => names.includes(name)));
@@ -132,11 +129,3 @@ const requiredBy = ({ required }: JsonObject) => (Array.isArray(required) ? requ
 const namesIn = (parts: readonly JsonObject[]) => [
   ...new Set(parts.flatMap((part) => Object.keys(propertiesOf(part)))),
 ];
-
-function pick(object: JsonObject, keeps: (key: string) => boolean): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([key]) => keeps(key)));
-}
-
-function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
-}

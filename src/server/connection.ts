@@ -8,7 +8,7 @@ import { forClients } from "./client-schemas.js";
 import { briefingsDiffer, toResult } from "./results.js";
 import { RunChoice, type RunChoiceOptions } from "./run-choice.js";
 import { ListTracker } from "./tool-list.js";
-import { CALL, callTool, START, STATUS, startTool, statusTool, type View } from "./views.js";
+import { CALL, callTool, START, STATUS, startTool, statusTool, type View, whyMisshapen } from "./views.js";
 
 export interface ConnectionOptions extends RunChoiceOptions {
   readonly view: View;
@@ -130,7 +130,9 @@ export class Connection {
     const host = await this.#findRun(call, args);
     if (host instanceof Refusal) return host;
     if (call.tool === STATUS) return this.#status(host, call);
-    return this.#call(host, call.tool === CALL ? { ...call, ...unwrap(args) } : call);
+    if (call.tool !== CALL) return this.#call(host, call);
+    const misplaced = whyMisshapen(args, this.#takesRun);
+    return misplaced ? new Refusal("invalid_arguments", misplaced) : this.#call(host, { ...call, ...unwrap(args) });
   }
 
   async #findRun({ tool }: ToolCall, { run }: JsonObject): Promise<RunHost | Refusal> {

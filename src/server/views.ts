@@ -1,5 +1,5 @@
 import type { JsonObject } from "../common/json.js";
-import type { OfferedTool } from "../states/index.js";
+import { type OfferedTool, shorten } from "../states/index.js";
 
 export const VIEW_CHOICES = ["auto", "dynamic", "hybrid", "fixed"] as const;
 export type ViewChoice = (typeof VIEW_CHOICES)[number];
@@ -52,4 +52,16 @@ export function callTool(takesRun: boolean): OfferedTool {
     description: "Calls one of the tools that the latest briefing offers.",
     inputSchema: schemaOf(properties, ["tool"], takesRun),
   };
+}
+
+const MOST_NAMES_SHOWN = 5;
+
+/** Arguments that lie beside `arguments` would be dropped, and a `delete` without its filter deletes everything. */
+export function whyMisshapen({ tool, arguments: _, run: __, ...strays }: JsonObject, takesRun: boolean) {
+  const quote = (text: string) => JSON.stringify(shorten(text, 80));
+  const names = Object.keys(strays).slice(0, MOST_NAMES_SHOWN).map(quote);
+  if (!names.length) return undefined;
+  const start = `${takesRun ? '"run": …, ' : ""}"tool": ${typeof tool === "string" ? quote(tool) : "…"}`;
+  const shape = `{${start}, "arguments": {${names.map((name) => `${name}: …`).join(", ")}}}`;
+  return `${CALL} has no argument ${names.join(", ")}, so nothing was sent. A tool's arguments go inside: ${shape}`;
 }

@@ -1,9 +1,12 @@
 import { checkArgumentReads, isClosed, propertiesOf, requiredBy } from "./arguments.js";
-import { type Catalog, splitUse, type UpstreamTool } from "./catalog.js";
+import { type Catalog, findUpstreamTool, splitUse, type UpstreamTool } from "./catalog.js";
 import { checkAllows } from "./check-allows.js";
+import { checkResultReads } from "./check-results.js";
 import { type Finding, Findings, type Path } from "./findings.js";
 import type { Call, Use, Workflow } from "./model.js";
 import { suggest } from "./nearest.js";
+import { readsOf } from "./reads/call-reads.js";
+import { checkableSchema } from "./schemas/repair.js";
 
 /** Checks a workflow against what its servers really offer. A server that the catalog lacks is passed over. */
 export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Finding[] {
@@ -39,6 +42,9 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
     const upstream = call.use === undefined ? undefined : find(call.use, [...call.at, "use"]);
     if (upstream) checkCall(call, upstream, findings);
     if (call.undo) checkUse(call.undo);
+    const { result, lookUps } = readsOf(workflow, call);
+    checkResultReads(result, upstream, findings);
+    for (const [use, fields] of lookUps) checkResultReads(fields, findUpstreamTool(catalog, use), findings);
     for (const lookUp of call.lookUps) {
       const readOnlyHint = checkUse(lookUp)?.annotations?.readOnlyHint;
       // Many servers annotate nothing, so a look-up counts as a read unless the file or the server says otherwise.
@@ -54,7 +60,13 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
     for (const use of [...claim.calls, ...named]) find(use, claim.at);
   }
   for (const { allow } of workflow.states.values()) {
-    for (const { server, pattern, isGlob, at } of allow) if (!isGlob) find(`${server}.${pattern}`, at);
+    for (const { server, pattern, isGlob, matches, at } of allow) {
+      if (!isGlob) find(`${server}.${pattern}`, at);
+      for (const tool of catalog.get(server)?.tools.values() ?? []) {
+        const isAllowed = matches(tool.name) && !(isGlob && workflow.guarded.has(`${server}.${tool.name}`));
+        if (isAllowed) checkInputSchema(tool, at, findings);
+      }
+    }
   }
   checkAllows(workflow, catalog, findings);
   return findings.all;
@@ -65,7 +77,10 @@ function checkCall(call: Call, upstream: UpstreamTool, findings: Findings): void
   const isOpen = takesUpstreamSchema || (call.input !== undefined && !isClosed(call.input.json));
   const given = propertiesOf(call.input?.json);
   checkArguments(call, isOpen ? requiredBy(upstream.inputSchema) : given, upstream, findings);
-  if (takesUpstreamSchema) checkArgumentReads(call, upstream.inputSchema, findings);
+  if (takesUpstreamSchema) {
+    checkArgumentReads(call, upstream.inputSchema, findings);
+    checkInputSchema(upstream, [...call.at, "use"], findings);
+  }
   // An argument that the tool's own expressions read has a use, though the upstream has none for it.
   const read = new Set(
     upstream.inputSchema.additionalProperties === false ? [] : call.argumentReads?.map(({ name }) => name),
@@ -80,6 +95,15 @@ function checkCall(call: Call, upstream: UpstreamTool, findings: Findings): void
       onKey: true,
     });
   }
+}
+
+function checkInputSchema({ name, inputSchema }: UpstreamTool, at: Path, findings: Findings): void {
+  const { unchecked } = checkableSchema(inputSchema);
+  if (!unchecked.length) return;
+  const message = `part of the schema of ${name} can't be compiled, and is left to its server: ${unchecked.join(", ")}`;
+  findings.warning("unchecked_schema", at, message, {
+    hint: "Undeclared and bound arguments are still refused. To have the gate check more, give the tool an input.",
+  });
 }
 
 function checkArguments(

@@ -16,6 +16,11 @@ export {
 } from "./load.js";
 export * from "./model.js";
 export { nearest, suggest } from "./nearest.js";
+export { readsOf } from "./reads/call-reads.js";
+export { ITEM, type Read, within } from "./reads/tracer.js";
+export { mapSubschemas, mapValues, omit } from "./schemas/keywords.js";
+export { partsOf, resolveReference, withReferencesHoisted } from "./schemas/references.js";
+export { checkableSchema, type Reader, repairSchema, widened } from "./schemas/repair.js";
 export type { Paint } from "./source/render.js";
 export { readYamlFile, type YamlFile } from "./source/yaml.js";
 export { unsetVariables, variablesFromEnvironment } from "./variables.js";

@@ -43,3 +43,43 @@ test("patterns don't backtrack, and may still look ahead", () => {
 test("a long list of problems is cut", () => {
   expect(new Schema({ items: { type: "string" } }).problems(Array(50).fill(0)).slice(10)).toEqual(["and 40 more"]);
 });
+
+const NAME = "^(?!-)([a-z0-9]+-?)+$";
+const HOSTILE = `${"a".repeat(40)}!`;
+
+test.each([
+  [{ pattern: NAME }, HOSTILE, "must match pattern"],
+  [{ pattern: "^(a+)+\\1$" }, HOSTILE.replace("!", "\n!"), "takes too long"],
+  [{ pattern: "^(?=(a+)+$)" }, HOSTILE, "takes too long"],
+  [{ propertyNames: { pattern: NAME } }, { [HOSTILE]: 1 }, "must match pattern"],
+  [{ patternProperties: { [NAME]: {} }, additionalProperties: false }, { [HOSTILE]: 1 }, "is not allowed"],
+  [{ maxItems: 10, uniqueItems: true }, Array.from({ length: 50_000 }, (_, id) => ({ id })), "more than 10 items"],
+  [{ uniqueItems: true }, Array.from({ length: 50_001 }, (_, id) => ({ id: id % 50_000 })), "duplicate items"],
+])("a value that is costly to check against %j is refused", (json, value, problem) => {
+  expect(new Schema(json).problems(value)[0]).toContain(problem);
+});
+
+test.each([
+  [{ pattern: NAME }, "a-b", "-a"],
+  [{ pattern: "^(?=.*[)(])(?<!x)(?<q>['\"])[^\\]]+\\k<q>$" }, "'(a'", "'(a\""],
+  [{ pattern: "^(?!(?:a|b)(c))(?:\\w)+$" }, "ab", "ac"],
+  [
+    { uniqueItems: true },
+    [1, "1", [1], null, "null"],
+    [
+      { a: 1, b: 2 },
+      { b: 2, a: 1 },
+    ],
+  ],
+  [{ contains: { type: "string" }, minContains: 2 }, [1, "a", "b"], [1, "a"]],
+  [{ contains: { type: "string" } }, [1, "a"], [1]],
+])("%j keeps its meaning", (json, fitting, misfitting) => {
+  expect(new Schema(json).problems(fitting)).toEqual([]);
+  expect(new Schema(json).problems(misfitting)).toHaveLength(1);
+});
+
+test("a large value is checked only up to its first problem", () => {
+  const numbers = Array(100_000).fill(0);
+  expect(new Schema({ items: { type: "string" } }).problems(numbers)).toEqual(["[0] must be a string"]);
+  expect(new Schema({ contains: { type: "string" } }).problems(numbers)).toHaveLength(1);
+});

@@ -1,41 +1,26 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
-import { Ajv2020 } from "ajv/dist/2020.js";
-import formats from "ajv-formats";
+import type { ErrorObject, ValidateFunction } from "ajv";
 import { messageOf } from "../common/errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
-import { re2 } from "../common/re2.js";
+import { fitsIn, isJsonObject, type Json, type JsonObject } from "../common/json.js";
 import { formatPath, type Path } from "./findings.js";
+import { splitPointer } from "./schemas/references.js";
+import { withinTime } from "./schemas/time-limit.js";
+import { compileValidator } from "./schemas/validator.js";
+
+export { isDraft07 } from "./schemas/validator.js";
 
 const MOST_PROBLEMS = 10;
-
-/** Linear time wherever RE2 can express the pattern; look-around and back-references need JavaScript's engine. */
-export function compileSchemaPattern(pattern: string): { test(text: string): boolean; toString(): string } {
-  try {
-    const linear = re2().compile(re2().translateRegExp(pattern));
-    // Ajv tells patterns apart by their text.
-    return { test: (text) => linear.test(text), toString: () => pattern };
-  } catch {
-    return new RegExp(pattern, /\\[pP]\{|\\u\{/.test(pattern) ? "u" : "");
-  }
-}
-
-const OPTIONS: Options = {
-  allErrors: true,
-  strict: false,
-  logger: false,
-  ownProperties: true,
-  // Compiling the meta-schema costs more than all of a workflow's own schemas.
-  meta: false,
-  validateSchema: false,
-  // Else 19.99 is not a multiple of 0.01.
-  multipleOfPrecision: 6,
-  code: { regExp: Object.assign((pattern: string) => compileSchemaPattern(pattern), { code: "re2js" }) },
-};
+/** A larger value is checked only up to its first problem, since each problem takes memory. */
+const SMALL_BYTES = 16 * 1024;
+/** With these keywords, the time that a check takes is not bounded by the size of the value. */
+const MAY_BE_SLOW = /"(?:pattern|patternProperties|format|\$ref)":/;
+const TIME_LIMIT_MS = 250;
+const BYTES_PER_FURTHER_MS = 4096;
 
 /** A JSON Schema, draft-07 or 2020-12, that is compiled when first used. */
 export class Schema {
   readonly json: JsonObject;
-  #validate: ValidateFunction | undefined;
+  readonly #validators = new Map<boolean, ValidateFunction>();
+  #mayBeSlow: boolean | undefined;
 
   constructor(json: JsonObject) {
     this.json = json;
@@ -44,7 +29,7 @@ export class Schema {
   /** Why the schema can't be used, if it can't. This compiles it. */
   flaw(): string | undefined {
     try {
-      this.#validate ??= compile(this.json);
+      this.#validator(true);
       return undefined;
     } catch (error) {
       return messageOf(error);
@@ -53,40 +38,39 @@ export class Schema {
 
   /** What is wrong with `value`, in words that its sender can act on. Nothing fits a schema that can't be used. */
   problems(value: Json): string[] {
+    let errors: ErrorObject[] | undefined;
     try {
-      this.#validate ??= compile(this.json);
-      if (this.#validate(value)) return [];
+      errors = this.#errors(value);
     } catch (error) {
       return [`the schema can't be used: ${messageOf(error)}`];
     }
-    const errors = this.#validate.errors ?? [];
-    this.#validate.errors = null;
+    if (!errors) return ["the value takes too long to check against the schema, so send a shorter or simpler one"];
     const problems = [...new Set(errors.slice(0, MOST_PROBLEMS).map((error) => explain(error, value)))];
     return errors.length > MOST_PROBLEMS ? [...problems, `and ${errors.length - MOST_PROBLEMS} more`] : problems;
   }
-}
 
-export function isDraft07({ $schema }: JsonObject): boolean {
-  return typeof $schema === "string" && /draft-0\d/.test($schema);
-}
-
-function compile(json: JsonObject): ValidateFunction {
-  // With `$async`, Ajv would answer with a promise, which would pass for a yes.
-  const { $schema, $async: _, ...schema } = json;
-  if (isDraft07(json)) return compileWith(new Ajv(OPTIONS), schema);
-  try {
-    return compileWith(new Ajv2020(OPTIONS), schema);
-  } catch (error) {
-    if ($schema !== undefined) throw error;
-    // MCP's default is 2020-12, but older servers write draft-07 tuples without saying so.
-    return compileWith(new Ajv(OPTIONS), schema);
+  /** Undefined when the time ran out. */
+  #errors(value: Json): ErrorObject[] | undefined {
+    const isSmall = fitsIn(SMALL_BYTES, value);
+    const validate = this.#validator(isSmall);
+    this.#mayBeSlow ??= MAY_BE_SLOW.test(JSON.stringify(this.json));
+    const limitMs = () => TIME_LIMIT_MS + (isSmall ? 0 : JSON.stringify(value).length / BYTES_PER_FURTHER_MS);
+    const fits = this.#mayBeSlow ? withinTime(limitMs(), () => validate(value)) : validate(value);
+    if (fits === undefined) {
+      // A pattern that was interrupted may have left its caches half written.
+      this.#validators.clear();
+      return undefined;
+    }
+    const errors = validate.errors ?? [];
+    validate.errors = null;
+    return errors;
   }
-}
 
-/** Each schema has its own Ajv, so that two with one `$id` never meet and a dropped one is freed. */
-function compileWith(ajv: Ajv, schema: JsonObject): ValidateFunction {
-  formats.default(ajv);
-  return ajv.removeKeyword("id").compile(schema);
+  #validator(allErrors: boolean): ValidateFunction {
+    const validate = this.#validators.get(allErrors) ?? compileValidator(this.json, allErrors);
+    this.#validators.set(allErrors, validate);
+    return validate;
+  }
 }
 
 function explain({ instancePath, keyword, params, message }: ErrorObject, value: Json): string {
@@ -114,11 +98,6 @@ function explain({ instancePath, keyword, params, message }: ErrorObject, value:
 function withArticle(type: string): string {
   if (type === "null") return type;
   return `${/^[aeiou]/.test(type) ? "an" : "a"} ${type}`;
-}
-
-export function splitPointer(pointer: string): string[] {
-  const [, ...keys] = pointer.split("/");
-  return keys.map((key) => key.replaceAll("~1", "/").replaceAll("~0", "~"));
 }
 
 /** A pointer does not tell an index from a key, so the value is asked. */

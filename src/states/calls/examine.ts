@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../common/json.js";
-import { type Call, EvaluationError } from "../../workflow/index.js";
+import { type Call, EvaluationError, readsOf } from "../../workflow/index.js";
 import type { Draft, Moment } from "../draft.js";
 import { requestKey } from "../gate.js";
 import type { LookedUpInput } from "../inputs.js";
@@ -14,7 +14,7 @@ import { callOf, currentJob, readySend, replyOf, sendId, unsent } from "./job.js
 import { itemsOf, lookUp, type Wanted } from "./look-ups.js";
 import { barToWriting, conclude, progress } from "./progress.js";
 import { notOffered } from "./receive.js";
-import { verdictOf } from "./verdict.js";
+import { asMeant, verdictOf } from "./verdict.js";
 
 /**
  * Takes a call through `with`, `look_up`, `require` and `approval`. It starts from the top each time that look-ups
@@ -55,8 +55,9 @@ export function examine(draft: Draft, job: Job): void {
 }
 
 export function takeLookUps(draft: Draft, input: LookedUpInput): void {
+  const { lookUps } = readsOf(draft.workflow, callOf(draft.workflow, input.job));
   const facts = input.answers.map(({ use, arguments: args, answer }) => {
-    const { outcome, code, message, value } = verdictOf(answer);
+    const { outcome, code, message, value } = asMeant(draft, use, lookUps.get(use) ?? [], verdictOf(answer));
     draft.record("look_up", { ...sendId(input.job, 0), use, arguments: args, outcome, code, result: value ?? message });
     return [requestKey(use, args), { outcome, code, message, value }];
   });

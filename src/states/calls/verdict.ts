@@ -1,11 +1,12 @@
-import { type Json, nestsDeeperThan, parseJson } from "../../common/json.js";
+import { nestsDeeperThan } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
-import { type Answer, type Call, EvaluationError, type ToolResult } from "../../workflow/index.js";
+import { type Answer, type Call, EvaluationError, findUpstreamTool, type Read, readsOf } from "../../workflow/index.js";
 import type { Moment } from "../draft.js";
 import { textOf } from "../reply.js";
 import type { Send, Verdict } from "../run.js";
 import { attempt } from "../scope.js";
 import { sendScope } from "./job.js";
+import { meantValue, resultValue } from "./result-value.js";
 
 /** What an answer says by itself. */
 export function verdictOf(answer: Answer): Verdict {
@@ -18,9 +19,17 @@ export function verdictOf(answer: Answer): Verdict {
   return { outcome: "success", value, result };
 }
 
+/** A verdict whose value is the one that the tool `use` meant, going by what the workflow reads of it. */
+export function asMeant({ gate }: Moment, use: string | undefined, reads: readonly Read[], verdict: Verdict): Verdict {
+  const { value, result } = verdict;
+  if (!reads.length || use === undefined || value === undefined || !result) return verdict;
+  return { ...verdict, value: meantValue(value, result, reads, findUpstreamTool(gate.catalog, use)) };
+}
+
 /** What an answer says once the call's `failed_when` and `output` have been asked. */
-export function weigh(moment: Moment, call: Call, send: Send, verdict: Verdict): Verdict {
+export function weigh(moment: Moment, call: Call, send: Send, answered: Verdict): Verdict {
   const { failedWhen, output } = call;
+  const verdict = asMeant(moment, call.use, readsOf(moment.gate.workflow, call).result, answered);
   if (verdict.outcome !== "success") return verdict;
   const { evaluator } = moment.gate;
   const { value = null, result } = verdict;
@@ -52,14 +61,4 @@ export function isUnusable({ code }: Verdict): boolean {
 
 export function toolSucceeded(verdict: Verdict): boolean {
   return verdict.outcome === "success" || isUnusable(verdict);
-}
-
-/** Most prose fails this at its first letter, which saves a thrown error on every plain read. */
-const COULD_BE_JSON = /^\s*(?:[[{"\-\d]|true|false|null)/;
-
-function resultValue(result: ToolResult): Json {
-  if (result.structuredContent) return result.structuredContent;
-  const text = textOf(result);
-  const parsed = COULD_BE_JSON.test(text) ? parseJson(text) : undefined;
-  return parsed === undefined || nestsDeeperThan(parsed, LIMITS.resultDepth) ? text : parsed;
 }

@@ -1,12 +1,13 @@
-import type { JsonObject } from "../../common/json.js";
 import {
   type Call,
   type Catalog,
   DEFAULT_TIMEOUT_MS,
   findUpstreamTool,
+  readsOf,
   type State,
   splitUse,
   type UpstreamTool,
+  type Workflow,
 } from "../../workflow/index.js";
 import type { Gate } from "../gate.js";
 import { Arguments } from "./arguments.js";
@@ -27,8 +28,6 @@ export const NO_RULES: Call = {
   at: [],
 };
 
-const NO_ARGUMENTS: JsonObject = { type: "object", properties: {}, additionalProperties: false };
-
 /** A call of the workflow, joined with what its upstream says of it. */
 export class Tool {
   readonly call: Call;
@@ -38,9 +37,11 @@ export class Tool {
   readonly writes: boolean;
   /** A plain read can't change the run, so it needs no turn. */
   readonly isPlainRead: boolean;
+  readonly #workflow: Workflow;
   #arguments: Arguments | undefined;
 
-  constructor(call: Call, catalog: Catalog) {
+  constructor(call: Call, { workflow, catalog }: Gate) {
+    this.#workflow = workflow;
     this.call = call;
     this.upstream = call.use === undefined ? undefined : findUpstreamTool(catalog, call.use);
     this.unavailable = call.use === undefined || this.upstream ? undefined : whyMissing(catalog, call.use);
@@ -49,8 +50,7 @@ export class Tool {
   }
 
   get arguments(): Arguments {
-    const { input, with: bound } = this.call;
-    this.#arguments ??= new Arguments(input?.json ?? this.upstream?.inputSchema ?? NO_ARGUMENTS, Object.keys(bound));
+    this.#arguments ??= new Arguments(this.call, this.upstream, readsOf(this.#workflow, this.call).arguments);
     return this.#arguments;
   }
 }
@@ -83,26 +83,28 @@ export function toolsOf(gate: Gate, state: State): ReadonlyMap<string, Tool> {
   return tools;
 }
 
-function gather({ workflow, catalog }: Gate, state: State): Map<string, Tool> {
-  const tools = new Map([...state.tools].map(([name, call]) => [name, new Tool(call, catalog)]));
+function gather(gate: Gate, state: State): Map<string, Tool> {
+  const { workflow, catalog } = gate;
+  const tools = new Map([...state.tools].map(([name, call]) => [name, new Tool(call, gate)]));
   for (const { server, pattern, isGlob, matches } of state.allow) {
     const names = isGlob ? [...(catalog.get(server)?.tools.keys() ?? [])].filter(matches) : [pattern];
     for (const name of names) {
       const use = `${server}.${name}`;
-      if (!tools.has(name) && !(isGlob && workflow.guarded.has(use))) tools.set(name, passThrough(state, use, catalog));
+      if (!tools.has(name) && !(isGlob && workflow.guarded.has(use))) tools.set(name, passThrough(state, use, gate));
     }
   }
   return tools;
 }
 
 /** The tool that a glob would take in, had its server been listed. */
-export function unlistedTool({ workflow, catalog }: Gate, state: State, name: string): Tool | undefined {
+export function unlistedTool(gate: Gate, state: State, name: string): Tool | undefined {
+  const { workflow, catalog } = gate;
   const allow = state.allow.find(
     ({ server, matches }) => catalog.get(server)?.fault && matches(name) && !workflow.guarded.has(`${server}.${name}`),
   );
-  return allow && passThrough(state, `${allow.server}.${name}`, catalog);
+  return allow && passThrough(state, `${allow.server}.${name}`, gate);
 }
 
-function passThrough(state: State, use: string, catalog: Catalog): Tool {
-  return new Tool({ ...NO_RULES, name: splitUse(use).tool, state: state.name, use }, catalog);
+function passThrough(state: State, use: string, gate: Gate): Tool {
+  return new Tool({ ...NO_RULES, name: splitUse(use).tool, state: state.name, use }, gate);
 }

@@ -1,8 +1,10 @@
 import type { Logger } from "pino";
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "../../common/json.js";
 import type { UpstreamTool } from "../../workflow/catalog.js";
 
 const MAX_PAGES = 1000;
+const DEEPEST = 150;
+const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 /** Reads every page of `tools/list`. An entry that makes no sense is skipped, and costs no other its place. */
 export async function readTools(
@@ -40,9 +42,25 @@ function toTool(entry: Json): UpstreamTool | undefined {
     description: text(entry.description),
     inputSchema: { type: "object", ...object(entry.inputSchema) },
     outputSchema: object(entry.outputSchema),
-    annotations: object(entry.annotations),
+    annotations: isJsonObject(entry.annotations) ? wellTyped(entry.annotations) : undefined,
   };
 }
 
 const text = (value: Json | undefined) => (typeof value === "string" ? value : undefined);
-const object = (value: Json | undefined) => (isJsonObject(value) ? value : undefined);
+const object = (value: Json | undefined) => (isJsonObject(value) ? (cutAt(DEEPEST, value) as JsonObject) : undefined);
+
+/** Empties what is nested deeper than `depth`, which would overflow the stack of whatever walks or writes the list. */
+function cutAt(depth: number, value: Json): Json {
+  if (!nestsDeeperThan(value, depth)) return value;
+  if (Array.isArray(value)) return depth ? value.map((inner) => cutAt(depth - 1, inner)) : [];
+  const entries = depth && isJsonObject(value) ? Object.entries(value) : [];
+  return Object.fromEntries(entries.map(([key, inner]) => [key, cutAt(depth - 1, inner)]));
+}
+
+/** A client rejects the whole list over one annotation of the wrong type. */
+function wellTyped(annotations: JsonObject): JsonObject {
+  const entries = Object.entries(object(annotations) ?? {}).filter(([key, value]) =>
+    key === "title" ? typeof value === "string" : !HINTS.includes(key) || typeof value === "boolean",
+  );
+  return Object.fromEntries(entries);
+}

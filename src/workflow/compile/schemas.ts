@@ -5,51 +5,12 @@ import { isClosed, propertiesOf, requiredBy } from "../arguments.js";
 import { toText } from "../expressions/values.js";
 import type { Findings, Path } from "../findings.js";
 import { valueAt } from "../format/shape.js";
-import { compileSchemaPattern, isDraft07, Schema, splitPointer } from "../json-schema.js";
+import { isDraft07, Schema } from "../json-schema.js";
 import { nearest, suggest } from "../nearest.js";
+import { EXPECTED, type Expected, FITS, isSchema, isTypeName, TYPES } from "../schemas/keywords.js";
+import { compileSchemaPattern } from "../schemas/patterns.js";
+import { splitPointer } from "../schemas/references.js";
 import type { Context } from "./context.js";
-
-const TYPES = ["string", "number", "integer", "boolean", "object", "array", "null"];
-
-const isTypeName = (json: Json | undefined) => TYPES.some((name) => name === json);
-
-/** What each keyword takes. Checking by this table spares every start the compiling of a meta-schema. */
-const KEYWORDS = {
-  "a schema":
-    "additionalProperties unevaluatedProperties unevaluatedItems propertyNames contains not if then else items",
-  "a list of schemas": "allOf anyOf oneOf prefixItems",
-  "a mapping of schemas": "properties patternProperties dependentSchemas $defs definitions",
-  "a mapping": "dependentRequired dependencies",
-  "a number": "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf",
-  "a whole number": "minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties",
-  "true or false": "uniqueItems deprecated readOnly writeOnly nullable",
-  "a text": "$schema $id $ref $anchor $comment title description format pattern contentEncoding contentMediaType",
-  "a list": "enum examples",
-  "a list of names": "required",
-  anything: "type const default additionalItems",
-};
-
-type Expected = keyof typeof KEYWORDS;
-
-const EXPECTED = new Map(
-  Object.entries(KEYWORDS).flatMap(([expected, keys]) => keys.split(" ").map((key) => [key, expected as Expected])),
-);
-
-const isSchema = (json: Json) => isJsonObject(json) || typeof json === "boolean";
-
-const FITS: Record<Expected, (json: Json) => boolean> = {
-  "a schema": isSchema,
-  "a list of schemas": (json) => Array.isArray(json) && json.length > 0,
-  "a mapping of schemas": isJsonObject,
-  "a mapping": isJsonObject,
-  "a number": (json) => typeof json === "number",
-  "a whole number": (json) => Number.isInteger(json) && Number(json) >= 0,
-  "true or false": (json) => typeof json === "boolean",
-  "a text": (json) => typeof json === "string",
-  "a list": (json) => Array.isArray(json) && json.length > 0,
-  "a list of names": (json) => Array.isArray(json) && json.every((name) => typeof name === "string"),
-  anything: () => true,
-};
 
 /** Draft-07 has no such keywords, and would pass over them in silence. */
 const ONLY_2020 = /^(prefixItems|unevaluated\w+|dependent\w+|m..Contains)$/;
