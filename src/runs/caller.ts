@@ -26,7 +26,7 @@ interface Watch {
 type Phase =
   | { readonly is: "judging" }
   /** `since` is the run that it was told to wait on. */
-  | { readonly is: "awaiting_turn"; readonly since: Run }
+  | { readonly is: "awaiting_turn"; readonly since: Run; readonly stopWaiting?: () => void }
   | { readonly is: "awaiting_approval"; readonly approval: string; readonly stopWaiting: () => void }
   /** The reply is known, and held until the steps that it led to are done. */
   | { readonly is: "answered"; readonly effect: ReplyEffect };
@@ -40,6 +40,8 @@ export class Caller {
   hasWritten = false;
   /** Whether it asks for a write that an earlier call has made, and so must not go on with nobody listening. */
   isRepeat = false;
+  /** What the run was last told of `isHeard`, while the write was under way. */
+  isKnownHeard = true;
   readonly #clock: Clock;
   #input: Input;
   #phase: Phase = { is: "judging" };
@@ -81,7 +83,7 @@ export class Caller {
   }
 
   enter(phase: Phase): void {
-    if (this.#phase.is === "awaiting_approval") this.#phase.stopWaiting();
+    if ("stopWaiting" in this.#phase) this.#phase.stopWaiting?.();
     this.#phase = phase;
   }
 

@@ -1,5 +1,6 @@
 import { messageOf } from "../common/errors.js";
 import {
+  type AwaitTurnEffect,
   type Effect,
   hasMinionsAtWork,
   hasStepsUnderWay,
@@ -18,6 +19,7 @@ import { SlowCalls } from "./slow-calls.js";
 import type { RunView } from "./view.js";
 
 const CANCELLED = textReply("failure", "cancelled", "The call was cancelled.");
+const OTHER_RUN_CHECK_MS = 200;
 
 export interface Desk {
   view(): RunView;
@@ -81,7 +83,8 @@ export class Callers {
       onTimeUp: () => this.#timeUp(caller),
       onCancel: () => this.#cancel(caller),
     });
-    if (!same) this.#desk.submit(caller);
+    if (same) this.#reportListening(caller);
+    else this.#desk.submit(caller);
     return answered;
   }
 
@@ -99,6 +102,7 @@ export class Callers {
     let nextInTurn: Caller | undefined;
     for (const caller of this.#callers.values()) {
       const { phase } = caller;
+      this.#reportListening(caller);
       if (phase.is === "answered") {
         if (!this.#isHeld(caller, phase.effect)) this.#deliver(caller, phase.effect.reply);
       } else if (phase.is === "awaiting_approval") {
@@ -124,10 +128,19 @@ export class Callers {
     if (caller) this.#remove(caller);
   }
 
+  /** The job's write is going out. Its caller may have cancelled while the intent was being committed. */
+  writing({ id, origin, unheard }: Job): void {
+    const caller = this.#callers.get(id);
+    if (caller) caller.hasWritten = true;
+    else if (origin === "caller" && !unheard) this.#desk.amend({ type: "listening", id, isListening: false });
+  }
+
   /** The job's answer could not be recorded. A write's caller must not take that for a write that did not happen. */
   unrecorded({ id, tool, writes }: Job, error: unknown): void {
     const text = `${tool} was sent, but its answer could not be recorded. Do not repeat it. ${messageOf(error)}`;
-    if (writes && this.get(id)?.hasWritten)
+    const caller = this.get(id);
+    // A minion is ended instead, since only a fresh one is given the result of a write that it repeats.
+    if (writes && caller?.hasWritten && !caller.isMinions)
       this.take({ type: "reply", id, reply: textReply("failure", "in_doubt", text) });
     else this.fail(id, error);
     this.review();
@@ -138,6 +151,7 @@ export class Callers {
     for (const caller of this.#callers.values()) {
       if (caller.isMinions || (client && caller.options?.client !== client)) continue;
       caller.leave();
+      this.#reportListening(caller);
       if (caller.phase.is === "awaiting_turn" || caller.phase.is === "awaiting_approval") this.#cancel(caller);
     }
   }
@@ -168,10 +182,25 @@ export class Callers {
     if (caller) this.#remove(caller, effect);
   }
 
-  #awaitTurn(caller: Caller, { isRepeat = false }: { isRepeat?: boolean }): void {
-    caller.enter({ is: "awaiting_turn", since: this.#desk.view().run });
+  /** Tells the run without delay who listens for a write, since a client that has left may be in another run soon. */
+  #reportListening(caller: Caller): void {
+    const { id, phase, isHeard } = caller;
+    if (phase.is === "answered" && phase.effect.write && !phase.effect.kept && !isHeard) {
+      this.reconcile(phase.effect, { heard: false });
+      caller.enter({ is: "answered", effect: { ...phase.effect, kept: true } });
+    } else if (phase.is === "judging" && caller.hasWritten && !caller.isMinions && caller.isKnownHeard !== isHeard) {
+      caller.isKnownHeard = isHeard;
+      this.#desk.amend({ type: "listening", id, isListening: isHeard });
+    }
+  }
+
+  #awaitTurn(caller: Caller, { isRepeat = false, isElsewhere }: AwaitTurnEffect): void {
+    const { clock } = this.#setting;
+    const stopWaiting = isElsewhere ? clock.after(OTHER_RUN_CHECK_MS, () => this.#resubmit(caller)) : undefined;
+    caller.enter({ is: "awaiting_turn", since: this.#desk.view().run, stopWaiting });
     caller.isRepeat ||= isRepeat;
     if (caller.isRepeat && !caller.options) this.#remove(caller);
+    else if (isElsewhere && !caller.isHeard) this.#cancel(caller);
   }
 
   #awaitApproval(caller: Caller, { approval, waitMs }: { approval: string; waitMs: number }): void {
@@ -217,6 +246,7 @@ export class Callers {
   #letGoOn(caller: Caller, reply: Reply): void {
     this.slow.leave(caller);
     caller.tell(reply, this.#desk.view());
+    this.#reportListening(caller);
   }
 
   #deliver(caller: Caller, reply: Reply): void {

@@ -25,6 +25,8 @@ export interface Depot {
   caller(id: string): Caller | undefined;
   feed(nextInput: () => Input): Promise<void>;
   leaseHasRunOut(): boolean;
+  /** The job's write is going out. */
+  writing(job: Job): void;
   /** The job's answer could not be recorded, so its caller must be told now. */
   unrecorded(job: Job, error: unknown): void;
   /** A piece of work has begun or ended. */
@@ -106,7 +108,7 @@ export class Couriers {
 
   async #send(toolbox: Toolbox, { job, index, request, backoffMs }: SendEffect): Promise<void> {
     const caller = this.#depot.caller(job.id);
-    if (caller && job.writes) caller.hasWritten = true;
+    if (job.writes) this.#depot.writing(job);
     const answered = (answer: Answer) => (): Input => {
       return { type: "answer", job, index, answer, unheard: !this.#depot.caller(job.id)?.isHeard };
     };

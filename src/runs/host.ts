@@ -66,6 +66,7 @@ export class RunHost {
       caller: (id) => this.#callers.get(id),
       feed: (nextInput) => this.#keeper.apply(nextInput, { fresh: false }),
       leaseHasRunOut: () => !isAlive(this.#keeper.head.lease, setting.clock.now()),
+      writing: (job) => this.#callers.writing(job),
       unrecorded: (job, error) => this.#callers.unrecorded(job, error),
       onChange: () => this.#schedule(),
     });

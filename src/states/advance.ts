@@ -2,7 +2,7 @@ import { takeAnswer, takeOverOrphans } from "./calls/answers.js";
 import { decide, recordLateDecision, recordReveal } from "./calls/approvals.js";
 import { resolve } from "./calls/doubts.js";
 import { takeLookUps } from "./calls/examine.js";
-import { keep, release } from "./calls/hand-over.js";
+import { keep, noteListening, release } from "./calls/hand-over.js";
 import { receiveCall } from "./calls/receive.js";
 import { type Advance, Draft, type Moment } from "./draft.js";
 import type { Input } from "./inputs.js";
@@ -51,6 +51,7 @@ const RULES: { readonly [Type in Input["type"]]: Rule<Type> } = {
   minion_answered: hearMinion,
   minion_failed: hearMinion,
   assign_model: assignModel,
+  listening: noteListening,
   unheard: (draft, { write }) => keep(draft, write),
   heard: (draft, { write }) => release(draft, write),
   decide,

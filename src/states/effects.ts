@@ -9,13 +9,22 @@ export type Effect =
   /** Stop this job's reads: nobody needs them now. */
   | { readonly type: "abort"; readonly id: string }
   | ReplyEffect
-  /** Another call has the turn: give the same input again when it is over. `isRepeat`: this write is made already. */
-  | { readonly type: "await_turn"; readonly id: string; readonly isRepeat?: boolean }
+  | AwaitTurnEffect
   /** Give the same input again when the approval is decided, or without patience after `waitMs`. */
   | { readonly type: "await_approval"; readonly id: string; readonly approval: string; readonly waitMs: number }
   /** Run this minion for as long as `liveMinions` has it. */
   | { readonly type: "start_minion"; readonly id: string }
   | { readonly type: "hook"; readonly notice: Exclude<Notice, { type: "notify" }> };
+
+/** Another call has the turn: give the same input again when it is over. */
+export interface AwaitTurnEffect {
+  readonly type: "await_turn";
+  readonly id: string;
+  /** Whether this write is made already. */
+  readonly isRepeat?: boolean;
+  /** Whether that call is in another run, so that no change of this one will say when it is over. */
+  readonly isElsewhere?: boolean;
+}
 
 export interface ReplyEffect {
   readonly type: "reply";

@@ -56,8 +56,8 @@ export type EventData = {
   resolved: SendId & { call?: string; outcome: Outcome; result?: Json; undoes?: number };
   /** An answer came for a write that was settled already. */
   late_answer: SendId & { outcome: Outcome; result?: Json };
-  /** A caller was given the result of the identical write before it. */
-  handed_over: SendId & { arguments: JsonObject; outcome: Outcome };
+  /** A caller was given the result of the identical write before it, made in this run or in `fromRun`. */
+  handed_over: SendId & { arguments: JsonObject; outcome: Outcome; fromRun?: string };
   undo_saved: SendId & { use: string; arguments: JsonObject };
 
   approval_requested: { approval: string; tool: string; arguments: Json; by: string; message?: string };

@@ -4,6 +4,7 @@ import type { Catalog, Edge, Expression, Schema, Scope, Template, Workflow } fro
 import type { Advance, Moment } from "./draft.js";
 import type { Effect } from "./effects.js";
 import { keywordTarget } from "./moves/keywords.js";
+import type { Run } from "./run.js";
 
 /** All that the rules may know besides the run and the input. */
 export interface Gate {
@@ -14,6 +15,8 @@ export interface Gate {
   readonly canSend: boolean;
   /** Whether the write with this `requestKey` is in doubt in another run of the workflow. */
   readonly inDoubtElsewhere: (key: string) => boolean;
+  /** The other runs of the same caller that list this `requestKey` among their `writesToShare`. */
+  readonly callersOtherRuns: (key: string) => readonly Run[];
   /** Sees each effect with the run and the events of that instant, which one input may take further. */
   readonly onEffect?: (effect: Effect, soFar: Moment & Advance) => void;
 }
@@ -49,6 +52,7 @@ export function createGate(workflow: Workflow, parts: Partial<Omit<Gate, "workfl
     evaluator: parts.evaluator ?? concreteEvaluator,
     canSend: parts.canSend ?? false,
     inDoubtElsewhere: parts.inDoubtElsewhere ?? (() => false),
+    callersOtherRuns: parts.callersOtherRuns ?? (() => []),
     onEffect: parts.onEffect,
   };
 }

@@ -1,8 +1,9 @@
 export { advance } from "./advance.js";
 export { type Beginning, begin, mayStart } from "./begin.js";
 export { runPrefixOf } from "./calls/approvals.js";
+export { writesToShare } from "./calls/other-runs.js";
 export type { Advance, Moment } from "./draft.js";
-export type { Effect, LookUpEffect, ReplyEffect, Request, SendEffect } from "./effects.js";
+export type { AwaitTurnEffect, Effect, LookUpEffect, ReplyEffect, Request, SendEffect } from "./effects.js";
 export {
   type EventData,
   type EventType,

@@ -82,5 +82,7 @@ type UpkeepInput =
   /** A write's reply did not reach its caller, or did, other than was thought when the write was recorded. */
   | { readonly type: "unheard"; readonly write: FinishedWrite }
   | { readonly type: "heard"; readonly write: FinishedWrite }
+  /** The caller of a write that is under way has stopped listening, or is back. */
+  | { readonly type: "listening"; readonly id: string; readonly isListening: boolean }
   /** The process that had the run's calls under way is gone. */
   | { readonly type: "orphaned" };

@@ -9,7 +9,7 @@ import { attempt, evaluateAll, runScope } from "./scope.js";
 import { handoffs } from "./status.js";
 
 /** Queues the workflow's `notify` call, since the run has begun to wait for a person. */
-export function notify(draft: Draft, reason: "approval" | "handoff" | "in_doubt", approval?: string): void {
+export function notify(draft: Draft, reason: "approval" | "handoff" | "in_doubt" | "frozen", approval?: string): void {
   const call = draft.workflow.notify;
   if (!call) return;
   const { use } = call;
@@ -19,7 +19,8 @@ export function notify(draft: Draft, reason: "approval" | "handoff" | "in_doubt"
     const refusal = { outcome: "refused", code: "requirement_failed", cause: args.message } as const;
     draft.record("call", { job: "notify", tool: use, origin: "notify", use, arguments: {}, ...refusal });
   } else {
-    draft.update({ outbox: [...draft.run.outbox, { type: "notify", use, arguments: args }] });
+    const notice: Notice = { type: "notify", use, arguments: args, ...(reason === "frozen" && { isOfFreeze: true }) };
+    draft.update({ outbox: [...draft.run.outbox, notice] });
   }
 }
 
@@ -32,8 +33,9 @@ export function announceHandoffs(draft: Draft): void {
   }
 }
 
+/** A frozen run holds back its notifications, except the one that tells of the freeze. */
 export function dueNotices(run: Run): Notice[] {
-  return run.outbox.filter(({ type }) => type !== "notify" || run.frozen === undefined);
+  return run.outbox.filter((notice) => notice.type !== "notify" || notice.isOfFreeze || run.frozen === undefined);
 }
 
 /** Hands the outbox to the shell. A notice leaves it in the same commit, so none is delivered twice. */

@@ -32,6 +32,8 @@ export type Run = {
   readonly approvals: Approval[];
   /** Writes that were finished after their caller stopped listening. */
   readonly uncollected: FinishedWrite[];
+  /** The recent writes of the caller's other runs whose results were taken here, in place of a second write. */
+  readonly collected?: SentWrite[];
   /** What is to be announced by the next process that holds the workflow's tools. */
   readonly outbox: Notice[];
   /** Whether the process that started the run had hooks. */
@@ -53,6 +55,18 @@ export type FinishedWrite = {
   readonly tool: string;
   readonly given: JsonObject;
   readonly reply: Reply;
+  /** Set when the caller's other runs may take its result. */
+  readonly sent?: SentWrite;
+  /** What the upstream answered, where the reply shows something else. */
+  readonly upstreamResult?: ToolResult;
+};
+
+/** A finished write as the upstream got it. `id` is its job's. */
+export type SentWrite = {
+  readonly id: string;
+  readonly use: string;
+  readonly arguments: JsonObject;
+  readonly endedAt: number;
 };
 
 /** One stay in one state. */
@@ -125,6 +139,8 @@ export type Send = {
   readonly verdict?: Verdict;
   /** Whether the ledger has this send's `call` event already. */
   readonly recorded?: boolean;
+  /** Whether its result is that of the same write in another run, so that nothing was sent from this one. */
+  readonly isCollected?: boolean;
   /** The write that this send undoes. */
   readonly undoes?: { readonly step: number; readonly tool: string; readonly call?: string };
 };
@@ -173,7 +189,7 @@ export type RefusedStep = {
 export type Notice =
   | { readonly type: "entered"; readonly state: string }
   | { readonly type: "exited"; readonly state: string; readonly success: boolean; readonly durationMs: number }
-  | { readonly type: "notify"; readonly use: string; readonly arguments: JsonObject };
+  | { readonly type: "notify"; readonly use: string; readonly arguments: JsonObject; readonly isOfFreeze?: true };
 
 /** The states and variables of a run at one step of its history. */
 export type Checkpoint = {

@@ -7,6 +7,7 @@ import { isRunning } from "../minions/slots.js";
 import { firstMatch } from "../moves/edges.js";
 import { move, obstacleTo } from "../moves/hop.js";
 import { currentStateWithin, failState } from "../moves/visits.js";
+import { notify } from "../notices.js";
 import { freeze } from "../operator/control.js";
 import type { Fault } from "../reply.js";
 import { attempt, evaluateAll } from "../scope.js";
@@ -57,6 +58,7 @@ export function failToApply(draft: Draft, finished: Finished, { code, message, c
   if (!state) return;
   if (hasWritten(finished)) {
     freeze(draft, { reason: `${job.tool} was carried out, but could not be applied: ${cause ?? message}` });
+    notify(draft, "frozen");
     return;
   }
   const fault = { code, message: cause ? `${job.tool}: ${cause}` : message };

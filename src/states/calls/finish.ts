@@ -137,7 +137,8 @@ function saveUndos(draft: Draft, { job, call }: Finished): Flaw | undefined {
   let flaw: Flaw | undefined;
   for (const [index, send] of job.sends?.entries() ?? []) {
     const { verdict } = send;
-    if (!verdict || !toolSucceeded(verdict)) continue;
+    // A collected write is undone from the run that sent it, or it could be undone twice.
+    if (!verdict || !toolSucceeded(verdict) || send.isCollected) continue;
     const args = attempt(() => evaluateAll(draft, undo.with, sendScope(draft, call, send, verdict.value)));
     if (args instanceof EvaluationError) flaw ??= unevaluable(`undo: ${args.message}`);
     else draft.record("undo_saved", { ...sendId(job, index), use: undo.use, arguments: args });

@@ -3,6 +3,7 @@ import type { Draft } from "../draft.js";
 import { sameJson } from "../gate.js";
 import type { CallInput } from "../inputs.js";
 import type { FinishedWrite, Run } from "../run.js";
+import { isUnderWay } from "../status.js";
 import { isFromClient } from "./job.js";
 
 const MOST_UNCOLLECTED_WRITES = 32;
@@ -18,6 +19,13 @@ export function keep(draft: Draft, write: FinishedWrite): void {
 export function release(draft: Draft, write: FinishedWrite): void {
   const uncollected = draft.run.uncollected.filter(({ job }) => job !== write.job);
   if (uncollected.length < draft.run.uncollected.length) draft.update({ uncollected });
+}
+
+/** Stores at once that nobody waits for a write, since the caller may repeat it in another run before it ends. */
+export function noteListening(draft: Draft, { id, isListening }: { id: string; isListening: boolean }): void {
+  const job = draft.run.jobs.find((candidate) => candidate.id === id);
+  // The answer to a write in doubt is kept whoever listens.
+  if (job && isUnderWay(job) && Boolean(job.unheard) === isListening) draft.saveJob({ ...job, unheard: !isListening });
 }
 
 /** Gives a caller the result of the same write, finished after its first caller had stopped listening. */

@@ -9,6 +9,7 @@ import { doubtElsewhere } from "./doubts.js";
 import { finish } from "./finish.js";
 import { callOf, isFinished, isFromClient, sendId, unsent, withSend } from "./job.js";
 import { countSent, isUsedUp } from "./max-calls.js";
+import { collectResult, repeatsOpenWrite } from "./other-runs.js";
 
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_BACKOFF_MS = 10_000;
@@ -31,7 +32,7 @@ export function mayFinish(run: Run, job: Job): boolean {
 
 /** Whether the job has a send that could go out now, were there a process to send it. */
 export function hasSendDue(run: Run, { origin, sends = [] }: Job, call: Call): boolean {
-  if (run.frozen !== undefined && origin !== "undo") return false;
+  if (run.frozen !== undefined && origin !== "undo" && origin !== "notify") return false;
   let room = call.each?.concurrency ?? 1;
   let isAnyReady = false;
   for (const { status } of sends) {
@@ -74,6 +75,9 @@ function start(draft: Draft, job: Job, call: Call, index: number, send: Send): J
     return withSend(job, index, { status: "done", verdict: { outcome: "success", value } });
   }
 
+  const collected = send.tries === 0 && collectResult(draft, job, call, send);
+  if (collected) return withSend(job, index, collected);
+
   const tries = send.tries + 1;
   const sent = withSend(job, index, { status: "sent", tries, sentAt: send.sentAt ?? draft.now });
   if (job.writes) draft.record("intent", { use, arguments: args, ...sendId(job, index) }, job.actor);
@@ -90,6 +94,10 @@ function start(draft: Draft, job: Job, call: Call, index: number, send: Send): J
 
 /** Why a write may not go out, whatever the workflow allows. */
 export function barToWriting(draft: Draft, job: Job, use: string | undefined, args: JsonObject): Verdict | undefined {
+  if (repeatsOpenWrite(draft, job, { use, arguments: args })) {
+    const message = "This same write is under way in another run. Make the same call again for its result.";
+    return { outcome: "refused", code: "in_doubt", message };
+  }
   if (!holdsInexactNumber(args)) return job.detached ? undefined : doubtElsewhere(draft, use, args);
   // The caller's own were checked on arrival, so this one is bound, and may be an id from a result.
   const message = "A number in this write is too large to be passed on exactly. The workflow must keep it as text.";

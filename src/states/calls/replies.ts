@@ -5,6 +5,7 @@ import type { Job, Verdict } from "../run.js";
 import { isInDoubt } from "../status.js";
 import { keep } from "./hand-over.js";
 import { replyOf, wasSent } from "./job.js";
+import { forOtherRuns } from "./other-runs.js";
 
 export function answerCaller(draft: Draft, job: Job, verdict: Verdict): void {
   const reply = replyOf(verdict);
@@ -18,7 +19,7 @@ export function answerCaller(draft: Draft, job: Job, verdict: Verdict): void {
   // A write that never arrived leaves nothing to hand over: the same call made again is to be sent.
   const write =
     sent && verdict.code !== "unavailable" && verdict.code !== "circuit_open"
-      ? { job: job.id, tool: job.tool, given: job.given, reply }
+      ? { job: job.id, tool: job.tool, given: job.given, reply, ...forOtherRuns(draft, job, reply) }
       : undefined;
   const kept = write && job.unheard;
   if (kept) keep(draft, write);

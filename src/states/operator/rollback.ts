@@ -8,6 +8,7 @@ import { PAWL, type PastEvent } from "../events.js";
 import type { OperatorInput } from "../inputs.js";
 import { markUsed } from "../moves/timers.js";
 import { enter, exit } from "../moves/visits.js";
+import { notify } from "../notices.js";
 import { textReply } from "../reply.js";
 import { addTo, type Checkpoint, type Job, type Send } from "../run.js";
 import { innermostFirst, isBusy, isInDoubt, leavesOf, lineageOf } from "../status.js";
@@ -142,6 +143,7 @@ export function finishUndo(draft: Draft, job: Job): void {
     if (!stayEnded) {
       draft.update({ ended: undefined });
       freeze(draft, { reason: `${UNDO_FAILED} ${failure.message} ${tally}`, actor });
+      notify(draft, "frozen");
     }
     // Unlike the reason, a reply is not masked, so it does not quote the upstream.
     const text = `The rollback stopped early; \`pawl log\` says why. ${tally}${ending}`;
