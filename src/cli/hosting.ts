@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { type App, openApp } from "../app/open-app.js";
+import { stopSignal } from "../common/stop-signal.js";
 import { openLedger } from "../ledger/index.js";
 import type { Workflow } from "../workflow/index.js";
 import { reserveStdout } from "./output.js";
-import { stopSignal } from "./stop-signal.js";
 
 /**
  * Runs `work` with the workflow's tools and the ledger, and closes both after it. A signal ends the wait for `work`,

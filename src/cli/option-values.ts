@@ -20,3 +20,9 @@ export function durationMs(text: string): number {
   if (ms !== undefined) return ms;
   throw new InvalidArgumentError("Give a number and its unit, such as 45s, 10m, 12h or 30d.");
 }
+
+export function positiveDurationMs(text: string): number {
+  const ms = durationMs(text);
+  if (ms > 0) return ms;
+  throw new InvalidArgumentError("Give a duration of 1ms or more.");
+}

@@ -1,11 +1,10 @@
 import { createHmac, randomBytes } from "node:crypto";
-import { constants } from "node:os";
 import { systemClock } from "../common/clock.js";
+import { exitOn, onStopSignal } from "../common/stop-signal.js";
 import { createLogger, createRedactor, type Redactor } from "../redact/index.js";
 import { createToolbox, type ToolboxOptions } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Longer than for a client, which can take the tools later. `npx` may have to download the server first. */
 const LISTING_PATIENCE_MS = 30_000;
 
@@ -32,15 +31,14 @@ export async function survey(
   });
   // Each server has a process group of its own, which a signal to ours does not reach.
   let exit: Promise<never> | undefined;
-  const stop = (signal: (typeof SIGNALS)[number]) => {
-    exit ??= toolbox.close().then(() => process.exit(128 + constants.signals[signal]));
-  };
-  for (const signal of SIGNALS) process.on(signal, stop);
+  const stopListening = onStopSignal((name) => {
+    exit ??= toolbox.close().then(() => exitOn(name));
+  });
   try {
     return await toolbox.catalog();
   } finally {
     await toolbox.close();
     await exit;
-    for (const signal of SIGNALS) process.off(signal, stop);
+    stopListening();
   }
 }

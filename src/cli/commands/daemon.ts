@@ -1,16 +1,16 @@
 import { isIP } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
+import { stopSignal } from "../../common/stop-signal.js";
 import { type DaemonStatus, findDaemons, stopDaemon } from "../../daemon/control.js";
 import { launchDaemon, tellLauncher } from "../../daemon/launch.js";
 import type { ViewChoice } from "../../server/views.js";
-import { parseDuration } from "../../workflow/duration.js";
+import { formatDuration } from "../../workflow/duration.js";
 import { addCommand, addGroup, type CommonOptions, collect } from "../command.js";
-import { wholeNumber } from "../option-values.js";
+import { positiveDurationMs, wholeNumber } from "../option-values.js";
 import { paint, print, printJson, printTable, reserveStdout } from "../output.js";
-import { stopSignal } from "../stop-signal.js";
 import { viewOption } from "../view-option.js";
 
 interface Options extends CommonOptions {
@@ -22,9 +22,11 @@ interface StartOptions extends Options {
   readonly allowHost?: string[];
   readonly tools: ViewChoice;
   readonly rateLimit: number;
-  readonly idle: string;
+  readonly idle: number;
   readonly foreground?: boolean;
 }
+
+const DEFAULT_IDLE = "30m";
 
 export function register(program: Command): void {
   const daemon = addGroup(program, "daemon", {
@@ -46,7 +48,11 @@ export function register(program: Command): void {
     .option("--allow-host <name>", "another name that clients reach it by; may be repeated", collectHost)
     .addOption(viewOption())
     .option("--rate-limit <n>", "requests a minute for each token", wholeNumber(1, 1e9), 60_000)
-    .option("--idle <duration>", "how long an unused MCP session lasts", "30m")
+    .addOption(
+      new Option("--idle <duration>", "how long an unused MCP session lasts")
+        .argParser(positiveDurationMs)
+        .default(positiveDurationMs(DEFAULT_IDLE), DEFAULT_IDLE),
+    )
     .option("--foreground", "stay in this terminal, as a service manager needs")
     .action(start);
   addCommand(daemon, "status", {
@@ -67,20 +73,19 @@ function collectHost(name: string, earlier?: string[]): string[] {
 }
 
 async function start(workflows: string[], options: StartOptions): Promise<void> {
-  const { ledger, port, host, allowHost = [], tools, rateLimit, idle } = options;
-  const idleMs = parseDuration(idle);
-  if (!idleMs) throw new PawlError("invalid_input", `--idle ${idle} is not a duration.`, { hint: "Write it as 30m." });
+  const { ledger, port, host, allowHost = [], tools, rateLimit } = options;
   // An empty address would mean every address.
   if (!host) throw new PawlError("invalid_input", "--host is empty.", { hint: "Give an address, or leave it out." });
-  if (options.foreground) return serve(workflows, options, idleMs);
+  if (options.foreground) return serve(workflows, options);
 
+  const idle = formatDuration(options.idle);
   const flags = Object.entries({ port, host, "allow-host": allowHost, tools, "rate-limit": rateLimit, idle }).flatMap(
     ([flag, values = []]) => [values].flat().map((value) => `--${flag}=${value}`),
   );
   show(await launchDaemon(ledger, [...flags, "--", ...workflows]), options);
 }
 
-async function serve(workflows: string[], options: StartOptions, idleMs: number): Promise<void> {
+async function serve(workflows: string[], options: StartOptions): Promise<void> {
   const [{ runDaemon }, { localOperator }] = await Promise.all([
     import("../../daemon/daemon.js"),
     import("../operating/connection.js"),
@@ -90,7 +95,7 @@ async function serve(workflows: string[], options: StartOptions, idleMs: number)
   try {
     await runDaemon({
       workflows,
-      idleMs,
+      idleMs: options.idle,
       ledger: options.ledger,
       host: options.host,
       port: options.port,

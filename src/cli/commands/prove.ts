@@ -1,12 +1,13 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { loadRules } from "../../analysis/load-rules.js";
 import { type Proof, prove } from "../../analysis/prove/index.js";
 import { namesNeverSent } from "../../analysis/prove/never-sent.js";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
-import { type Claim, parseDuration, type Workflow } from "../../workflow/index.js";
+import type { Claim, Workflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
+import { positiveDurationMs } from "../option-values.js";
 import { paint, print, printJson, type Style, warn } from "../output.js";
 
 const COLOURS: Record<Proof["verdict"], Style> = { proved: "green", violated: "red", unknown: "yellow" };
@@ -17,7 +18,7 @@ export function register(program: Command): void {
     summary: "check a workflow's claims, for whatever a model sends and the tools return",
     example: "pawl prove workflow.yaml",
   })
-    .option("--timeout <duration>", "how long to try each claim (default: 30s)", readDuration)
+    .option("--timeout <duration>", "how long to try each claim (default: 30s)", positiveDurationMs)
     .action(async (path: string, options: CommonOptions & { timeout?: number }) => {
       const workflow = await loadRules(path);
       if (!workflow.claims.length) {
@@ -33,12 +34,6 @@ export function register(program: Command): void {
       for (const [index, claim] of workflow.claims.entries()) printProof(workflow, claim, proofs[index]);
       print(`\n${proved} of ${proofs.length} proved`);
     });
-}
-
-function readDuration(text: string): number {
-  const ms = parseDuration(text);
-  if (!ms) throw new InvalidArgumentError("Write a number and ms, s, m, h or d, such as 2m.");
-  return ms;
 }
 
 function printProof(workflow: Workflow, claim: Claim, proof: Proof | undefined): void {
