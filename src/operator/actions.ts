@@ -2,13 +2,13 @@ import { PawlError } from "../common/errors.js";
 import type { Json } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
 import { pastEventOf, type RunHost, runOf } from "../runs/index.js";
-import { type OperatorInput, runPrefixOf, textOf } from "../states/index.js";
+import { type Approval, type OperatorInput, runPrefixOf, textOf } from "../states/index.js";
 import type { Desk } from "./desk.js";
 import { editedWorkflowFor } from "./edited-file.js";
 import { eventsOf } from "./events.js";
 import { findRun } from "./find-run.js";
-import { detailOf, doubtsOf } from "./run-views.js";
-import type { ActionResult, RollbackRequest } from "./types.js";
+import { approvalOf, detailOf, doubtsOf } from "./run-views.js";
+import type { ActionResult, PendingApproval, RollbackRequest } from "./types.js";
 
 type Input<Type extends OperatorInput["type"]> = OperatorInput & { type: Type };
 type Ending = Omit<ActionResult, "run">;
@@ -24,13 +24,28 @@ export async function control(desk: Desk, reference: string, input: Input<"freez
 }
 
 export async function decide(desk: Desk, input: Input<"decide">): Promise<ActionResult> {
-  const { approval: id, approve } = input;
+  const { stored, approval } = await findApproval(desk, input.approval);
+  return operate(desk, stored, input, `${input.approve ? "Approved" : "Denied"} ${approval.tool}.`);
+}
+
+/** A pending approval with nothing masked. It is given out only once the ledger has recorded who asked. */
+export async function reveal(desk: Desk, input: Input<"reveal">): Promise<PendingApproval> {
+  const { stored } = await findApproval(desk, input.approval);
+  return desk.withHost(stored, async (host) => {
+    const approval = (await host.peek()).run.approvals.find(({ id }) => id === input.approval);
+    if (!approval) throw await whyGone(desk, stored, input.approval);
+    await host.operate(input);
+    return { ...approvalOf(stored, approval), hidden: false };
+  });
+}
+
+async function findApproval(desk: Desk, id: string): Promise<{ stored: StoredRun; approval: Approval }> {
   const idPrefix = runPrefixOf(id);
   const [owner] = idPrefix ? await desk.ledger.listRuns({ idPrefix, limit: 1 }) : [];
   const stored = owner && (await desk.current(owner.id));
   const approval = stored && runOf(stored).approvals.find((candidate) => candidate.id === id);
   if (!stored || !approval) throw await whyGone(desk, stored, id);
-  return operate(desk, stored, input, `${approve ? "Approved" : "Denied"} ${approval.tool}.`);
+  return { stored, approval };
 }
 
 /** A run forgets its oldest closed approvals, and its history does not. */

@@ -39,6 +39,8 @@ export function createOperatorClient(options: ClientOptions) {
     approvals: () => ask<Api.PendingApproval[]>("approvals"),
     follow: (following?: FollowOptions) => follow(options, following),
 
+    /** A pending approval with nothing hidden. The ledger records who asked. */
+    reveal: (id: string) => post<Api.PendingApproval>(`approvals/${segment(id)}/reveal`),
     approve: (id: string) => post(`approvals/${segment(id)}/approve`),
     deny: (id: string, reason?: string) => post(`approvals/${segment(id)}/deny`, { reason }),
     /** `act` and `rollback` wait for the run's calls `underWay`. `signal` calls them off, unless they have begun. */

@@ -1,7 +1,16 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { RunFilter, StoredRun } from "../ledger/index.js";
+import { containsMask } from "../redact/index.js";
 import { readHistory, runOf } from "../runs/index.js";
-import { checkpointAt, hasWorkDue, isUnderWay, leavesOf, offer, unansweredWrites } from "../states/index.js";
+import {
+  type Approval,
+  checkpointAt,
+  hasWorkDue,
+  isUnderWay,
+  leavesOf,
+  offer,
+  unansweredWrites,
+} from "../states/index.js";
 import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
 import { maskedMoment } from "./masked-moment.js";
@@ -65,16 +74,13 @@ export function ofRun({ id, name, workflow }: StoredRun): OfRun {
 
 export function approvalsOf(stored: StoredRun): PendingApproval[] {
   const pending = runOf(stored).approvals.filter(({ status }) => status === "pending");
-  return pending.map(({ id, tool, use = null, arguments: args, by, message = null, expiresAt }) => ({
-    id,
-    ...ofRun(stored),
-    tool,
-    use,
-    arguments: args,
-    by,
-    message,
-    expiresAt: isoTime(expiresAt),
-  }));
+  return pending.map((approval) => approvalOf(stored, approval));
+}
+
+export function approvalOf(stored: StoredRun, approval: Approval): PendingApproval {
+  const { id, tool, use = null, arguments: args, by, message = null, expiresAt } = approval;
+  const hidden = containsMask([args, message]);
+  return { id, ...ofRun(stored), tool, use, arguments: args, by, message, hidden, expiresAt: isoTime(expiresAt) };
 }
 
 export function doubtsOf(stored: StoredRun): WriteInDoubt[] {

@@ -77,6 +77,8 @@ export interface PendingApproval extends OfRun {
   readonly arguments: Json;
   readonly by: "operator" | "user";
   readonly message: string | null;
+  /** Whether part of `arguments` or `message` is hidden behind a mask, as a secret. `reveal` gives all of it. */
+  readonly hidden: boolean;
   readonly expiresAt: string;
 }
 

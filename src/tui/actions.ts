@@ -21,6 +21,17 @@ export function approve(session: Session): void {
   }
 }
 
+/** Opens the approval anew with nothing hidden, so that it must again be read to its end. */
+export function reveal(session: Session): void {
+  const { review } = session;
+  if (!review?.approval.hidden || session.reviewState === "gone") return;
+  void session.attempt(async () => {
+    const revealed = await session.client.reveal(review.approval.id);
+    if (session.review === review) session.openWaiting({ ...revealed, kind: "approval", key: revealed.id });
+    return "Revealed. The ledger records that you read it.";
+  });
+}
+
 export function deny(session: Session): void {
   if (!session.review || session.reviewState === "gone") return;
   session.prompt = {

@@ -1,4 +1,4 @@
-import { approve, deny, filterLog, freeze, openSelected, resume, review } from "./actions.js";
+import { approve, deny, filterLog, freeze, openSelected, resume, reveal, review } from "./actions.js";
 import { startGoal } from "./goal.js";
 import { HELP } from "./pages.js";
 import type { Reader } from "./reader.js";
@@ -46,6 +46,7 @@ function type(session: Session, prompt: Prompt, { name, text }: Key): void {
 function read(session: Session, reader: Reader, key: Key): void {
   if (key.name === "escape" || key.name === "q") session.open(undefined);
   else if (key.name === "y") approve(session);
+  else if (key.name === "v") reveal(session);
   else if (key.name === "d") deny(session);
   else if (key.name === "g" && !session.review) startGoal(session);
   else reader.move(movement(key, reader.height - 1));

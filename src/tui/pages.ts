@@ -29,6 +29,7 @@ export const HELP: Page = {
     { text: "" },
     ...fields({
       a: "read a call that waits; then y approves it",
+      v: "reveal what is hidden in it as a secret; this is recorded",
       d: "deny a call that waits, with a reason for the model",
       f: "freeze the selected run, so that it offers nothing",
       r: "resume it",
@@ -75,7 +76,7 @@ export function waitingPage(item: Waiting): Page {
   const Run = runAndWorkflow(item);
   switch (item.kind) {
     case "approval": {
-      const lines = [...fields(approvalFacts(item)), ...section("Arguments", json(item.arguments))];
+      const lines = [...fields(approvalFacts(item, "press v.")), ...section("Arguments", json(item.arguments))];
       return { title: `Approve ${item.tool} for ${name}?`, lines };
     }
     case "in doubt": {

@@ -50,6 +50,18 @@ describe.skipIf(!hasChromium)("the cockpit", () => {
       expect(cockpit.sent()).not.toContainEqual({ to: "eve" });
     });
 
+    test("what is hidden as a secret is said to be, and can be revealed", async () => {
+      const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.agent("reveal")]);
+      const answer = agent.call("send", { to: "bob", password: "opensesame1" });
+      const card = page.getByRole("article");
+      await textOf(card).toContain("Part of this call is hidden");
+      expect(await card.textContent()).not.toContain("opensesame1");
+      await button(card, "Reveal").click();
+      await textOf(card).toContain("opensesame1");
+      await button(card, "Deny").click();
+      await answer;
+    });
+
     test("a double click does not also approve the call that moves up under the pointer", async () => {
       const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.agent("double")]);
       const first = agent.call("send", { to: "first" });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { fannedOut, scripted, withModel } from "../minions/rig.js";
@@ -179,4 +180,31 @@ describe("a question to the user", () => {
     expect(forms).toMatchObject([{ requestedSchema: { required: ["approve"] } }]);
     expect((await events("approval_decided")).map(({ decision }) => decision)).toEqual(decisions);
   });
+});
+
+test("every view says that part of an approval is hidden, and a reveal is recorded without the secret", async () => {
+  const secret = "opensesame1";
+  const forms = [];
+  const client = { onElicit: (form) => forms.push(form) && { action: "cancel" } };
+  const { agent, operator, events } = await withOperator(withTool(deleting({ by: "user" })), { client });
+  const { pawl, json, ledgerPath } = agent.box;
+  const { approval } = await agent.call("purge", { password: secret });
+  await agent.call("purge", { table: "plain" });
+  expect(await operator.approvals()).toMatchObject([{ hidden: true }, { hidden: false }]);
+
+  const shown = await Promise.all([pawl("approvals"), pawl("show", "job")]);
+  for (const text of [forms[0].message, ...shown.map(({ stdout }) => stdout)]) {
+    expect(text).toMatch(new RegExp(`is hidden.*pawl approvals --reveal ${approval}`));
+    expect(text).not.toContain(secret);
+  }
+  expect(forms[1].message).not.toContain("hidden");
+  expect(await events("approval_revealed")).toEqual([]);
+
+  const [revealed] = await json("approvals", "--reveal");
+  expect(revealed).toMatchObject({ id: approval, hidden: false, arguments: { password: secret } });
+  expect(await events("approval_revealed")).toMatchObject([{ approval, actor: expect.stringMatching(/^operator:/) }]);
+  for (const file of [ledgerPath, `${ledgerPath}-wal`]) expect(readFileSync(file).includes(secret)).toBe(false);
+
+  await operator.deny(approval);
+  await expect(operator.reveal(approval)).rejects.toThrow("already denied");
 });

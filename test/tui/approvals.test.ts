@@ -38,6 +38,18 @@ describe.skipIf(!hasTmux)("approving in the terminal view", () => {
     expect(desk.sent()).toHaveLength(1);
   });
 
+  test("what is hidden as a secret is said to be, and v reveals it", async () => {
+    const desk = await serve(paying("0s"));
+    const tui = await openTui(desk);
+    await desk.agent.call("pay", { password: "opensesame1" });
+    await tui.shows(/job +approval +pay/);
+    await tui.press("a");
+    expect(await tui.shows(/Part of this call is hidden[\s\S]*v reveal/)).not.toContain("opensesame1");
+    await tui.press("v");
+    expect(await tui.shows(/"password": "opensesame1"/)).not.toContain("is hidden");
+    expect(await desk.events("approval_revealed")).toHaveLength(1);
+  });
+
   test("a key decides only the approval that is on screen, however the list moves", async () => {
     const desk = await serve(paying("0s"));
     const tui = await openTui(desk);

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
-import type { PendingApproval, RunDetail } from "../../operator/client.js";
+import { PawlError } from "../../common/errors.js";
+import type { OperatorClient, PendingApproval, RunDetail } from "../../operator/client.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { readJsonArgument } from "../json-argument.js";
@@ -10,10 +11,13 @@ import { durationMs } from "../option-values.js";
 import { print, printJson } from "../output.js";
 
 export function register(program: Command): void {
-  addCommand(program, "approvals", {
+  addCommand(program, "approvals [id]", {
     summary: "list the calls that wait for approval, in full",
+    arguments: { id: "list only this approval" },
     example: "pawl approvals",
-  }).action(approvals);
+  })
+    .option("--reveal", "show what is hidden as a secret too; the ledger records that you did")
+    .action(approvals);
   addCommand(program, "approve <id>", {
     summary: "let one call through, with exactly the arguments shown",
     arguments: { id: "the approval's id, from `pawl approvals`" },
@@ -40,9 +44,19 @@ export function register(program: Command): void {
     .action(wait);
 }
 
-function approvals(options: CommonOptions): Promise<void> {
+function approvals(only: string | undefined, options: CommonOptions & { reveal?: boolean }): Promise<void> {
   const list = options.json ? printJson : printApprovals;
-  return withOperator({ ...options, ifMissing: () => list([]) }, async (client) => list(await client.approvals()));
+  const work = async (client: OperatorClient) => {
+    const pending = (await client.approvals()).filter(({ id }) => only === undefined || id === only);
+    if (only !== undefined && !pending.length) {
+      const hint = "`pawl approvals` lists the ones that are waiting.";
+      throw new PawlError("unknown_approval", `The approval ${only} is not waiting.`, { hint });
+    }
+    list(await Promise.all(pending.map((one) => (options.reveal && one.hidden ? client.reveal(one.id) : one))));
+  };
+  return only === undefined
+    ? withOperator({ ...options, ifMissing: () => list([]) }, work)
+    : withSubject(only, options, work);
 }
 
 function printApprovals(pending: readonly PendingApproval[]): void {

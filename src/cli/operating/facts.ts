@@ -21,12 +21,16 @@ export function runFacts(run: RunDetail): Facts {
   };
 }
 
-export function approvalFacts(approval: PendingApproval): Facts {
+/** `howToReveal` is the command or key that shows what is hidden. */
+export function approvalFacts(approval: PendingApproval, howToReveal: string): Facts {
   return {
     Approval: approval.id,
     Run: runAndWorkflow(approval),
     Tool: toolAndUse(approval),
     Message: approval.message,
+    Warning: approval.hidden
+      ? `Part of this call is hidden, as it looks like a secret. To read it, ${howToReveal}`
+      : null,
     "Asked of": approval.by === "user" ? "the user; you may decide for them" : null,
     Expires: localTime(approval.expiresAt),
   };

@@ -31,7 +31,7 @@ export function printRun(run: RunDetail): void {
 
 export function printApproval(approval: PendingApproval): void {
   const { id } = approval;
-  printFacts(approvalFacts(approval));
+  printFacts(approvalFacts(approval, `run: pawl approvals --reveal ${id}`));
   printArguments(approval.arguments);
   print(paint("dim", printable(`Decide with: pawl approve ${id}, or pawl deny ${id}`)));
 }

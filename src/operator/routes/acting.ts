@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { act, control, decide, resolve, rollBack } from "../actions.js";
+import { act, control, decide, resolve, reveal, rollBack } from "../actions.js";
 import type { Desk } from "../desk.js";
 import type { Caller } from "../options.js";
 import { BODY, readBody } from "../requests.js";
@@ -24,6 +24,14 @@ export function actingRoutes(desk: Desk) {
     });
   }
   return routes
+    .post("/approvals/:id/reveal", async (context) => {
+      const revealed = await reveal(desk, {
+        type: "reveal",
+        approval: context.req.param("id"),
+        actor: context.env.actor,
+      });
+      return Response.json(revealed, { headers: { "cache-control": "no-store" } });
+    })
     .post("/runs/:run/act", async (context) => {
       const call = { ...(await readBody(context, BODY.act)), actor: context.env.actor };
       return Response.json(await act(desk, context.req.param("run"), call, context.req.raw.signal));

@@ -59,6 +59,7 @@ function hintsOf({ prompt, reader, review, reviewState, board, pane }: Session):
       reviewState === "ready" && ["y", "approve"],
       reviewState === "unread" && !reader.hasShownEnd && ["End", "read to the end to approve"],
       (reviewState === "ready" || reviewState === "unread") && ["d", "deny"],
+      reviewState !== "gone" && review?.approval.hidden && ["v", "reveal"],
       ["↑↓", "scroll"],
       ["Esc", "back"],
     ];

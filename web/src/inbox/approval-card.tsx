@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { ShieldQuestion } from "lucide-react";
+import { Eye, EyeOff, ShieldQuestion } from "lucide-react";
 import { useState } from "react";
 import { carryOut } from "../api/actions.js";
 import { api, type PendingApproval } from "../api/client.js";
@@ -7,7 +7,7 @@ import { LongText } from "../text/long-text.js";
 import { Name } from "../text/text.js";
 import { Value } from "../text/value.js";
 import { Button } from "../ui/button.js";
-import { ErrorNotice } from "../ui/notice.js";
+import { ErrorNotice, Notice } from "../ui/notice.js";
 import { RelativeTime } from "../ui/time.js";
 import { Card, ToolName } from "./card.js";
 
@@ -17,7 +17,10 @@ interface Props {
 }
 
 export function ApprovalCard({ approval, showsRun = false }: Props) {
-  const { id, message, expiresAt } = approval;
+  const { id, expiresAt } = approval;
+  // With no time in the cache, the secrets go when the card does.
+  const revealing = useMutation({ mutationFn: () => api.reveal(id), gcTime: 0 });
+  const { message, arguments: args, hidden } = revealing.data ?? approval;
   const [reason, setReason] = useState("");
   const decision = useMutation({
     mutationFn: (approve: boolean) => carryOut(approve ? api.approve(id) : api.deny(id, reason.trim() || undefined)),
@@ -55,8 +58,24 @@ export function ApprovalCard({ approval, showsRun = false }: Props) {
         </>
       }
     >
+      {hidden && (
+        <Notice tone="warn" icon={EyeOff}>
+          <div className="stack">
+            <p>
+              <strong>Part of this call is hidden,</strong> as it looks like a secret. Read it before you decide. The
+              ledger records who does.
+            </p>
+            <div className="row">
+              <Button icon={Eye} disabled={revealing.isPending} onClick={() => revealing.mutate()}>
+                Reveal
+              </Button>
+            </div>
+          </div>
+        </Notice>
+      )}
       {message && <LongText text={message} />}
-      <Value value={approval.arguments} none="It has no arguments." />
+      <Value value={args} none="It has no arguments." />
+      {revealing.error && <ErrorNotice error={revealing.error} />}
       {decision.error && <ErrorNotice error={decision.error} />}
     </Card>
   );
