@@ -27,7 +27,7 @@ test.each(SHAPES)("no random run breaks a claim that was proved: %s", { timeout:
   const tally = { proved: 0, violated: 0, unknown: 0, violatedAndSeen: 0 };
   for (const { workflow, histories } of fc.sample(driven(shape), { seed: SEED, numRuns: WORKFLOWS })) {
     for (const [index, { claim, verdict }] of prove(workflow, { steps: STEPS, timeoutMs: Infinity }).entries()) {
-      const isBroken = histories.some((history) => breaks(workflow.claims[index], history));
+      const isBroken = histories.some((history) => breaks(workflow.claims[index], history, workflow));
       expect(verdict === "proved" && isBroken, JSON.stringify({ claim, workflow: workflow.definition })).toBe(false);
       tally[verdict]++;
       tally.violatedAndSeen += Number(verdict === "violated" && isBroken);

@@ -1,7 +1,7 @@
 import { ROOT } from "../../src/workflow/index.js";
 
 /** Whether a history from `driveRandomly` breaks a claim. It shares no code with the prover's own monitor. */
-export function breaks(claim, history) {
+export function breaks(claim, history, workflow) {
   const isClaimed = (use) => claim.calls.includes(use);
   const useOfJob = new Map(
     history.flatMap(({ sent, effect }) => (sent && effect.type === "send" ? [[effect.job.id, sent.use]] : [])),
@@ -11,6 +11,22 @@ export function breaks(claim, history) {
     return isOutcome ? (event.data.use ?? useOfJob.get(event.data.job)) : undefined;
   };
 
+  // The gate calls a read a failure when it can't use the result, so reads are counted by what the upstream answered
+  // while the run still waited.
+  const isRead = (job) => job !== undefined && !job.writes;
+  const jobs = new Map(history.flatMap(({ effect }) => (effect ? [[effect.job.id, effect.job]] : [])));
+  const carriedOutUse = ({ event, answer, effect }, position) => {
+    if (event) return event.type === "call" && isRead(jobs.get(event.data.job)) ? undefined : succeededUse({ event });
+    if (answer?.kind !== "result" || answer.result.isError || !isRead(effect.job)) return undefined;
+    const { settled } = history.slice(0, position).findLast((entry) => entry.settled);
+    if (!effect.job.detached && !settled.jobs.some(({ id }) => id === effect.job.id)) return undefined;
+    // Every `failed_when` in the random workflows is `result.ok == false`.
+    const isFailure = workflow.calls.get(effect.job.call)?.failedWhen && answer.result.structuredContent.ok === false;
+    return isFailure ? undefined : effect.request.use;
+  };
+
+  const carriedOut = history.map(carriedOutUse);
+
   return history.some(({ sent, effect, run, now, settled }, position) => {
     const past = history.slice(0, position);
     if (claim.kind === "at_most") {
@@ -18,7 +34,7 @@ export function breaks(claim, history) {
       const doubts = settled.jobs
         .flatMap(({ sends = [] }) => sends)
         .filter(({ status, use }) => status === "in_doubt" && isClaimed(use));
-      return past.map(succeededUse).filter(isClaimed).length + doubts.length > claim.count;
+      return carriedOut.slice(0, position).filter(isClaimed).length + doubts.length > claim.count;
     }
     if (!sent || !isClaimed(sent.use)) return false;
     const active = run.active.map(({ state }) => state).filter((state) => state !== ROOT);
@@ -39,12 +55,19 @@ export function breaks(claim, history) {
       }
     }
     if (claim.kind === "only_after") {
-      const success = past.findLastIndex((entry) => succeededUse(entry) === claim.tool);
       const neverLeft = (other) => past.some(({ answer, effect }) => effect === other && answer?.kind === "unsent");
-      return (
-        success < 0 ||
-        past.slice(success).some((entry) => claim.notSince.includes(entry.sent?.use) && !neverLeft(entry.effect))
+      const spoiled = past.findLastIndex(
+        (entry) => claim.notSince.includes(entry.sent?.use) && !neverLeft(entry.effect),
       );
+      // The upstream may have made its check at any time after the call for it was sent.
+      const askedSince = past.slice(spoiled + 1).filter((entry) => entry.sent?.use === claim.tool);
+      return !past
+        .slice(spoiled + 1)
+        .some(
+          (entry) =>
+            succeededUse(entry) === claim.tool &&
+            askedSince.some(({ effect }) => effect.job.id === entry.event.data.job),
+        );
     }
 
     const events = past.flatMap(({ event }) => event ?? []);

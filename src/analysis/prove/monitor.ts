@@ -13,17 +13,19 @@ import type { Claim } from "../../workflow/index.js";
 
 /** What a claim must remember of a run's past. */
 export interface Memory {
-  /** `at_most`: the calls that succeeded, and the look-ups that were sent and are not known to have failed. */
+  /** `at_most`: the calls that the upstream carried out, and the look-ups that were sent and are not known to have failed. */
   readonly succeeded: number;
   /** `only_after`: whether its tool has succeeded, with nothing of `not_since` after it but for `spoilers`. */
   readonly isFresh: boolean;
   /** Sends of `not_since` that may yet turn out never to have left. */
   readonly spoilers: readonly { readonly job: string; readonly index: number }[];
+  /** Jobs that were under way when one of `not_since` was sent. What they report may date from before it. */
+  readonly overtaken: readonly string[];
   /** `approved`: the jobs that a person has released. */
   readonly approved: readonly string[];
 }
 
-export const NO_MEMORY: Memory = { succeeded: 0, isFresh: false, spoilers: [], approved: [] };
+export const NO_MEMORY: Memory = { succeeded: 0, isFresh: false, spoilers: [], overtaken: [], approved: [] };
 
 /** The call that breaks a claim. */
 export interface Breach {
@@ -34,6 +36,13 @@ export interface Breach {
 /** The tools whose calls a claim is about. */
 export function toolsIn(claim: Claim): string[] {
   return claim.kind === "only_after" ? [...claim.calls, claim.tool, ...claim.notSince] : [...claim.calls];
+}
+
+type OutcomeEvent = RunEvent & { type: "call" | "resolved" | "look_up" };
+
+/** A read is recorded as a failure, with its result, when the upstream succeeded but the run can't use that result. */
+function wasCarriedOut({ data }: OutcomeEvent): boolean {
+  return data.outcome === "success" || (data.result !== undefined && "origin" in data && data.code !== "tool_error");
 }
 
 /** Holds one input to one claim. It is the same for unknown values and for concrete ones. */
@@ -68,9 +77,7 @@ export class Monitor {
       if (this.claim.calls.includes(use) && !this.#allows(effect, args, soFar)) {
         this.breach ??= { use, arguments: args };
       }
-      if (this.claim.kind !== "only_after" || !this.claim.notSince.includes(use) || !this.#memory.isFresh) continue;
-      if (effect.type === "look_up" || job.detached) this.#update({ isFresh: false });
-      else this.#update({ spoilers: [...this.#memory.spoilers, { job: job.id, index: effect.index }] });
+      this.#noteFreshness(effect, use, soFar.run);
     }
   };
 
@@ -80,7 +87,7 @@ export class Monitor {
     const { run } = outcome;
     this.#catchUp(outcome);
     for (const job of run.jobs) this.#noteApproval(job);
-    const { succeeded, spoilers, approved } = this.#memory;
+    const { succeeded, spoilers, overtaken, approved } = this.#memory;
     if (claim.kind === "at_most") {
       const doubts = unansweredWrites(run).filter(({ inDoubt, use }) => inDoubt && claim.calls.includes(use));
       if (succeeded + doubts.length > claim.count) this.breach ??= { use: claim.calls.join(", ") };
@@ -92,7 +99,13 @@ export class Monitor {
       return send?.status === "sent" && send.tries === 1;
     };
     const isFresh = this.#memory.isFresh && spoilers.every(mayComeBack);
-    return { succeeded, isFresh, spoilers: isFresh ? spoilers : [], approved: approved.filter(jobOf) };
+    return {
+      succeeded,
+      isFresh,
+      spoilers: isFresh ? spoilers : [],
+      overtaken: overtaken.filter(jobOf),
+      approved: approved.filter(jobOf),
+    };
   }
 
   #allows(effect: Effect & { job: Job }, args: JsonObject, moment: Moment): boolean {
@@ -114,6 +127,18 @@ export class Monitor {
     }
   }
 
+  #noteFreshness(effect: Effect & { type: "send" | "look_up" }, use: string, { jobs }: Run): void {
+    const { claim } = this;
+    if (claim.kind !== "only_after") return;
+    const { id, detached } = effect.job;
+    if (use === claim.tool) this.#update({ overtaken: this.#memory.overtaken.filter((job) => job !== id) });
+    if (!claim.notSince.includes(use)) return;
+    this.#update({ overtaken: jobs.map((job) => job.id).filter((job) => job !== id) });
+    if (!this.#memory.isFresh) return;
+    if (effect.type === "look_up" || detached) this.#update({ isFresh: false });
+    else this.#update({ spoilers: [...this.#memory.spoilers, { job: id, index: effect.index }] });
+  }
+
   #catchUp({ run, events }: Advance): void {
     for (const event of events.slice(this.#eventsSeen)) {
       if (event.type === "approval_closed" && event.data.status === "used" && this.claim.kind === "approved") {
@@ -125,19 +150,16 @@ export class Monitor {
     this.#eventsSeen = events.length;
   }
 
-  #noteOutcome({ type, data }: RunEvent & { type: "call" | "resolved" | "look_up" }): void {
+  #noteOutcome(event: OutcomeEvent): void {
     const { claim } = this;
+    const { type, data } = event;
+    const { succeeded, overtaken } = this.#memory;
     const use = ("use" in data ? data.use : this.before?.jobs.find(({ id }) => id === data.job)?.use) ?? "";
-    const hasSucceeded = data.outcome === "success";
     if (claim.kind === "at_most" && claim.calls.includes(use)) {
-      this.#update({ succeeded: this.#memory.succeeded + Number(hasSucceeded) - Number(type === "look_up") });
+      this.#update({ succeeded: succeeded + Number(wasCarriedOut(event)) - Number(type === "look_up") });
     }
-    if (
-      claim.kind === "only_after" &&
-      claim.tool === use &&
-      hasSucceeded &&
-      (type !== "look_up" || this.trustsLookUps)
-    ) {
+    if (claim.kind !== "only_after" || claim.tool !== use || data.outcome !== "success") return;
+    if (!overtaken.includes(data.job) && (type !== "look_up" || this.trustsLookUps)) {
       this.#update({ isFresh: true, spoilers: [] });
     }
   }

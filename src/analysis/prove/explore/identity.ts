@@ -63,6 +63,7 @@ export function identify(space: Space, situation: Situation): { key: string; kno
       memory.succeeded,
       memory.isFresh,
       memory.spoilers.map(({ job, index }) => [placeOf(job), index]),
+      memory.overtaken.map(placeOf),
       memory.approved.map(placeOf),
     ],
   ]);
