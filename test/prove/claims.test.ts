@@ -12,8 +12,12 @@ describe("only_when", () => {
     ["args.amount >= 0 && args.amount <= 50", "args.amount * 2 + 1 <= 101"],
     ["args.kind in ['a', 'b']", "args.kind != 'c'"],
     ["args.?amount.orValue(0) <= 50", "!has(args.amount) || args.amount <= 50"],
+    ["!args.v.?blocked.orValue(false)", "args.v != 'text'"],
     ["args.items.all(i, i.price < 10)", "args.items.all(item, item.price < 10)"],
     ["within(args.path, '/data')", "args.path.within('/data')"],
+    ["args.a + args.b <= 100", "args.b + args.a <= 100"],
+    ["args.a + args.b <= args.cap && args.cap < 9", "args.cap >= args.b + args.a"],
+    ["args.a * args.b + 1 <= 100", "1 + args.b * args.a <= 100"],
     ["within(args.path, '/data/in')", "within(args.path, '/data')"],
     ["within(args.path, args.folder) && within(args.folder, '/data')", "within(args.path, '/data')"],
     ["!within(args.path, '/data')", "within(args.path, '/data') == false"],
@@ -26,6 +30,7 @@ describe("only_when", () => {
     ["args.amount < 51", "args.amount <= 50"],
     ["args.amount <= args.cap", "args.amount <= 100"],
     ["args.amount * args.count <= 100", "args.count <= 10"],
+    ["!args.v.?blocked.orValue(false)", "args.v != null"],
     ["args.kind != 'c'", "args.kind in ['a', 'b']"],
     ["args.items.exists(i, i.price < 10)", "args.items.all(i, i.price < 10)"],
     ["args.path.startsWith('/data')", "within(args.path, '/data')"],
@@ -33,6 +38,13 @@ describe("only_when", () => {
     ["size(args.note) > 20 && args.to.endsWith('@example.com')", "args.to == 'ann@example.com'"],
     ["true", "now.getHours() < 17"],
   ])("%s does not imply %s", (that, only_when) => violated(requiring(that), { only_when }, only_when));
+
+  test("text and lists are not taken to add up the same either way round", () => {
+    for (const whole of ["'xy'", "['x', 'y']"]) {
+      const proof = proofOf(requiring(`args.a + args.b == ${whole}`), { only_when: `args.b + args.a == ${whole}` });
+      expect(proof.verdict).not.toBe("proved");
+    }
+  });
 
   test("a path that within can't place passes a step's when and reaches an approval, but breaks a claim", () => {
     const step = (when) => `
@@ -106,6 +118,21 @@ describe("only_when", () => {
   });
 });
 
+test("not_since counts from when the upstream was asked, and not from when the run took its answer", () => {
+  const yaml = `
+    vars: { checked: false }
+    initial: both
+    states:
+      both:
+        regions:
+          x: { steps: [{ use: s.check, effect: read, set: { checked: true } }] }
+          y: { steps: [{ use: s.change, effect: write, set: { checked: false } }] }
+        next: [{ when: vars.checked, goto: paying }]
+      paying: { tools: { pay: { use: s.pay } } }`;
+  proved(yaml, { only_after: "s.check" });
+  violated(yaml, { only_after: "s.check", not_since: ["s.change"] });
+});
+
 describe("at_most", () => {
   const counted = (most) => `
     vars: { refunds: 0 }
@@ -115,6 +142,34 @@ describe("at_most", () => {
     proved(counted(2), { at_most: 2 });
     proved(counted(12), { at_most: 12 });
     violated(counted(3), { at_most: 2 }, "refunds is 3");
+  });
+
+  const reading = (call, state) => `
+    vars: { n: 0 }
+    invariants: [{ that: vars.n < 5, else: No. }]
+    initial: a
+    states:
+      a: { tools: { pay: { use: s.pay, effect: read, goto: b, ${call} } }, ${state} }
+      b: { final: success }`;
+
+  test.each([
+    'set: { n: "${{ result.n }}" }',
+    "set: { n: 5 }",
+    'show: "${{ result.text }}"',
+    "output: { type: object, required: [id] }",
+    "failed_when: result.failed",
+  ])("a read counts though the run can't use its result: %s", (call) => {
+    violated(reading(call, "on_error: a"), { at_most: 1 }, "The state a fails");
+    proved(reading(call, "on_error: b"), { at_most: 1 });
+  });
+
+  test("a result that failed_when calls a failure does not count", () => {
+    proved(reading(`failed_when: "result == 'busy'"`, "on_error: a"), { at_most: 1 });
+  });
+
+  test("an item counts though its result misfits", () => {
+    const step = "{ use: s.pay, effect: read, each: { in: [1, 2] }, output: { not: {} } }";
+    violated(`{ initial: a, states: { a: { steps: [${step}] } } }`, { at_most: 1 });
   });
 
   test("a counter that another tool resets does not", () => {

@@ -36,6 +36,17 @@ describe("an expression", () => {
     ["['abc'.matches('b.'), matches('abc', '^b'), 'a😀b'.substring(2), 'a😀b'.indexOf('b')]", [true, false, "b", 2]],
     ["[now + duration('1h30m'), now - timestamp('2025-03-01')]", ["2025-03-02T01:00:00.000Z", "84600s"]],
     ["[now.getHours() + 1, now.getDate('Asia/Tokyo'), now.getHours('-02:30'), now.getDayOfYear()]", [24, 2, 21, 59]],
+    ["[vars.none.?x.orValue(1), vars.?none.x.orValue(2), 1700000000 * 1000000000, 1e300 * 2]", [1, 2, 1.7e18, 2e300]],
+    [
+      "[timestamp('2025-03-01T00:00:00.000001Z'), timestamp(1.5)]",
+      ["2025-03-01T00:00:00.000001Z", "1970-01-01T00:00:01.500Z"],
+    ],
+    ["[timestamp(0) - duration('1ns'), string(now)]", ["1969-12-31T23:59:59.999999999Z", "2025-03-01T23:30:00Z"]],
+    [
+      "[duration('0'), duration('-.5s'), duration('10s'), duration('1.1h1ns')]",
+      ["0s", "-0.5s", "10s", "3960.000000001s"],
+    ],
+    ["['\\uffff' < '😀', 'a' < 'ab', 'b' > 'ab']", [true, true, true]],
     ["type(vars.n) == int && type(vars.list) != string", true],
   ])("%s has its JSON value", (source, expected) => {
     expect(evaluate(source)).toEqual(expected);
@@ -49,6 +60,14 @@ describe("an expression", () => {
     ["vars.none < 10", "can't compare null"],
     ["1 / (vars.n - 2)", "division by zero"],
     ["1e308 * 10 > 0", "not a finite number"],
+    ["9007199254740991 + 2", "overflows"],
+    ["sum([9007199254740991, 2])", "overflows"],
+    ["vars.list[0].?blocked.orValue(false)", `can't look for "blocked" in a string`],
+    ["vars.list.?blocked.hasValue()", "in a list"],
+    ["vars.?n.blocked.orValue(false)", "in a number"],
+    ["vars.list[0][?0]", "in a string"],
+    ["has(vars.?n.blocked)", "in a number"],
+    ["{1: 'a', '1': 'b'}", "twice"],
     ["zip([1], [])", "lists of 1 and 0"],
     ["timestamp('2025-02-30')", "ISO 8601"],
     ["toString", "has no value"],

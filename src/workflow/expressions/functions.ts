@@ -2,12 +2,15 @@ import type { RE2JS } from "re2js";
 import { messageOf } from "../../common/errors.js";
 import { re2 } from "../../common/re2.js";
 import { EvaluationError } from "./errors.js";
-import { DURATION_FIELDS, inZone, readDuration, readTimestamp, TIMESTAMP_FIELDS, timestampAt } from "./time.js";
+import { calculate } from "./operators.js";
+import { DURATION_FIELDS, fromSeconds, inZone, readDuration, readTimestamp, TIMESTAMP_FIELDS } from "./time.js";
 import {
   compare,
   type Duration,
   describe,
   finite,
+  formatTimestamp,
+  INT64_LIMIT,
   type Kind,
   kindOf,
   Optional,
@@ -46,6 +49,8 @@ function overload<const Takes extends readonly (keyof Types)[]>(
   return { takes, gives, apply: apply as unknown as Overload["apply"] };
 }
 
+/** Unicode's white space, from which JavaScript's differs. The look-behind keeps it linear. */
+const OUTER_SPACE = /^\p{White_Space}+|(?<!\p{White_Space})\p{White_Space}+$/gu;
 const DECIMAL = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Every function. `a.f(b)` and `f(a, b)` are the same call. */
@@ -58,10 +63,15 @@ export const FUNCTIONS: ReadonlyMap<string, readonly Overload[]> = new Map(
     ],
     type: [overload(["any"], "string", kindOf)],
     dyn: [overload(["any"], "any", (value) => value)],
-    string: [overload(["any"], "string", (value) => toText(toJson(value)))],
+    string: [
+      overload(["timestamp"], "string", (time) => formatTimestamp(time).replace(/\.?0*Z$/, "Z")),
+      overload(["any"], "string", (value) => toText(toJson(value))),
+    ],
     bool: [overload(["boolean"], "boolean", (value) => value), overload(["string"], "boolean", readBoolean)],
     int: [
-      overload(["number"], "number", (value) => finite(Math.trunc(value))),
+      overload(["number"], "number", (value) =>
+        Math.abs(value) < INT64_LIMIT ? finite(Math.trunc(value)) : fail("too large for int()"),
+      ),
       overload(["string"], "number", readInteger),
       overload(["timestamp"], "number", (time) => Math.floor(time.getTime() / 1000)),
     ],
@@ -76,7 +86,7 @@ export const FUNCTIONS: ReadonlyMap<string, readonly Overload[]> = new Map(
     matches: [overload(["string", "string"], "boolean", (text, pattern) => compilePattern(pattern).test(text))],
     lowerAscii: [overload(["string"], "string", (text) => text.replaceAll(/[A-Z]+/g, (run) => run.toLowerCase()))],
     upperAscii: [overload(["string"], "string", (text) => text.replaceAll(/[a-z]+/g, (run) => run.toUpperCase()))],
-    trim: [overload(["string"], "string", (text) => text.trim())],
+    trim: [overload(["string"], "string", (text) => text.replace(OUTER_SPACE, ""))],
     replace: [overload(["string", "string", "string"], "string", (text, from, to) => text.replaceAll(from, () => to))],
     indexOf: [
       overload(["string", "string"], "number", (text, part) => position(text, text.indexOf(part))),
@@ -114,7 +124,7 @@ export const FUNCTIONS: ReadonlyMap<string, readonly Overload[]> = new Map(
 
     timestamp: [
       overload(["string"], "timestamp", readTimestamp),
-      overload(["number"], "timestamp", (seconds) => timestampAt(seconds * 1000)),
+      overload(["number"], "timestamp", fromSeconds),
       overload(["timestamp"], "timestamp", (time) => time),
     ],
     duration: [overload(["string"], "duration", readDuration), overload(["duration"], "duration", (span) => span)],
@@ -144,8 +154,8 @@ export function compilePattern(source: string): RE2JS {
 }
 
 function readBoolean(text: string): boolean {
-  if (/^(true|t|1)$/i.test(text)) return true;
-  return /^(false|f|0)$/i.test(text) ? false : fail("not true or false");
+  if (/^(true|True|TRUE|t|T|1)$/.test(text)) return true;
+  return /^(false|False|FALSE|f|F|0)$/.test(text) ? false : fail("not true or false");
 }
 
 function readInteger(text: string): number {
@@ -188,7 +198,7 @@ function zip(left: Value[], right: Value[]): Value[] {
 
 function sum(list: Value[]): number {
   const addend = (value: Value) => (typeof value === "number" ? value : fail(`sum() can't add ${describe(value)}`));
-  return finite(list.reduce<number>((total, value) => total + addend(value), 0));
+  return list.reduce<number>((total, value) => calculate(total, "+", addend(value)), 0);
 }
 
 function extreme(name: string, sign: number): Overload[] {
@@ -201,10 +211,10 @@ function extreme(name: string, sign: number): Overload[] {
 }
 
 function timeGetter(name: string, read: (time: Date) => number): Overload[] {
-  const unitMs = DURATION_FIELDS[name];
+  const unitNs = DURATION_FIELDS[name];
   return [
     overload(["timestamp"], "number", read),
     overload(["timestamp", "string"], "number", (time, zone) => read(inZone(time, zone))),
-    ...(unitMs ? [overload(["duration"], "number", ({ ms }) => Math.trunc(ms / unitMs))] : []),
+    ...(unitNs ? [overload(["duration"], "number", ({ ns }) => Number(ns / BigInt(unitNs)))] : []),
   ];
 }

@@ -6,7 +6,7 @@ import { CompileError, EvaluationError, UndecidedError } from "./errors.js";
 import { compilePattern, FUNCTIONS } from "./functions.js";
 import { decide, LOOP_RESULTS, toBoolean } from "./logic.js";
 import { BINARY, negate, select } from "./operators.js";
-import { describe, isMap, kindOf, Optional, toKey, type Value, type ValueMap } from "./values.js";
+import { describe, isMap, kindOf, Optional, toJson, toKey, type Value, type ValueMap } from "./values.js";
 
 /** The names that an expression may read. Values are JSON, but for `now`, which is a Date. */
 export type Scope = Readonly<Record<string, unknown>>;
@@ -58,7 +58,11 @@ export function toProgram(node: Ast, context: Context): Program {
       const entries = node.args.map(([key, value]) => [compile(key), compile(value)] as const);
       return (scope, locals) => {
         const map: ValueMap = {};
-        for (const [key, value] of entries) setEntry(map, toKey(key(scope, locals)), value(scope, locals));
+        for (const [readKey, readValue] of entries) {
+          const key = toKey(readKey(scope, locals));
+          if (Object.hasOwn(map, key)) throw new EvaluationError(`the map has the key ${JSON.stringify(key)} twice`);
+          setEntry(map, key, readValue(scope, locals));
+        }
         return map;
       };
     }
@@ -90,9 +94,8 @@ function access(ownerNode: Ast, keyNode: Ast | string, isOptional: boolean, cont
   return (scope, locals) => {
     const owner = readOwner(scope, locals);
     const key = readKey(scope, locals);
-    if (owner instanceof Optional) return new Optional(select(owner.value ?? null, key));
+    if (isOptional || owner instanceof Optional) return new Optional(lookFor(owner, key));
     const found = select(owner, key);
-    if (isOptional) return new Optional(found);
     if (found !== undefined) return found;
     const written = context.source.slice(ownerNode.start, ownerNode.end);
     const subject = isMap(owner) || Array.isArray(owner) ? written : `${written} is ${describe(owner)}, and`;
@@ -178,13 +181,16 @@ function presence(node: Ast, context: Context): Program {
     throw new CompileError("has() takes a field", { near: "has", hint: "Write has(args.note), or key in map." });
   }
   const [readOwner, field] = [toProgram(node.args[0], context), node.args[1]];
-  return (scope, locals) => {
-    const owner = readOwner(scope, locals);
-    if (owner instanceof Optional) return select(owner.value ?? null, field) !== undefined;
-    if (owner === null || isMap(owner)) return select(owner, field) !== undefined;
-    // Answering false would let `!has(result.error)` pass on a result that is only an error text.
-    throw new EvaluationError(`has() can't look for "${field}" in ${describe(owner)}`);
-  };
+  return (scope, locals) => lookFor(readOwner(scope, locals), field, "has() ") !== undefined;
+}
+
+/** The part at `key`, which may be absent. Null has no parts, and to ask any other plain value is an error. */
+function lookFor(value: Value, key: Value, asker = ""): Value | undefined {
+  const owner = value instanceof Optional ? (value.value ?? null) : value;
+  if (owner instanceof Optional) return lookFor(owner, key, asker);
+  if (owner === null || isMap(owner) || (Array.isArray(owner) && Number.isInteger(key))) return select(owner, key);
+  // To call it absent would let `!has(result.error)` pass on a result that is only an error text.
+  throw new EvaluationError(`${asker}can't look for ${JSON.stringify(toJson(key))} in ${describe(owner)}`);
 }
 
 function fallback(method: "or" | "orValue", readOptional: Program, otherwise: Program): Program {

@@ -7,7 +7,7 @@ import { ANY, MAP, NULL, of, soleValue } from "./domain.js";
 import type { Branch } from "./facts.js";
 import { toTerm } from "./markers.js";
 import { LIST_OF, mapOf, PRESENT, SELECT, TEXT, WITH_BOUND } from "./operators.js";
-import { areEqual, compares, isOneOf, isSimple, liesWithin, type Truth, truthOf } from "./relations.js";
+import { areEqual, compares, eitherWayRound, isOneOf, isSimple, liesWithin, type Truth, truthOf } from "./relations.js";
 import { shapeOf } from "./shapes.js";
 import type { Operator, Outcome, Term } from "./terms.js";
 
@@ -125,9 +125,9 @@ export class Interpreter {
     if (!owner.isJson || (isOptional && typeof key.value !== "string")) return this.#apply(node);
     if (!isOptional) return fieldOf(this.branch, owner, key);
 
-    if (!this.branch.hasValue(owner)) return this.#constant(undefined);
-    const field = fieldOf(this.branch, owner, key);
-    return this.branch.hasValue(field) ? this.#gather(PRESENT, [field]) : this.#constant(new Optional(undefined));
+    const isPresent = this.#has(owner, key);
+    if (isPresent) return this.#gather(PRESENT, [fieldOf(this.branch, owner, key)]);
+    return this.#constant(isPresent === undefined ? undefined : new Optional(undefined));
   }
 
   #apply(node: Ast): Term {
@@ -139,7 +139,9 @@ export class Interpreter {
       const value = soleValue(this.branch.domainOf(part));
       return value === undefined ? part : this.#constant(value);
     });
-    return this.branch.terms.apply(operator, settled.every(({ form }) => form === "constant") ? settled : parts);
+    if (settled.every(({ form }) => form === "constant")) return this.branch.terms.apply(operator, settled);
+    const term = this.branch.terms.apply(operator, parts);
+    return node.op === "+" || node.op === "*" ? eitherWayRound(this.branch, term) : term;
   }
 
   /** The forms whose meaning lets one fact imply another. */
@@ -157,16 +159,17 @@ export class Interpreter {
 
     const { name, operands: [field] = [] } = asCall(node) ?? {};
     if (name === "within" && second) return this.#constant(liesWithin(this.branch, first, second, node.isStrict));
-    if (name === "has" && field?.op === "." && first.isJson) return this.#constant(this.#has(first, field.args[1]));
+    if (name === "has" && field?.op === "." && first.isJson)
+      return this.#constant(this.#has(first, this.#constant(field.args[1])));
     if (name === "orValue" && first.value instanceof Optional && first.value.value === undefined) return second;
     if (first.operator !== PRESENT) return undefined;
     if (name === "hasValue") return this.#constant(true);
     return name === "orValue" || name === "value" ? first.parts[0] : undefined;
   }
 
-  #has(owner: Term, name: string): Truth {
+  #has(owner: Term, key: Term): Truth {
     if (this.branch.split(owner, [of(MAP | NULL), of(ANY & ~(MAP | NULL))]) === 1) return undefined;
-    return this.branch.hasValue(fieldOf(this.branch, owner, this.#constant(name)));
+    return this.branch.hasValue(fieldOf(this.branch, owner, key));
   }
 }
 

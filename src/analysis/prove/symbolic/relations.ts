@@ -7,6 +7,7 @@ import {
   besides,
   FAILS,
   FALSE,
+  isWithin,
   meet,
   NULL,
   NUMBER,
@@ -67,6 +68,15 @@ export function compares(branch: Branch, left: Term, comparison: Comparison, rig
 /** A fact about two terms is kept one way round only. */
 function isKnown(branch: Branch, operator: Operator, left: Term, right: Term): boolean {
   return branch.known.has(branch.terms.apply(operator, [left, right]));
+}
+
+/** One term for `a + b` and `b + a`, or for two such products, where it is a number. Text and lists keep their order. */
+export function eitherWayRound(branch: Branch, term: Term): Term {
+  const swapped = term.operator && branch.terms.apply(term.operator, term.parts.toReversed());
+  if (!swapped || ![term, swapped].some((one) => isWithin(branch.domainOf(one), NUMBER | FAILS))) return term;
+  const holds = (whole: Term, part: Term): boolean => whole === part || whole.parts.some((one) => holds(one, part));
+  const inFacts = [term, swapped].find((one) => [...branch.known.keys()].some((fact) => holds(fact, one)));
+  return inFacts ?? (term.id < swapped.id ? term : swapped);
 }
 
 function withNumber(branch: Branch, term: Term, comparison: Comparison, bound: number): Truth {

@@ -119,9 +119,23 @@ function arithmeticRange(name: string, left: Domain, right: Domain): Domain {
   const mayDivideByZero = name === "/" && right.least <= 0 && right.most >= 0;
   if (mayDivideByZero || ends.some(Number.isNaN)) return finite(NUMBER | others | FAILS);
 
-  const isSafe = (left.kinds | right.kinds) === NUMBER && ends.every(Number.isFinite);
+  const isSafe =
+    (left.kinds | right.kinds) === NUMBER && ends.every(Number.isFinite) && !mayOverflow(name, left, right);
   const clamp = (end: number) => Math.min(Math.max(end, -Number.MAX_VALUE), Number.MAX_VALUE);
   return of(NUMBER | others | (isSafe ? 0 : FAILS), clamp(Math.min(...ends)), clamp(Math.max(...ends)));
+}
+
+/** Whether two whole numbers in these ranges can give one beyond 2^53, where not every whole number is exact. */
+function mayOverflow(name: string, left: Domain, right: Domain): boolean {
+  if (name === "/") return false;
+  const wholeEnds = ({ least, most }: Domain) =>
+    [least, most].map((end) =>
+      BigInt(Math.trunc(Math.min(Math.max(end, -Number.MAX_SAFE_INTEGER), Number.MAX_SAFE_INTEGER))),
+    );
+  const apply = (a: bigint, b: bigint) => (name === "*" ? a * b : a + (name === "+" ? b : -b));
+  return wholeEnds(left).some((a) =>
+    wholeEnds(right).some((b) => apply(a, b) > 2n ** 53n || apply(a, b) < -(2n ** 53n)),
+  );
 }
 
 function extremeRange(pick: (...values: number[]) => number, operands: readonly Domain[]): Domain {

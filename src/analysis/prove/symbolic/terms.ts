@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { JsonObject } from "../../../common/json.js";
-import { Duration, Optional, type Value } from "../../../workflow/expressions/values.js";
+import { Duration, nanosOf, Optional, type Value } from "../../../workflow/expressions/values.js";
 import { EvaluationError } from "../../../workflow/index.js";
 import { ANY, around, type Domain, EXOTIC, FAILS, JSON_VALUE, LIST, MAP, of } from "./domain.js";
 
@@ -141,8 +141,8 @@ function printConstant(value: Outcome): string {
   if (typeof value === "string") return JSON.stringify(value).replaceAll("<", "\\u003c");
   if (typeof value !== "object" || value === null) return String(value);
   if (Array.isArray(value)) return `[${value.map(printConstant)}]`;
-  if (value instanceof Date) return `<time ${value.getTime()}>`;
-  if (value instanceof Duration) return `<span ${value.ms}>`;
+  if (value instanceof Date) return `<time ${nanosOf(value)}>`;
+  if (value instanceof Duration) return `<span ${value.ns}>`;
   if (value instanceof Optional) return `<optional ${printConstant(value.value)}>`;
   return `{${Object.entries(value).map(([key, entry]) => `${printConstant(key)}:${printConstant(entry)}`)}}`;
 }
