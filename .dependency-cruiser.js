@@ -35,6 +35,13 @@ export default {
       to: { path: "^(node:)?(fs|net|http|https|child_process|os|crypto|timers)(/|$)|^src/common/clock" },
     },
     {
+      name: "client-sdk-behind-adapter",
+      comment: "Only src/tools/sdk/ knows the MCP SDK, so that replacing a version of it touches nothing else.",
+      severity: "error",
+      from: { path: "^src/tools/", pathNot: "^src/tools/sdk/" },
+      to: { path: "@modelcontextprotocol/" },
+    },
+    {
       name: "no-cycles",
       comment: "The rules of the gate are mutually recursive by nature: a call ends in a move, and a move ends calls.",
       severity: "error",

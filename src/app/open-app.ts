@@ -3,7 +3,7 @@ import type { Ledger } from "../ledger/index.js";
 import { minionRunner } from "../minions/index.js";
 import { createLogger, createRedactor, type Logger, type Redactor } from "../redact/index.js";
 import { Runs } from "../runs/index.js";
-import { createToolbox, type Hooks, type LocalTool, loadModule } from "../tools/index.js";
+import { createToolbox, type Hooks, type LocalTool, loadModule, type Toolbox } from "../tools/index.js";
 import type { Workflow } from "../workflow/index.js";
 
 export interface AppOptions {
@@ -17,6 +17,8 @@ export interface AppOptions {
 
 export interface App {
   readonly runs: Runs;
+  /** Lists the servers, and waits out the start of each one that `isNeeded`. */
+  readonly listServers: Toolbox["catalog"];
   readonly redactor: Redactor;
   readonly logger: Logger;
 }
@@ -36,6 +38,7 @@ export async function openApp({ workflow, ledger, tools, hooks, clock = systemCl
   const observers = [module?.hooks ?? {}, hooks ?? {}].filter(({ onEnter, onExit }) => onEnter ?? onExit);
   return {
     runs: new Runs({ workflow, ledger, redactor, logger, clock, toolbox, hooks: observers, runMinion }),
+    listServers: toolbox.catalog,
     redactor,
     logger,
   };

@@ -54,12 +54,15 @@ export function createToolbox({ servers, localTools, ...surroundings }: ToolboxO
   }
 
   return {
-    async catalog() {
+    async catalog(isNeeded) {
       if (closing) return catalog;
       if (!announcing) firstListing ??= listAll();
       const wait = announcing ? listAll() : firstListing;
       if (wait) await wait;
       announcing = true;
+      for (const [name, { source }] of members) {
+        if (source.starting && isNeeded?.(name, catalog)) await source.starting;
+      }
       return catalog;
     },
 

@@ -47,8 +47,11 @@ export function dispatch(
       resolve(answer);
     };
     const depart = () => {
-      departed = !cancellation.aborted;
+      departed = !cancellation.aborted && !overdue;
       return departed;
+    };
+    const turnBack = () => {
+      departed = false;
     };
     const finish = (answer: Answer) => {
       stopWatching();
@@ -57,7 +60,17 @@ export function dispatch(
     };
 
     source
-      .call({ tool: splitUse(use).tool, arguments: args, meta, onProgress, signal: cancellation, depart })
+      .call({
+        tool: splitUse(use).tool,
+        arguments: args,
+        meta,
+        onProgress,
+        signal: cancellation,
+        isWrite: onLateAnswer !== undefined,
+        deadline: clock.now() + timeoutMs,
+        depart,
+        turnBack,
+      })
       .then(finish, (error) => finish((departed ? lost : unsent)(maskText(messageOf(error)))))
       .catch((error) => logger.error({ use, cause: maskText(messageOf(error)) }, "A late answer could not be handled"));
     // After the call, which so leaves sooner. Its answer can't come before this line.

@@ -10,6 +10,8 @@ export interface Source {
   readonly listing: Listing;
   /** Brings `listing` up to date. Returns a promise only when there is something worth waiting for. */
   list(): Promise<void> | undefined;
+  /** The first listing, while it is still being read. It may outlast what `list` waits for. */
+  readonly starting?: Promise<void>;
   call(call: OutgoingCall): Promise<Answer>;
   close(): Promise<void>;
 }
@@ -20,11 +22,16 @@ export interface OutgoingCall {
   readonly meta: JsonObject | undefined;
   readonly onProgress: ((progress: Progress) => void) | undefined;
   readonly signal: Signal;
+  readonly isWrite: boolean;
+  /** When the caller stops waiting. */
+  readonly deadline: number;
   /**
    * INVARIANT: a source calls this right before the call can have an effect, and goes on only if it returns true.
    * False means that the caller has already been told `unsent`.
    */
   depart(): boolean;
+  /** The server has turned the call away unread. It counts as unsent until it departs again. */
+  turnBack(): void;
 }
 
 export interface Surroundings {

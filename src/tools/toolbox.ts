@@ -6,12 +6,13 @@ import type { Answer, Catalog } from "../workflow/catalog.js";
 export interface Toolbox {
   /**
    * Starts and lists whatever is not listed yet, and never rejects: a server that fails has a `fault`. Resolves to
-   * the same object until a listing changes, and costs next to nothing then.
+   * the same object until a listing changes, and costs next to nothing then. It waits only a while for a server that is
+   * slow to start, unless `isNeeded` says that the caller can't do without it.
    */
-  catalog(): Promise<Catalog>;
+  catalog(isNeeded?: (server: string, catalog: Catalog) => boolean): Promise<Catalog>;
   /** Calls `listener` when a listing changes. Returns the function that stops it. */
   onCatalogChange(listener: (catalog: Catalog) => void): () => void;
-  /** Sends one call once. Never rejects. */
+  /** Sends one call, and again only where that can't repeat a write. Never rejects. */
   send(request: ToolRequest, options?: SendOptions): Promise<Answer>;
   /** Ends every upstream, with its children. */
   close(): Promise<void>;
@@ -27,7 +28,10 @@ export interface SendOptions {
   /** Cancels the call, upstream too. */
   readonly signal?: Signal;
   readonly onProgress?: (progress: Progress) => void;
-  /** With this, a call that times out is not cancelled, and a result that still comes is handed here. */
+  /**
+   * Every write comes with this, and only a call without it is taken for a read. A write that times out is not
+   * cancelled, and a result that still comes is handed here.
+   */
   readonly onLateAnswer?: (answer: Answer) => void;
   /** Passed on as the request's `_meta`, such as `traceparent`. */
   readonly meta?: JsonObject;

@@ -185,20 +185,26 @@ export interface Limits {
   readonly answerWithinMs: number;
 }
 
-export type Server = Transport & {
+export type Server = (StdioServer | HttpServer) & {
   /** Whether every JSON-RPC error from it means that the call had no effect. */
   readonly trustsErrors?: boolean;
+  /** The absolute paths that answer its request for roots. Undefined when none are offered. */
+  readonly roots?: readonly string[];
 };
 
-type Transport =
-  | {
-      readonly type: "stdio";
-      readonly command: string;
-      readonly args: readonly string[];
-      readonly env: Readonly<Record<string, string>>;
-      readonly cwd: string;
-    }
-  | { readonly type: "http"; readonly url: string; readonly headers: Readonly<Record<string, string>> };
+export interface StdioServer {
+  readonly type: "stdio";
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  readonly cwd: string;
+}
+
+export interface HttpServer {
+  readonly type: "http" | "sse";
+  readonly url: string;
+  readonly headers: Readonly<Record<string, string>>;
+}
 
 export interface Model {
   readonly provider: "openai-compatible" | "anthropic";

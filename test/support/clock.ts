@@ -9,6 +9,8 @@ export function manualClock(start = Date.parse("2030-01-01T00:00:00Z")) {
       timers.add(timer);
       return () => timers.delete(timer);
     },
+    /** When each timer is due. */
+    pending: () => [...timers].map(({ at }) => at),
     advance(byMs) {
       now += byMs;
       for (const timer of [...timers].sort((a, b) => a.at - b.at)) {

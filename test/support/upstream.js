@@ -5,7 +5,7 @@
 //
 // Environment
 //   CALLS_FILE    gets {tool, arguments, meta, pid} as a JSON line for each call, before the call is acted on
-//   EVENTS_FILE   gets {event, pid} for each start, grandchild, list, cancelled and session_end
+//   EVENTS_FILE   gets {event, pid} for each start, grandchild, list, cancelled, refused and session_end
 //
 // Tools
 //   echo (read-only), write   take anything, and return their arguments as structuredContent and as text
@@ -21,6 +21,8 @@
 //   crash: true       exits without answering      exit_after: true exits right after answering
 //   bytes: N          answers N bytes of text      result: VALUE    answers exactly this result
 //   status: N         over HTTP, answers with this status          drop: true   over HTTP, cuts the connection
+//   error_data: VALUE goes with rpc_error          body, headers    go with status
+//   refuse: N         over HTTP, answers the first N such calls with `status`, before they count as calls
 //
 // Flags
 //   --tools N            adds tool_1 … tool_N      --page-size N       lists in pages
@@ -32,6 +34,7 @@
 //   --grandchild         starts a child process    --stubborn          it and its child ignore SIGTERM and end of input
 //   --port N             over HTTP, this port      --json              over HTTP, answers as JSON and not as a stream
 //   --token TEXT         over HTTP, requires this bearer token
+//   --expired-status N   over HTTP, answers an unknown session with this, and not with 404
 //   --resumable          over HTTP, ends each call's stream early, and answers when the client resumes it
 import { appendFileSync, existsSync, writeFileSync } from "node:fs";
 import { createInterface } from "node:readline";
@@ -42,7 +45,7 @@ const typed = (type, names) => names.split(" ").map((name) => [name, { type }]);
 const { values: flags } = parseArgs({
   options: Object.fromEntries([
     ...typed("boolean", "http json resumable cursor-loop odd-tools fail-start hang-list noise grandchild stubborn"),
-    ...typed("string", "tools page-size fail-first-start start-after fail-lists stderr port token"),
+    ...typed("string", "tools page-size fail-first-start start-after fail-lists stderr port token expired-status"),
   ]),
 });
 
@@ -68,12 +71,13 @@ const tools = [
   ...Array.from({ length: Number(flags.tools ?? 0) }, (_, index) => tool(`tool_${index + 1}`, "One of many.")),
 ];
 const sessions = new Set();
+const refusals = new Map();
 let listsToFail = Number(flags["fail-lists"] ?? 0);
 
 const never = () => new Promise(() => {});
 const text = (value) => [{ type: "text", text: value }];
 const frame = (message) => JSON.stringify({ jsonrpc: "2.0", ...message });
-const rpcError = (code, message) => ({ error: { code, message } });
+const rpcError = (code, message, data) => ({ error: { code, message, data } });
 const append = (file, entry) => file && appendFileSync(file, `${JSON.stringify({ pid: process.pid, ...entry })}\n`);
 const note = (event, more) => append(process.env.EVENTS_FILE, { event, ...more });
 
@@ -91,6 +95,16 @@ async function listTools({ cursor = "0" }) {
 }
 
 async function callTool({ name, arguments: args = {}, _meta: meta }, peer) {
+  if (args.refuse) {
+    const refusedSoFar = refusals.get(JSON.stringify(args)) ?? 0;
+    refusals.set(JSON.stringify(args), refusedSoFar + 1);
+    if (refusedSoFar < args.refuse) {
+      note("refused");
+      peer.abort(args);
+      await never();
+    }
+    args = { ...args, status: undefined };
+  }
   append(process.env.CALLS_FILE, { tool: name, arguments: args, meta });
   if (!tools.some((entry) => entry?.name === name)) return rpcError(-32602, `Unknown tool: ${name}`);
   for (let step = 1; meta?.progressToken !== undefined && step <= args.progress; step++) {
@@ -100,10 +114,10 @@ async function callTool({ name, arguments: args = {}, _meta: meta }, peer) {
   if (args.delay_ms) await delay(args.delay_ms);
   await fileAppears(args.wait_for);
   if (args.crash) process.exit(1);
-  if (args.status || args.drop) peer.abort(args.status);
+  if (args.status || args.drop) peer.abort(args);
   if (args.hang || args.status || args.drop) await never();
   if (args.exit_after) setImmediate(() => process.exit(0));
-  if (args.rpc_error) return rpcError(args.rpc_error, "The request failed, as asked.");
+  if (args.rpc_error) return rpcError(args.rpc_error, "The request failed, as asked.", args.error_data);
   if (args.fail)
     return { result: { content: text(args.fail === true ? "Failed, as asked." : args.fail), isError: true } };
   if (args.bytes) return { result: { content: text("x".repeat(args.bytes)) } };
@@ -161,7 +175,8 @@ async function serveHttp() {
         if (!flags.json) response.write(`data: ${frame(reply)}\n\n`);
         else if ("id" in reply) response.write(frame(reply));
       },
-      abort: (status) => (status ? response.writeHead(status).end() : response.write("", () => response.destroy())),
+      abort: ({ status, headers, body }) =>
+        status ? response.writeHead(status, headers).end(body) : response.write("", () => response.destroy()),
     });
     if (!response.headersSent) response.writeHead(202);
     response.end();
@@ -182,7 +197,7 @@ async function serveHttp() {
       sessions.add(id);
       response.setHeader("mcp-session-id", id);
     } else if (!sessions.has(session)) {
-      return response.writeHead(404).end();
+      return response.writeHead(Number(flags["expired-status"] ?? 404)).end();
     }
     if (!flags.resumable || message.method !== "tools/call") return respond(request, response, message);
     const event = crypto.randomUUID();

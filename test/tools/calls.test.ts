@@ -36,6 +36,8 @@ describe.each(["stdio", "HTTP"])("over %s", (transport) => {
       const content = [{ text: expect.stringContaining("failed, as asked") }];
       expect(await call("up.write", { rpc_error: code })).toMatchObject({ result: { isError: true, content } });
     }
+    const detailed = await call("up.write", { rpc_error: -32602, error_data: { field: "amount" } });
+    expect(detailed.result.content[0].text).toBe('MCP error -32602: The request failed, as asked.\n{"field":"amount"}');
   });
 
   test("a cancellation or a timeout is relayed, unless a late answer is wanted", async (context) => {

@@ -1,5 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { defineWorkflow } from "../../src/workflow/index.js";
+import { mayNeedServer } from "../../src/workflow/needed-servers.js";
 import { isRunning, rig, SECRET } from "./rig.js";
 
 test("nothing starts until it is needed, and an unchanged catalog is the same object", async (context) => {
@@ -109,4 +111,30 @@ test("a server that never shakes hands is ended, and is not blamed for the way i
   clock.advance(120_000);
   expect((await answer).message).toBe('Server "up" could not be started. It did not answer within 120 s.');
   expect(isRunning(events("start")[0].pid)).toBe(false);
+});
+
+test("a caller waits out the start of a server that it needs, and of no other", async (context) => {
+  const { open, mock, path, clock, events } = rig(context);
+  const toolbox = open({ slow: mock("--start-after", path("go")), mute: mock("--hang-list") });
+  const pending = toolbox.catalog((server) => server === "slow");
+  await expect.poll(() => events("start")).toHaveLength(2);
+  clock.advance(13_000);
+  expect((await toolbox.listing("slow")).fault).toContain("may still be starting");
+  writeFileSync(path("go"), "");
+  expect((await pending).get("slow").tools.has("echo")).toBe(true);
+});
+
+test("a call needs the servers of its tool, its look-ups and the steps, and a glob's only as a last resort", () => {
+  const workflow = defineWorkflow({
+    pawl: 1,
+    name: "test",
+    servers: Object.fromEntries(["a", "b", "c", "d", "e"].map((name) => [name, { command: name }])),
+    allow: ["a.*", "b.*"],
+    tools: { pay: { use: "c.pay", look_up: { who: { use: "d.find" } } } },
+    initial: "start",
+    states: { start: { steps: [{ use: "e.prepare" }] } },
+  });
+  const catalog = new Map([["a", { tools: new Map([["echo", {}]]) }]]);
+  const needs = (tool) => ["b", "c", "d", "e"].filter((server) => mayNeedServer(workflow, tool, server, catalog));
+  expect(["pay", "echo", "other"].map(needs)).toEqual([["c", "d", "e"], ["e"], ["b", "e"]]);
 });

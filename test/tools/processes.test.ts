@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { serverEnvironment } from "../../src/tools/upstream/links/environment.js";
 import { inProject } from "../support/sandbox.js";
 import { isRunning, rig } from "./rig.js";
 
@@ -64,11 +65,22 @@ test.concurrent("closing ends servers and their children, be they stubborn or st
 test.concurrent("a process that exits without closing leaves nothing behind", async (context) => {
   const { mock, events } = rig(context);
   const script = `
-    import { ProcessTree } from "${pathToFileURL(inProject("src/tools/upstream/process-tree.ts"))}";
+    import { ProcessTree } from "${pathToFileURL(inProject("src/tools/upstream/links/process-tree.ts"))}";
     const { child } = new ProcessTree(${JSON.stringify(mock("--grandchild", "--stubborn"))});
     child.stdin.write('{"jsonrpc":"2.0","id":1,"method":"ping"}\\n');
     child.stdout.once("data", () => process.exit(0));`;
   await promisify(execFile)(process.execPath, ["--import", "tsx", "--input-type=module", "-e", script]);
   expect(events("grandchild")).toHaveLength(1);
   await context.expect.poll(() => survivors(events)).toEqual([]);
+});
+
+test("on Windows a server can find commands, and a variable is overridden whatever its case", () => {
+  const env = { PATH: "C:\\bin", PATHEXT: ".EXE;.CMD", COMSPEC: "C:\\cmd.exe", TOKEN: "private" };
+  const given = { Path: "D:\\tools" };
+  expect(serverEnvironment(given, { env, platform: "win32" })).toEqual({
+    ...given,
+    PATHEXT: env.PATHEXT,
+    COMSPEC: env.COMSPEC,
+  });
+  expect(serverEnvironment(given, { env, platform: "linux" })).toEqual({ ...given, PATH: env.PATH });
 });

@@ -28,6 +28,19 @@ export function rig({ onTestFinished }) {
   const log = [];
   const node = (...args) => ({ type: "stdio", command: process.execPath, args, env, cwd: folder });
 
+  /** Starts a script that prints the URL on which it serves. */
+  async function listening(...args) {
+    const child = spawn(process.execPath, args, { env });
+    const exited = once(child, "exit");
+    const stop = () => {
+      child.kill();
+      return exited;
+    };
+    onTestFinished(stop);
+    const [url] = await once(child.stdout, "data");
+    return { type: "http", url: String(url).trim(), headers: {}, stop };
+  }
+
   return {
     folder,
     path,
@@ -38,17 +51,8 @@ export function rig({ onTestFinished }) {
     calls: () => readJsonLines(env.CALLS_FILE),
     events: (name) => readJsonLines(env.EVENTS_FILE).filter(({ event }) => event === name),
 
-    async httpMock(...flags) {
-      const child = spawn(process.execPath, [UPSTREAM, "--http", ...flags], { env });
-      const exited = once(child, "exit");
-      const stop = () => {
-        child.kill();
-        return exited;
-      };
-      onTestFinished(stop);
-      const [url] = await once(child.stdout, "data");
-      return { type: "http", url: String(url).trim(), headers: {}, stop };
-    },
+    listening,
+    httpMock: (...flags) => listening(UPSTREAM, "--http", ...flags),
 
     open(servers, localTools = {}) {
       const logger = pino({}, { write: (line) => log.push(JSON.parse(line)) });

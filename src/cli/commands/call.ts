@@ -3,6 +3,7 @@ import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import { loadWorkflow, type ToolResult } from "../../workflow/index.js";
+import { mayNeedServer } from "../../workflow/needed-servers.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT, exitCodeOf } from "../exit.js";
 import { hosting } from "../hosting.js";
@@ -15,7 +16,7 @@ export function register(program: Command): void {
   const about = {
     summary: "make one gated call, as a script would",
     details:
-      "It waits for a slow tool, but not for a person: a call that needs approval exits with 3. Make the same " +
+      "It waits for a slow server or tool, but not for a person: a call that needs approval exits with 3. Make the same " +
       "call again once it is approved.",
     example: `pawl call workflow.yaml verify_email '{"email": "ada@example.com"}' --run ticket-42`,
   };
@@ -28,7 +29,8 @@ async function call(path: string, tool: string, json: string | undefined, option
   const workflow = await loadWorkflow(path);
   const start = { runName: options.run, goal: options.goal, vars: startingVars(workflow, options.var) };
   const args = (await readJsonArgument(json)) ?? {};
-  const result = await hosting(workflow, options.ledger, ({ runs }) => {
+  const result = await hosting(workflow, options.ledger, async ({ runs, listServers }) => {
+    await listServers((server, catalog) => mayNeedServer(workflow, tool, server, catalog));
     const connection = new Connection(runs, { ...start, view: "dynamic", owner: LOCAL_OWNER, actor: "script" });
     return connection.callTool({ tool, arguments: args, answerWithinMs: Infinity });
   });

@@ -61,7 +61,10 @@ async function workHere(client: OperatorClient, workflow: Workflow, request: Goa
     latest = view;
     trail.catchUp(view.run.id, view.step);
   };
-  const rested = await hosting(workflow, options.ledger, (app) => workGoal(app, { ...request, onProgress }));
+  const rested = await hosting(workflow, options.ledger, async (app) => {
+    await app.listServers(() => true);
+    return workGoal(app, { ...request, onProgress });
+  });
   await trail.done();
   if (!latest) {
     process.exitCode = EXIT.failed;

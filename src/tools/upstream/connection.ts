@@ -1,161 +1,143 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import {
-  ErrorCode,
-  McpError,
-  ProgressNotificationSchema,
-  ToolListChangedNotificationSchema,
-} from "@modelcontextprotocol/sdk/types.js";
-import * as z from "zod";
+import { Cancellation, type Signal } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
 import type { JsonObject } from "../../common/json.js";
-import { VERSION } from "../../common/version.js";
 import { MalformedLineError } from "../../stdio/index.js";
-import type { Answer, ToolResult } from "../../workflow/catalog.js";
 import type { Server } from "../../workflow/model.js";
-import { bridgeError, CANCELLED_UNSENT, lost, type NoResult, toolError, unsent } from "../answers.js";
-import type { OutgoingCall, Surroundings } from "../source.js";
+import { unsent } from "../answers.js";
+import type { Surroundings } from "../source.js";
 import type { Progress } from "../toolbox.js";
-import { CallLane } from "./call-lane.js";
-import { type Link, LinkFailure, tidyAnswers } from "./link.js";
-import { StdioLink } from "./stdio-link.js";
+import { clientFeatures } from "./client-features.js";
+import { RequestFailure, RpcError } from "./failures.js";
+import type { Link, LinkListener } from "./links/link.js";
+import { CLOSED, Peer } from "./peer.js";
+import type { Protocol, Request } from "./protocols/protocol.js";
+import { openSession } from "./protocols/session.js";
+import { SETUP_MS, withinTime } from "./time-limit.js";
 
-/** One odd tool must not lose the others, so a listing is read by `readTools` and not by the SDK. */
-const ANY_RESULT = z.custom<JsonObject>();
-/** Timeouts run on Pawl's clock, so the SDK's own is set as far off as a timer can be. */
-const NEVER_MS = 2 ** 31 - 1;
-/** For the handshake and each page of a listing. `npx -y` may have to download the server first. */
-const SETUP_MS = 120_000;
 const LOGGED_CHARS = 300;
-const CLOSED = lost("The connection closed.");
-const BRIDGE_CODES = new Set([ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout, ErrorCode.InternalError]);
+/** The server has just answered, so it is up. One that speaks no stateless MCP may ignore the question. */
+const DISCOVERY_MS = 10_000;
+/** How HTTP servers that speak only stateless MCP turn `initialize` away. */
+const HANDSHAKE_REFUSALS = new Set([400, 404]);
 
-/** One MCP session with one run of a server. */
+export interface ConnectionEvents {
+  /** Any notification but progress, which goes to its request. */
+  onNotification(method: string, params: JsonObject): void;
+  /** Called once, however the connection ends. */
+  onClose(): void;
+}
+
+/** One MCP conversation with one run of a server, in whichever generation the server speaks. */
 export class Connection {
-  readonly #link: Link;
-  readonly #lane: CallLane;
+  readonly #peer: Peer;
+  readonly #capabilities: JsonObject;
   readonly #surroundings: Surroundings;
-  readonly #trustsErrors: boolean;
-  readonly #client = new Client({ name: "pawl", version: VERSION });
+  readonly #closed = new Cancellation();
   readonly #progressListeners = new Map<unknown, (progress: Progress) => void>();
+  #protocol: Protocol | undefined;
   #nextProgressToken = 1;
-  #callsUnderWay = 0;
+  #requestsUnderWay = 0;
 
   /** Starts the server. `open` must follow. */
-  static async create(server: Server, surroundings: Surroundings): Promise<Connection> {
-    const link =
-      server.type === "stdio"
-        ? new StdioLink(server, surroundings.maskText)
-        : new (await import("./http-link.js")).HttpLink(server);
-    return new Connection(link, server, surroundings);
-  }
-
-  private constructor(link: Link, { trustsErrors = false }: Server, surroundings: Surroundings) {
-    this.#trustsErrors = trustsErrors;
-    this.#link = link;
-    this.#lane = new CallLane(link.transport);
+  constructor(
+    server: Server,
+    createLink: (listener: LinkListener) => Link,
+    surroundings: Surroundings,
+    events: ConnectionEvents,
+  ) {
+    const { capabilities, answer } = clientFeatures(server);
+    this.#capabilities = capabilities;
     this.#surroundings = surroundings;
-    this.#client.onerror = (error) => this.#log(error);
-    // The SDK's own `onprogress` drops a report that arrives together with the result.
-    this.#client.setNotificationHandler(ProgressNotificationSchema, ({ params }) => {
-      const { progressToken, _meta, ...progress } = params;
-      this.#progressListeners.get(progressToken)?.(progress);
+    this.#peer = new Peer(createLink, {
+      answer,
+      onNotification: (method, params) =>
+        method === "notifications/progress" ? this.#reportProgress(params) : events.onNotification(method, params),
+      onError: (error) => this.#log(error),
+      onClose: () => {
+        this.#closed.abort();
+        events.onClose();
+      },
     });
   }
 
   get isOpen(): boolean {
-    return this.#link.isOpen;
+    return this.#peer.link.isOpen;
   }
 
-  /** Shakes hands. `onClose` is called once, however the connection ends. */
-  async open(events: { onToolsChanged: () => void; onClose: () => void }): Promise<void> {
-    this.#client.onclose = events.onClose;
-    this.#client.setNotificationHandler(ToolListChangedNotificationSchema, events.onToolsChanged);
+  async open(): Promise<void> {
     try {
-      await this.#setUp(() => {
-        const connected = this.#client.connect(this.#link.transport, { timeout: NEVER_MS });
-        this.#lane.listen();
-        tidyAnswers(this.#link.transport);
-        return connected;
-      });
+      this.#protocol = await withinTime(this.#surroundings.clock, SETUP_MS, () => this.#shakeHands());
     } catch (error) {
       // Only once the process has ended are its exit code and the last of its stderr known.
       await this.close();
-      throw new Error(this.#explain(error));
+      throw this.#explain(error);
     }
   }
 
-  async listPage(cursor: string | undefined): Promise<JsonObject> {
-    const request = { method: "tools/list", params: cursor === undefined ? {} : { cursor } };
+  /** Sends any request once. Rejects with the server's `RpcError`, or with a `RequestFailure`. */
+  async request(request: Request, signal: Signal, onProgress?: (progress: Progress) => void): Promise<JsonObject> {
+    if (!this.#protocol || !this.isOpen) throw this.#explain(new RequestFailure(unsent("It has stopped.")));
+    const token = onProgress && this.#nextProgressToken++;
+    if (onProgress) this.#progressListeners.set(token, onProgress);
+    this.#requestsUnderWay++;
     try {
-      return await this.#setUp((signal) => this.#client.request(request, ANY_RESULT, { signal, timeout: NEVER_MS }));
+      return await this.#protocol.request(token ? askingForProgress(request, token) : request, signal);
     } catch (error) {
-      throw new Error(this.#explain(error));
-    }
-  }
-
-  async call({ tool, arguments: args, meta, signal, onProgress, depart }: OutgoingCall): Promise<Answer> {
-    if (!this.isOpen) return unsent(`It has stopped. ${this.diagnosis()}`.trim());
-    if (!depart()) return CANCELLED_UNSENT;
-    const progressToken = onProgress && this.#nextProgressToken++;
-    if (onProgress) this.#progressListeners.set(progressToken, onProgress);
-    const _meta = meta || onProgress ? { ...meta, progressToken } : undefined;
-    this.#callsUnderWay++;
-    try {
-      const result = await this.#lane.call({ name: tool, arguments: args, _meta }, signal);
-      return {
-        kind: "result",
-        result: (Array.isArray(result.content) ? result : { ...result, content: [] }) as ToolResult,
-      };
-    } catch (error) {
-      if (signal.aborted) return lost("The call was cancelled.");
-      const verdict = this.#verdictOn(error);
-      if (verdict) return { ...verdict, message: this.#explain(error) };
-      const isUnsure = !this.#trustsErrors && error instanceof McpError && BRIDGE_CODES.has(error.code);
-      return (isUnsure ? bridgeError : toolError)(messageOf(error));
+      throw error instanceof RpcError ? error : this.#explain(error);
     } finally {
-      this.#progressListeners.delete(progressToken);
-      this.#callsUnderWay--;
+      this.#progressListeners.delete(token);
+      this.#requestsUnderWay--;
       if (!this.isOpen) this.retire();
     }
   }
 
-  /** Closes once no call waits for an answer. */
+  /** Closes once no request waits for an answer. */
   retire(): void {
-    if (this.#callsUnderWay === 0) void this.close();
+    if (this.#requestsUnderWay === 0) void this.close();
   }
 
   close(): Promise<void> {
-    return this.#link.close();
+    return this.#peer.link.close();
   }
 
   diagnosis(): string {
-    return this.#surroundings.maskText(this.#link.diagnosis());
+    return this.#surroundings.maskText(this.#peer.link.diagnosis());
   }
 
-  #setUp<T>(step: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const controller = new AbortController();
-      const stopTimer = this.#surroundings.clock.after(SETUP_MS, () => {
-        reject(new Error(`It did not answer within ${SETUP_MS / 1000} s.`));
-        controller.abort();
+  /** `initialize` goes first, because some older servers exit or fall silent on a first request that they don't know. */
+  async #shakeHands(): Promise<Protocol> {
+    await this.#peer.link.start();
+    try {
+      return await openSession(this.#peer, this.#capabilities);
+    } catch (error) {
+      const status = error instanceof RequestFailure ? error.status : undefined;
+      if (!(error instanceof RpcError || (status && HANDSHAKE_REFUSALS.has(status) && this.isOpen))) throw error;
+      const { clock } = this.#surroundings;
+      const { StatelessProtocol } = await import("./protocols/stateless.js");
+      const protocol = new StatelessProtocol(this.#peer, this.#capabilities, clock);
+      await withinTime(clock, DISCOVERY_MS, () => protocol.open(this.#closed)).catch((second) => {
+        // The first refusal tells why neither generation works, unless the second is one that can be mended.
+        throw second instanceof RequestFailure && (second.remedy || second.status === 401) ? second : error;
       });
-      step(controller.signal).then(resolve, reject).finally(stopTimer);
+      return protocol;
+    }
+  }
+
+  #reportProgress({ progressToken, progress, total, message }: JsonObject): void {
+    if (typeof progress !== "number") return;
+    this.#progressListeners.get(progressToken)?.({
+      progress,
+      ...(typeof total === "number" && { total }),
+      ...(typeof message === "string" && { message }),
     });
   }
 
-  /** Undefined when the error is the server's own answer. */
-  #verdictOn(error: unknown): NoResult | undefined {
-    if (!(error instanceof McpError)) return lost(messageOf(error));
-    if (error.data instanceof LinkFailure) return error.data.answer;
-    // Servers use this code for their own errors too.
-    const isClosed = error.code === ErrorCode.ConnectionClosed && this.#client.transport === undefined;
-    return isClosed ? CLOSED : undefined;
-  }
-
-  #explain(error: unknown): string {
-    const reason = this.#surroundings.maskText(this.#verdictOn(error)?.message ?? messageOf(error));
+  /** Masks the error, and adds what is known of why the server ended. */
+  #explain(error: unknown): Error {
+    const reason = this.#surroundings.maskText(messageOf(error));
     const diagnosis = this.isOpen ? "" : this.diagnosis();
-    return diagnosis && reason === CLOSED.message ? diagnosis : `${reason} ${diagnosis}`.trim();
+    const message = diagnosis && reason === CLOSED.message ? diagnosis : `${reason} ${diagnosis}`.trim();
+    return error instanceof RequestFailure ? error.saying(message) : new Error(message);
   }
 
   #log(error: Error): void {
@@ -164,4 +146,9 @@ export class Connection {
     if (error instanceof MalformedLineError) logger.warn({ line: excerpt(error.line) }, error.message);
     else if (logger.isLevelEnabled("debug")) logger.debug(excerpt(error.message));
   }
+}
+
+function askingForProgress(request: Request, progressToken: number): Request {
+  const { params } = request;
+  return { ...request, params: { ...params, _meta: { ...(params._meta as JsonObject | undefined), progressToken } } };
 }

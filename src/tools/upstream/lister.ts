@@ -23,6 +23,8 @@ interface ListerOptions {
 /** Keeps one server's listing fresh, and decides who waits for it. A listing, once read, outlives any failure. */
 export class Lister {
   listing: Listing = { tools: new Map() };
+  /** An attempt at the first listing, unless an earlier one was slow to fail. */
+  starting: Promise<void> | undefined;
   readonly #options: ListerOptions;
   readonly #cooldown: Cooldown;
   #attempt: { wait: Promise<void> | undefined } | undefined;
@@ -64,6 +66,7 @@ export class Lister {
       this.#attempt = { wait: undefined };
       return;
     }
+    this.starting = done;
     const wait = new Promise<void>((resolve) => {
       void done.then(resolve);
       this.#stopTimer = clock.after(patienceMs, () => {
@@ -81,6 +84,7 @@ export class Lister {
     const outcome = await read().catch(messageOf);
     this.#stopTimer();
     this.#attempt = undefined;
+    this.starting = undefined;
 
     if (typeof outcome === "string") {
       this.#isStale = true;

@@ -28,7 +28,7 @@ export function compileSettings(written: WrittenFile, machine: Machine, findings
     }
     const isHttp = server.type ? server.type !== "stdio" : server.url !== undefined;
     const transport = isHttp ? httpServer(server, at, setup) : stdioServer(server, at, setup);
-    return { ...transport, trustsErrors: server.trust_errors };
+    return { ...transport, trustsErrors: server.trust_errors, roots: compileRoots(server, at, setup) };
   });
   const models = compileEntries(written.models, ["models"], (model, at) => compileModel(model, at, setup));
   setup.credentials.fromEnvironment(machine.environment.taken);
@@ -79,7 +79,24 @@ function httpServer(written: WrittenServer, at: Path, setup: Setup): Server {
     checkHeader(expanded, headerAt, setup);
     return expanded.text;
   });
-  return { type: "http", url: address(written.url, [...at, "url"], setup), headers: Object.fromEntries(headers) };
+  return {
+    type: written.type === "sse" ? "sse" : "http",
+    url: address(written.url, [...at, "url"], setup),
+    headers: Object.fromEntries(headers),
+  };
+}
+
+function compileRoots({ roots }: WrittenServer, at: Path, setup: Setup): string[] | undefined {
+  if (roots === undefined) return undefined;
+  return compileEach(roots, [...at, "roots"], (root, rootAt) => {
+    const { text } = setup.environment.expand(root, rootAt);
+    // An empty path would resolve to the workflow's whole folder.
+    if (text === "" || /^(~|\w+:\/\/)/.test(text)) {
+      const hint = "Write a path, absolute or from this file's folder. For your home folder, write ${HOME}.";
+      setup.findings.error("invalid_value", rootAt, "a root must be the path of a folder", { hint });
+    }
+    return resolve(setup.directory, text);
+  });
 }
 
 function compileModel(written: WrittenModel, at: Path, setup: Setup): Model {

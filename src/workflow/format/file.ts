@@ -9,13 +9,17 @@ const scalar = z.union([z.string(), z.number(), z.boolean()], "must be a text or
 const tools = z.union([text, z.array(text).min(1)], "must be a tool, or a list of tools");
 
 const server = z.strictObject({
-  type: z.enum(["stdio", "http", "streamable-http"]).optional().describe("Default: http with a url, else stdio."),
+  type: z
+    .enum(["stdio", "http", "streamable-http", "sse"])
+    .optional()
+    .describe("Default: http with a url, else stdio."),
   command: text.optional().describe("The program to start."),
   args: z.array(scalar).optional().describe("Its arguments."),
   env: z.record(z.string(), scalar).optional().describe("Its environment variables."),
   cwd: text.optional().describe("Its working folder. Default: the folder of this file."),
-  url: text.optional().describe("The address of a Streamable HTTP server."),
+  url: text.optional().describe("The address of an HTTP server."),
   headers: z.record(z.string(), scalar).optional().describe("HTTP headers to send to it."),
+  roots: z.array(text).optional().describe("The folders that it is given when it asks for roots. Default: none."),
   trust_errors: z
     .boolean()
     .optional()

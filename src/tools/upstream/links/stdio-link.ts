@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
-import { LIMITS } from "../../common/limits.js";
-import { LineTransport } from "../../stdio/index.js";
-import { TOO_LARGE, unsent } from "../answers.js";
-import { failRequest, type Link } from "./link.js";
-import { ProcessTree, type StdioServer, withinGrace } from "./process-tree.js";
+import { LIMITS } from "../../../common/limits.js";
+import { LineTransport } from "../../../stdio/index.js";
+import type { StdioServer } from "../../../workflow/model.js";
+import { TOO_LARGE, unsent } from "../../answers.js";
+import { type Message, requestIdOf } from "../../message.js";
+import { RequestFailure } from "../failures.js";
+import type { Link, LinkListener } from "./link.js";
+import { ProcessTree, withinGrace } from "./process-tree.js";
 
 /** Far more than is shown, so that masking sees the whole of a secret that the shown part begins in. */
 const KEPT_STDERR_CHARS = 16_000;
@@ -12,7 +15,7 @@ const SHOWN_STDERR_CHARS = 1000;
 
 /** Starts a server as a child process and talks to it over its stdin and stdout. */
 export class StdioLink implements Link {
-  readonly transport: LineTransport;
+  readonly #transport: LineTransport;
   readonly #server: StdioServer;
   readonly #maskText: (text: string) => string;
   readonly #tree: ProcessTree;
@@ -22,7 +25,7 @@ export class StdioLink implements Link {
   #wasDismissed = false;
   #closing: Promise<void> | undefined;
 
-  constructor(server: StdioServer, maskText: (text: string) => string) {
+  constructor(server: StdioServer, maskText: (text: string) => string, listener: LinkListener) {
     this.#server = server;
     this.#maskText = maskText;
     this.#tree = new ProcessTree(server);
@@ -35,21 +38,33 @@ export class StdioLink implements Link {
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-KEPT_STDERR_CHARS);
     });
-    this.transport = new LineTransport(child.stdout, child.stdin, {
+    this.#transport = new LineTransport(child.stdout, child.stdin, {
       maxBytes: LIMITS.resultBytes,
       onEnd: () => void this.#shutDown(),
       onOversize: (id, { hasMethod }) => {
-        if (id !== undefined && !hasMethod) failRequest(this.transport, id, TOO_LARGE);
+        if (id !== undefined && !hasMethod) listener.onFailure(id, new RequestFailure(TOO_LARGE));
       },
       onUnsent: (message) => {
         void this.#shutDown();
-        if ("method" in message && "id" in message) failRequest(this.transport, message.id, unsent("It has stopped."));
+        const id = requestIdOf(message as Message);
+        if (id !== undefined) listener.onFailure(id, new RequestFailure(unsent("It has stopped.")));
       },
     });
+    this.#transport.onmessage = (message) => listener.onMessage(message as Message);
+    this.#transport.onerror = listener.onError;
+    this.#transport.onclose = listener.onClose;
   }
 
   get isOpen(): boolean {
     return this.#closing === undefined;
+  }
+
+  start(): Promise<void> {
+    return this.#transport.start();
+  }
+
+  send(message: Message): Promise<void> {
+    return this.#transport.send(message as Parameters<LineTransport["send"]>[0]);
   }
 
   diagnosis(): string {
@@ -73,7 +88,7 @@ export class StdioLink implements Link {
     // An answer written just before the end still counts, but a process that left the group may hold the pipes for good.
     await withinGrace(() => stdout.closed && stderr.closed);
     for (const pipe of [stdin, stdout, stderr]) pipe.destroy();
-    await this.transport.close();
+    await this.#transport.close();
   }
 
   #ending(): string {

@@ -1,10 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawnSync } from "node:child_process";
 import { setTimeout as delay } from "node:timers/promises";
-import { getDefaultEnvironment } from "@modelcontextprotocol/sdk/client/stdio.js";
 import spawn from "cross-spawn";
-import type { Server } from "../../workflow/model.js";
-
-export type StdioServer = Extract<Server, { type: "stdio" }>;
+import type { StdioServer } from "../../../workflow/model.js";
+import { serverEnvironment } from "./environment.js";
 
 const IS_WINDOWS = process.platform === "win32";
 /** How long a server has to heed the end of its input, and then SIGTERM. These are real time, whatever the clock. */
@@ -24,7 +22,7 @@ export class ProcessTree {
   constructor({ command, args, env, cwd }: StdioServer) {
     this.child = spawn(command, args, {
       cwd,
-      env: { ...getDefaultEnvironment(), ...env },
+      env: serverEnvironment(env),
       // On POSIX this makes a process group, which one signal reaches whole.
       detached: !IS_WINDOWS,
       windowsHide: true,

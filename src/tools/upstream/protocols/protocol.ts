@@ -1,0 +1,17 @@
+import type { Signal } from "../../../common/cancellation.js";
+import type { JsonObject } from "../../../common/json.js";
+import { VERSION } from "../../../common/version.js";
+
+export const CLIENT_INFO = { name: "pawl", version: VERSION };
+
+export interface Request {
+  readonly method: string;
+  readonly params: JsonObject;
+  /** The schema of the tool that is called, which may ask for some arguments in HTTP headers too. */
+  readonly inputSchema?: JsonObject;
+}
+
+/** One generation of MCP, once the handshake is over. Both give the same results, whatever the method. */
+export interface Protocol {
+  request(request: Request, signal: Signal): Promise<JsonObject>;
+}

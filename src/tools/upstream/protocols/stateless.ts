@@ -1,0 +1,110 @@
+import { backoffMs } from "../../../common/backoff.js";
+import type { Signal } from "../../../common/cancellation.js";
+import { type Clock, sleep } from "../../../common/clock.js";
+import { messageOf } from "../../../common/errors.js";
+import { isJsonObject, type Json, type JsonObject, setEntry } from "../../../common/json.js";
+import { lost } from "../../answers.js";
+import { METHOD_NOT_FOUND } from "../../message.js";
+import { SERVER_BACKOFF } from "../cooldown.js";
+import { RequestFailure, RpcError } from "../failures.js";
+import type { Peer } from "../peer.js";
+import { mirroredHeaders } from "./mirrored-headers.js";
+import { CLIENT_INFO, type Protocol, type Request } from "./protocol.js";
+
+const VERSION = "2026-07-28";
+const MOST_ROUNDS = 20;
+/** Paces a server that asks for nothing but to be called again. */
+const POLLING_BACKOFF = { firstMs: 50, longestMs: 5000 };
+
+/** MCP 2026-07-28: each request introduces the client, and a server asks for input by answering with its questions. */
+export class StatelessProtocol implements Protocol {
+  readonly #peer: Peer;
+  readonly #clock: Clock;
+  readonly #introduction: JsonObject;
+
+  constructor(peer: Peer, capabilities: JsonObject, clock: Clock) {
+    this.#peer = peer;
+    this.#clock = clock;
+    this.#introduction = {
+      "io.modelcontextprotocol/protocolVersion": VERSION,
+      "io.modelcontextprotocol/clientInfo": CLIENT_INFO,
+      "io.modelcontextprotocol/clientCapabilities": capabilities,
+    };
+  }
+
+  /** Rejects unless the server speaks this revision. Its notifications are then followed until `closed` aborts. */
+  async open(closed: Signal): Promise<void> {
+    const { supportedVersions, capabilities } = await this.#send({ method: "server/discover", params: {} });
+    if (!Array.isArray(supportedVersions) || !supportedVersions.includes(VERSION)) {
+      throw new Error(`It does not speak MCP ${VERSION}.`);
+    }
+    if (objectOf(objectOf(capabilities).tools).listChanged) void this.#subscribe({ toolsListChanged: true }, closed);
+  }
+
+  async request(request: Request, signal: Signal): Promise<JsonObject> {
+    let result = await this.#send(request, signal);
+    for (let round = 1; result.resultType === "input_required"; round++) {
+      if (round === MOST_ROUNDS) throw new RequestFailure(lost(`It asked for more input ${round} times in one call.`));
+      const { inputRequests, requestState } = result;
+      if (!inputRequests) await sleep(this.#clock, backoffMs(POLLING_BACKOFF, round), signal);
+      const params = {
+        ...request.params,
+        ...(isJsonObject(inputRequests) && { inputResponses: await this.#answerAll(inputRequests) }),
+        ...(requestState !== undefined && { requestState }),
+      };
+      result = await this.#send({ ...request, params }, signal).catch((error) => {
+        // An earlier round has arrived, so the call is not unsent, however this round was turned away.
+        throw error instanceof RequestFailure && error.answer.kind === "unsent"
+          ? new RequestFailure(lost(messageOf(error)))
+          : error;
+      });
+    }
+    return asSessionResult(result);
+  }
+
+  #send({ method, params, inputSchema }: Request, signal?: Signal): Promise<JsonObject> {
+    const introduced = { ...params, _meta: { ...objectOf(params._meta), ...this.#introduction } };
+    return this.#peer.request(method, introduced, signal, () =>
+      mirroredHeaders(VERSION, { method, params, inputSchema }),
+    );
+  }
+
+  async #answerAll(questions: JsonObject): Promise<JsonObject> {
+    const answers: JsonObject = {};
+    for (const [key, question] of Object.entries(questions)) {
+      const { method, params } = objectOf(question);
+      const answer = await this.#peer.handlers.answer(String(method), objectOf(params));
+      if (!answer) throw new RpcError(METHOD_NOT_FOUND, `The server asked for ${method}, which Pawl does not offer.`);
+      setEntry(answers, key, answer);
+    }
+    return answers;
+  }
+
+  /** A subscription is one long request, which is made again whenever it ends, unless the server has refused it. */
+  async #subscribe(notifications: JsonObject, closed: Signal): Promise<void> {
+    for (let failures = 1; !closed.aborted; failures++) {
+      const startedAt = this.#clock.now();
+      const ending = await this.#send({ method: "subscriptions/listen", params: { notifications } }).catch(
+        (error: unknown) => error,
+      );
+      if (ending instanceof RpcError) return;
+      if (this.#clock.now() - startedAt > SERVER_BACKOFF.longestMs) failures = 0;
+      await sleep(this.#clock, backoffMs(SERVER_BACKOFF, failures), closed);
+    }
+  }
+}
+
+/** Takes off what only this revision has. Its `structuredContent` may be any JSON, where the others need an object. */
+function asSessionResult({ resultType, _meta, ...result }: JsonObject): JsonObject {
+  const { "io.modelcontextprotocol/serverInfo": _, ...meta } = objectOf(_meta);
+  const { structuredContent: value } = result;
+  return {
+    ...result,
+    ...(value !== undefined && !isJsonObject(value) && { structuredContent: { result: value } }),
+    ...(Object.keys(meta).length > 0 && { _meta: meta }),
+  };
+}
+
+function objectOf(value: Json | undefined): JsonObject {
+  return isJsonObject(value) ? value : {};
+}

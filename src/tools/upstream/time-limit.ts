@@ -1,0 +1,17 @@
+import { Cancellation, type Signal } from "../../common/cancellation.js";
+import type { Clock } from "../../common/clock.js";
+
+/** For the handshake and each page of a listing. `npx -y` may have to download the server first. */
+export const SETUP_MS = 120_000;
+
+/** Rejects, and aborts the signal, if `step` takes longer than `limitMs`. */
+export function withinTime<T>(clock: Clock, limitMs: number, step: (signal: Signal) => Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancellation = new Cancellation();
+    const stopTimer = clock.after(limitMs, () => {
+      reject(new Error(`It did not answer within ${limitMs / 1000} s.`));
+      cancellation.abort();
+    });
+    step(cancellation).then(resolve, reject).finally(stopTimer);
+  });
+}
