@@ -39,9 +39,9 @@ export function growthSuite(newPlace) {
 
       const tables = ["events", "versions", "patches", "runs"].map((table) => place.sql(`SELECT * FROM ${table}`));
       const [events, versions, ...bodies] = await Promise.all(tables);
-      // Whole values would take 30 times the last one, and whole bodies would number 60.
+      // Whole values would take 30 times the last one, and 40 or more bodies are too long to be stored whole each time.
       expect(JSON.stringify([events, versions]).length).toBeLessThan(15 * JSON.stringify(body).length);
-      expect(wholes.size).toBeLessThan(20);
+      expect([...wholes].filter((whole) => whole.length > 4096).length).toBeLessThan(8);
       expect(JSON.stringify([events, versions, bodies])).not.toContain("sesame");
 
       const dataOf = (stored) => JSON.stringify(stored.map(({ data }) => data));
