@@ -1,7 +1,9 @@
 import type { Json, JsonObject } from "../common/json.js";
+import { labelOf } from "./labels.js";
 import type { Finder } from "./literals.js";
 import { BLANK, blankMasks, cover, isMask, type Secret, type Span } from "./masks.js";
 import { isPlainWords, isSecretNumber, isSecretValue, type NameJudge, type Sensitivity } from "./names.js";
+import { secretStartIn } from "./options.js";
 import { type Leaf, mapJson, type Visitor } from "./walk.js";
 
 export interface Rules {
@@ -17,6 +19,8 @@ interface Place {
   readonly sensitivity: Sensitivity;
   /** Whether the sensitive name is that of an object further out. */
   readonly inherited: boolean;
+  /** Where the secret begins in a value such as `user:password`. */
+  readonly secretStart?: number;
 }
 
 const PLAIN: Place = { sensitivity: "plain", inherited: false };
@@ -45,20 +49,26 @@ export class Masker implements Visitor<Place> {
   }
 
   enter(outer: Place, parent: JsonObject, key: string, maskedKey: string): Place {
-    // Lists of headers and of variables spell a member as {name, value}.
-    const label = key === "value" ? (parent.name ?? parent.key) : undefined;
+    const label = labelOf(parent, key);
     let sensitivity = this.#rules.plainTexts.has(key) ? "plain" : this.#judge(key);
     if (sensitivity === "plain" && maskedKey !== key) sensitivity = this.#judge(maskedKey);
-    if (sensitivity === "plain" && typeof label === "string") sensitivity = this.#judge(label);
+    if (sensitivity === "plain" && label !== undefined) sensitivity = this.#judge(label);
     if (sensitivity !== "plain" && (sensitivity === "secret" || outer.sensitivity !== "secret")) {
       return { sensitivity, inherited: false };
     }
     return outer === PLAIN ? PLAIN : { sensitivity: outer.sensitivity, inherited: true };
   }
 
+  enterItem(outer: Place, list: Json[], index: number): Place {
+    const start = typeof list[index] === "object" ? undefined : secretStartIn(list, index, this.#rules.judge);
+    if (start === 0) return { sensitivity: "secret", inherited: false };
+    return start === undefined || outer.sensitivity !== "plain" ? outer : { ...outer, secretStart: start };
+  }
+
   leaf(leaf: Leaf, place: Place): Leaf {
     if (typeof leaf === "number") return this.#maskNumber(leaf, place);
     if (typeof leaf !== "string") return leaf;
+    if (place.secretStart) return this.#maskFrom(leaf, place.secretStart);
     if (!isSecretValue(leaf, place.sensitivity) || isMask(leaf)) return this.#maskText(leaf);
     // A part may be a secret in its own right, such as the token after "Bearer".
     this.#maskText(leaf);
@@ -78,6 +88,11 @@ export class Masker implements Visitor<Place> {
     if (!whole) return number;
     if (whole.learn) this.found.push(whole.secret);
     return this.#rules.maskOf(whole.secret);
+  }
+
+  #maskFrom(text: string, start: number): string {
+    const secret = text.slice(start);
+    return this.#maskText(text.slice(0, start) + (isMask(secret) ? secret : this.#maskWhole(secret, true)));
   }
 
   #maskWhole(text: string, learn: boolean): string {

@@ -23,6 +23,8 @@ const FILLER_WORDS = new RegExp(
 );
 const CURSOR_OR_COUNT =
   /(?:^| )(?:(?:next)?page|paging|pagination|next|continuation|cursor|sync|progress|idempotency|max|min|per) ?token$/;
+/** Says where a secret is kept: a variable, or a file by a path that no random text would be. */
+const REFERENCE = /^(?:\$\{\w+\}|(?:~|\.\.?|\/(?:etc|home|opt|root|run|srv|tmp|usr|var|Users))\/[\w./-]+)$/;
 const ORDINARY_WORD =
   /^(?:true|false|null|none|nil|undefined|yes|no|str|string|number|boolean|object|required|optional|missing|invalid|expired|\$\{\w+\})$/i;
 
@@ -42,7 +44,7 @@ export function createNameJudge(fields: readonly string[]): NameJudge {
 }
 
 export function isSecretValue(text: string, sensitivity: Sensitivity): boolean {
-  if (sensitivity === "plain" || text === "" || /^\$\{\w+\}$/.test(text)) return false;
+  if (sensitivity === "plain" || text === "" || REFERENCE.test(text)) return false;
   return sensitivity === "secret" || !/^[\d.,]+$/.test(text);
 }
 

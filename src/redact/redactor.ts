@@ -3,7 +3,9 @@ import { findAssignments } from "./assignments.js";
 import { createLiteralFinder, type Finder } from "./literals.js";
 import { Masker, type Rules } from "./masker.js";
 import { BLANK, formatMask, type Secret } from "./masks.js";
+import { findNamed } from "./named.js";
 import { createNameJudge, isOrdinaryWord, MIN_LEARNT_LENGTH } from "./names.js";
+import { sparingPaths } from "./paths.js";
 import { createPatternFinder } from "./patterns.js";
 import { findShapes } from "./shapes.js";
 
@@ -55,9 +57,12 @@ export function createRedactor({
     .filter(({ text }) => text.trim().length >= MIN_CREDENTIAL_LENGTH);
   const ownTexts = new Set(own.map(({ text }) => text));
   const finders: Finder[] = [
-    findShapes,
+    sparingPaths(findShapes),
     ...(own.length > 0 ? [createLiteralFinder(own)] : []),
-    (text, spans) => findAssignments(text, judge, spans),
+    sparingPaths((text, spans) => {
+      findAssignments(text, judge, spans);
+      findNamed(text, judge, spans);
+    }),
     ...patterns.map(createPatternFinder),
   ];
 

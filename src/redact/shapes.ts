@@ -37,6 +37,17 @@ const SHAPES: readonly Shape[] = [
     anywhere: true,
   },
   { kind: "url-password", pattern: /:\\?\/\\?\/[^\s:/"]{0,128}:([^\s/"]{1,2048})@/, anywhere: true },
+  // A slash ends the host of a web address, so digits before one are a port. Other URLs often have it unescaped.
+  {
+    kind: "url-password",
+    pattern: /:\\?\/\\?\/[\w.%+@-]{0,128}:(?!\d*\\?\/|[$<{]|port\b)([^\s"@]{1,256})@(?=[\w[])/,
+    anywhere: true,
+  },
+  {
+    kind: "url-password",
+    pattern:
+      /(?:postgres|mysql|mariadb|mssql|mongodb|redis|amqp)[\w+]{0,16}:\\?\/\\?\/[\w.%+@-]{0,128}:((?:(?!:\\?\/\\?\/|\?\w{1,32}=)[^\s"]){1,256})@(?=[\w[])/,
+  },
   {
     kind: "card",
     pattern:

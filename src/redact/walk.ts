@@ -5,8 +5,10 @@ export type Leaf = null | boolean | number | string;
 export interface Visitor<Context> {
   key(key: string): string;
   leaf(leaf: Leaf, context: Context): Leaf;
-  /** The context of an object's member. The elements of an array share the array's. */
+  /** The context of an object's member. */
   enter(context: Context, parent: JsonObject, key: string, mappedKey: string): Context;
+  /** The context of a list's item. Without this, it is the list's. */
+  enterItem?(context: Context, list: Json[], index: number): Context;
 }
 
 interface Frame<Context> {
@@ -53,7 +55,7 @@ function open<Context>(source: Json[] | JsonObject, context: Context): Frame<Con
 }
 
 function enterChild<Context>(frame: Frame<Context>, visitor: Visitor<Context>): Context {
-  if (!frame.keys) return frame.context;
+  if (!frame.keys) return visitor.enterItem?.(frame.context, frame.source as Json[], frame.index) ?? frame.context;
   const key = frame.keys[frame.index] as string;
   const mapped = visitor.key(key);
   if (mapped !== key) {

@@ -65,6 +65,65 @@ describe("what is masked", () => {
     expect(shown([template.replace("@", SECRET), `got ${SECRET}`])).toEqual([template.replace("@", "*"), "got *"]);
   });
 
+  test.for([
+    "deploy --api-key § --now",
+    "deploy --password '§' \\\n  --client-secret \\\n  § -v",
+    'keytool -storepass "§"',
+    "curl -u bob:§ shop; curl -su 'bob:§' shop; curl --user=bob:§ shop; curl -ubob:§ shop",
+    "mysql -u root -p§ shop; sshpass -p § ssh -p 2222 db; docker login -u ada -p § hub; redis-cli -a §",
+    "run(['deploy', '--token', '§', '-u', 'bob:§'])",
+    "args:\n  - --password\n  - §\n  - --port",
+    "db:\n  password: |\n    §\n\n    §\n  port: 5432",
+    "- secret: >- # folded\r\n    §\r\n  port: 5432",
+    "db:\n  password:\n    §\n  api_keys:\n  - '§'\n  port: 5432",
+    "env:\n  - name: DB_PASSWORD\n    value: §\n  - name: PORT\n    value: 5432",
+    '[{"name":"API_KEY","value":"§"}]',
+    '<db><password>§</password><w:Password Type="text">§</w:Password><port>5432</port></db>',
+    "<apiKey><![CDATA[§]]></apiKey>",
+    '<add key="DbPassword" value="§"/><property name="password">§</property>',
+    "<key>Password</key>\n<string>§</string>",
+    "CREATE ROLE ada WITH LOGIN PASSWORD '§' VALID UNTIL 'infinity'",
+    "alter user ada identified with sha256_password by '§'; CREATE USER ada IDENTIFIED BY §;",
+    "SET PASSWORD FOR 'ada'@'%' = '§'; SELECT PASSWORD('§')",
+    "define( 'DB_PASSWORD', '§' ); define('DB_HOST', 'localhost');",
+    'request.setHeader("X-Api-Key", "§"); source.setPassword("§")',
+    "machine shop login ada password §\nENV API_KEY §",
+    'password: str = "§"\nsecret = """§"""',
+    "postgres://u:§@h/db",
+  ])("each value in %j and its echo, in JSON text too", (template) => {
+    const secret = template.includes("://") ? `ab/${SECRET}` : SECRET;
+    const [text, expected] = [template.replaceAll("§", secret), template.replaceAll("§", "*")];
+    expect(shown([text, `got ${secret}`])).toEqual([expected, "got *"]);
+    expect(JSON.parse(shown(JSON.stringify({ text })))).toEqual({ text: expected });
+    // One that is too short for its echo to be looked for shows that each place is found by itself.
+    if (!template.includes("ENV")) expect(shown(template.replaceAll("§", "x/9"))).toBe(expected);
+  });
+
+  test("a value in a list that the items before it name", () => {
+    const commands = (secret) => [
+      ["mysql", `-p${secret}`, "-p", "shop"],
+      ["docker", "login", "-p", secret, "hub"],
+    ];
+    expect(shown(commands("abc"))).toEqual(commands("*"));
+    const words = (secret) => ["--password", secret, "-u", `bob:${secret}`, "--port", "5432", "--token", "--force"];
+    expect(shown([words("abc"), [["Authorization", "Basic abc"]]])).toEqual([words("*"), [["Authorization", "*"]]]);
+  });
+
+  test.for([
+    ["docs/token=x/../../deploy.sh"],
+    ["token=x/../../deploy.sh"],
+    ["docs/password=x/deploy.sh"],
+    ["docs\\secret=x\\..\\..\\deploy.sh"],
+    ['docs/token="x y/../../deploy.sh'],
+    ["ssh --private-key ~/.ssh/id_ed25519; PWD=/home/ada"],
+    ["docs/token=deploy/../../deploy.sh", "docs/token=*/../../deploy.sh"],
+    ["docs/Bearer a1b2c3d4/../../deploy.sh", "docs/Bearer */../../deploy.sh"],
+    ["docs/a?token=a1b2c3d4/../../deploy.sh", "docs/a?token=*/../../deploy.sh"],
+    ["AWS_SECRET_ACCESS_KEY=/a1b2/c3d4+e5", "AWS_SECRET_ACCESS_KEY=*"],
+  ])("nothing of where the path %j leads", ([text, expected = text]) => {
+    expect(shown(text)).toBe(expected);
+  });
+
   test("a bearer token, a whole cookie line, and numbers", () => {
     expect(shown(`with Bearer ${filler(20)} sent`)).toBe("with Bearer * sent");
     expect(shown("Cookie: a=1; b=2\nVia: x")).toBe("Cookie: *\nVia: x");
@@ -132,6 +191,25 @@ test("ordinary data stays readable, and comes back as the same object", () => {
   expect(containsMask(value)).toBe(false);
 });
 
+test.for(
+  [
+    "Pass the --password flag, or use --token to sign in. A password is required, and the token expires in 3600s.",
+    "usage: deploy [--api-key API_KEY] [--password <password>] --token $TOKEN\n  --secret    Where to find it",
+    "psql --no-password shop; docker login --password-stdin hub; llm --max-tokens 500 --token-file a.txt",
+    "git push -u origin main:main; docker run -u 1000:1000 -p 80:80 app; date -u +%H:%M; mysql -p shop; mkdir -p a",
+    "Unexpected token 'export'. The secret \"db-login\" was not found.",
+    "properties:\n  password:\n    type: string\n  token:\n    description: Who it is\nscript: |\n  make",
+    "if not token:\n    return\nprint('Your password ' + hint); getSecret('billing'); pick('password', 'email')",
+    '<label for="password">Password</label><input name="password" type="password"><max_tokens>500</max_tokens>',
+    "SELECT id, password FROM users WHERE name = 'ada'; she was identified by a neighbour; PRIMARY KEY (id)",
+    "http://localhost:3000/@ada https://cdn:8443/npm/a@1.2 postgres://db:5432/shop?user=ada@example.com",
+    ["username", "password", "email", "--verbose", "yes"],
+    ["authorization", "content-type"],
+  ].map((value) => [value]),
+)("prose and code stay readable: %j", ([value]) => {
+  expect(redactor.mask(value)).toBe(value);
+});
+
 test("deep values and awkward text are masked without overflowing", () => {
   const deep = JSON.parse(`${'{"a":['.repeat(30_000)}{"password":"x"}${"]}".repeat(30_000)}`);
   expect(containsMask(redactor.mask(deep))).toBe(true);
@@ -148,6 +226,7 @@ test("deep values and awkward text are masked without overflowing", () => {
     "[redacted:",
     "password: ",
     "Bearer ",
+    ...["--token ", "-u a:", "<token>", "<token><![CDATA[", "token: |\n ", "PASSWORD '", "mysql ", "redis://a:"],
   ];
   for (const piece of pieces) {
     expect(redactor.maskText(`${piece.repeat(100_000 / piece.length)}\n${TOKENS[2][1]}`)).not.toContain(TOKENS[2][1]);
@@ -174,6 +253,7 @@ describe("for any value", () => {
     "@",
     "://",
     "Bearer ",
+    ...["--token", "-u", "a:", "<token>", "</", "|", "/", "../"],
   ];
   const fragment = fc.constantFrom(
     ...syntax,
