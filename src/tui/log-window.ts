@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { eventDetails } from "../cli/operating/print-event.js";
 import type { LogEvent, OperatorClient } from "../operator/client.js";
+import { eventDetails } from "../terminal/event-line.js";
 import { brief, clamp } from "./text.js";
 
 /** An event's line. The event itself may be megabytes, so it is not kept. */

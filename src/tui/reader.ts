@@ -1,5 +1,5 @@
-import { paint, type Style } from "../cli/output.js";
 import { printable } from "../common/printable.js";
+import { paint, type Style } from "../terminal/style.js";
 import { clamp, wrap } from "./text.js";
 
 /** Any of it may be foreign text: the reader spells out what can't be seen. */

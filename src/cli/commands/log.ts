@@ -2,9 +2,9 @@ import type { Command } from "commander";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import { hasEnded, type LogEvent, type OperatorClient } from "../../operator/client.js";
+import { eventLine } from "../../terminal/event-line.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { changes } from "../operating/changes.js";
-import { eventLine } from "../operating/print-event.js";
 import { withSubject } from "../operating/with-operator.js";
 import { flushed, print, stdout } from "../output.js";
 

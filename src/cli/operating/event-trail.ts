@@ -2,7 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 import type { OperatorClient } from "../../operator/client.js";
 import type { EventType } from "../../states/index.js";
-import { eventLine } from "./print-event.js";
+import { eventLine } from "../../terminal/event-line.js";
 
 const STEP_WIDTH = 3;
 /** Each read loads the run, which a large `each` changes hundreds of times a second. */

@@ -1,4 +1,4 @@
-import { paint, paintStatus } from "../../cli/output.js";
+import { paint, paintStatus } from "../../terminal/style.js";
 import type { Board } from "../board.js";
 import type { Session } from "../session.js";
 import { brief, count, distance, fit } from "../text.js";

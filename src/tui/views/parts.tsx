@@ -1,6 +1,6 @@
 import { Box, Transform } from "ink";
 import stringWidth from "string-width";
-import { paint } from "../../cli/output.js";
+import { paint } from "../../terminal/style.js";
 import { clamp, fit } from "../text.js";
 
 export interface Area {

@@ -1,5 +1,5 @@
-import { localTime, paint, paintStatus } from "../../cli/output.js";
 import type { RunAtStep, RunDetail } from "../../operator/client.js";
+import { localTime, paint, paintStatus } from "../../terminal/style.js";
 import type { LogWindow } from "../log-window.js";
 import type { Session } from "../session.js";
 import { brief, count } from "../text.js";

@@ -1,5 +1,5 @@
 import { Box } from "ink";
-import { paint } from "../../cli/output.js";
+import { paint } from "../../terminal/style.js";
 import type { Reader } from "../reader.js";
 import type { Session } from "../session.js";
 import type { Size } from "../terminal.js";

@@ -1,11 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
 import type { Json } from "../../../src/common/json.js";
+import { summaryOf } from "../../../src/operator/describe/events.js";
 import type { LogEvent } from "../api/client.js";
 import { eventPageQuery, pageOf } from "../api/queries.js";
 import { LongText } from "../text/long-text.js";
 import { Line } from "../text/text.js";
 import { Value } from "../text/value.js";
-import { describe } from "../timeline/describe.js";
 import { Headline } from "../timeline/event-row.js";
 import { Pending } from "../ui/placeholder.js";
 import { ClockTime } from "../ui/time.js";
@@ -53,7 +53,7 @@ export function EventDetail({ run, step }: { readonly run: string; readonly step
 function Summary({ event }: { readonly event: LogEvent }) {
   return (
     <div>
-      <Headline {...describe(event)} />
+      <Headline {...summaryOf(event)} />
       <p className="faint byline">
         <ClockTime time={event.time} /> by <Line>{event.actor}</Line>
         {"durationMs" in event && event.durationMs !== undefined && `, took ${Math.round(event.durationMs)} ms`}

@@ -1,11 +1,14 @@
 import { memo } from "react";
+import { summaryOf } from "../../../src/operator/describe/events.js";
+import type { Summary } from "../../../src/operator/describe/summary.js";
 import type { LogEvent } from "../api/client.js";
 import { Line, Name } from "../text/text.js";
 import { Badge } from "../ui/badge.js";
 import { ClockTime } from "../ui/time.js";
-import { type Description, describe } from "./describe.js";
+import { ICONS } from "./icons.js";
 
-export function Headline({ icon: Icon, tone = "neutral", verb, name, code }: Description) {
+export function Headline({ icon, tone = "neutral", verb, name, code }: Summary) {
+  const Icon = ICONS[icon];
   return (
     <span className="headline" data-tone={tone}>
       <Icon />
@@ -23,15 +26,15 @@ export function minionOf(event: LogEvent | undefined): string | undefined {
 }
 
 export const EventRow = memo(function EventRow({ event }: { readonly event: LogEvent }) {
-  const description = describe(event);
+  const summary = summaryOf(event);
   const minion = minionOf(event);
   const isInTranscript = minion && event.type !== "minion_started" && event.type !== "minion_ended";
   return (
     <>
       <span className="event-text" data-in-transcript={isInTranscript || undefined}>
-        <Headline {...description} />
+        <Headline {...summary} />
         <span className="detail one-line faint">
-          <Line>{description.detail ?? ""}</Line>
+          <Line>{summary.detail ?? ""}</Line>
         </span>
       </span>
       {minion && (

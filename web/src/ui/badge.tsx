@@ -1,8 +1,9 @@
 import type { ReactNode } from "react";
 import type { Status } from "../api/client.js";
 import "./badge.css";
+import type { Tone } from "../../../src/operator/describe/summary.js";
 
-export type Tone = "neutral" | "accent" | "good" | "warn" | "bad" | "cold";
+export type { Tone };
 
 export const STATUS_LOOKS: Readonly<Record<Status, { readonly label: string; readonly tone: Tone }>> = {
   active: { label: "Active", tone: "accent" },

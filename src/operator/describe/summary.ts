@@ -1,0 +1,58 @@
+import { isJsonObject, type Json } from "../../common/json.js";
+
+export type Tone = "neutral" | "accent" | "good" | "warn" | "bad" | "cold";
+
+/** What an icon stands for. The view chooses the picture. */
+export type Icon =
+  | "alert"
+  | "approved"
+  | "denied"
+  | "edit"
+  | "end"
+  | "failure"
+  | "frozen"
+  | "look_up"
+  | "message"
+  | "minion"
+  | "move"
+  | "question"
+  | "refusal"
+  | "repeat"
+  | "reveal"
+  | "rollback"
+  | "saved"
+  | "send"
+  | "start"
+  | "success"
+  | "unknown"
+  | "variables"
+  | "void"
+  | "wait";
+
+/** An event in a few words: `verb`, then the tool or state that it is about, then `detail` as far as there is room. */
+export interface Summary {
+  readonly icon: Icon;
+  readonly tone?: Tone;
+  readonly verb?: string;
+  readonly name?: string;
+  readonly code?: string;
+  readonly detail?: string;
+}
+
+export const OUTCOMES = {
+  success: { icon: "success", tone: "good" },
+  failure: { icon: "failure", tone: "bad" },
+  refused: { icon: "refusal", tone: "bad" },
+  running: { icon: "wait", tone: "warn" },
+} as const;
+
+export const VERBS = { success: "Called", failure: "Failed", refused: "Refused", running: "Held" };
+
+export const ENDING_TONES = { succeeded: "good", failed: "bad", cancelled: "neutral" } as const;
+
+export function glimpse(value: Json): string {
+  if (!isJsonObject(value)) return JSON.stringify(value);
+  return Object.entries(value)
+    .map(([name, inner]) => `${name}: ${JSON.stringify(inner)}`)
+    .join(", ");
+}
