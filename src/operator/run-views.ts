@@ -1,7 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { RunFilter, StoredRun } from "../ledger/index.js";
-import { containsMask } from "../redact/index.js";
-import { readHistory, runOf } from "../runs/index.js";
+import { hasHiddenParts, readHistory, runOf } from "../runs/index.js";
 import {
   type Approval,
   checkpointAt,
@@ -79,7 +78,7 @@ export function approvalsOf(stored: StoredRun): PendingApproval[] {
 
 export function approvalOf(stored: StoredRun, approval: Approval): PendingApproval {
   const { id, tool, use = null, arguments: args, by, message = null, expiresAt } = approval;
-  const hidden = containsMask([args, message]);
+  const hidden = hasHiddenParts(approval);
   return { id, ...ofRun(stored), tool, use, arguments: args, by, message, hidden, expiresAt: isoTime(expiresAt) };
 }
 

@@ -6,5 +6,5 @@ export { pastEventOf, readHistory, runOf } from "./records.js";
 export { type RunHandle, Runs } from "./runs.js";
 export type { RunsOptions } from "./setting.js";
 export type { StartRequest } from "./start.js";
-export { decideAsUser } from "./user-approvals.js";
+export { decideAsUser, hasHiddenParts } from "./user-approvals.js";
 export type { RunView } from "./view.js";

@@ -1,5 +1,6 @@
 import { Cancellation } from "../common/cancellation.js";
 import { messageOf, PawlError } from "../common/errors.js";
+import { containsMask } from "../redact/index.js";
 import type { Approval, Input, Run } from "../states/index.js";
 import type { CallOptions, UserDecision } from "./call-options.js";
 import type { Setting } from "./setting.js";
@@ -72,6 +73,11 @@ export class UserApprovals {
     }
     if (this.#open.delete(id)) this.#onAnswer();
   }
+}
+
+/** Whether a masked approval keeps anything from whoever decides it. */
+export function hasHiddenParts({ arguments: args, message }: Approval): boolean {
+  return containsMask([args, message ?? null]);
 }
 
 /** Gives the gate a user's answer. One that comes too late to count is recorded as such, and this resolves to why. */

@@ -1,7 +1,6 @@
 import { isJsonObject } from "../common/json.js";
 import { printable } from "../common/printable.js";
-import { containsMask } from "../redact/index.js";
-import type { UserDecision } from "../runs/index.js";
+import { hasHiddenParts, type UserDecision } from "../runs/index.js";
 import type { Approval } from "../states/index.js";
 
 /**
@@ -34,10 +33,11 @@ export function decisionOf(
   return typeof approve === "boolean" ? { approve, actor } : undefined;
 }
 
-function questionFor({ id, tool, message, arguments: args }: Approval): string {
+function questionFor(approval: Approval): string {
+  const { id, tool, message, arguments: args } = approval;
   const hidden = `Part of this is hidden, because it looks like a secret. Read it before you decide, with: pawl approvals --reveal ${id}`;
   return [
-    containsMask([args, message ?? null]) && hidden,
+    hasHiddenParts(approval) && hidden,
     message && printable(message),
     `Allow ${tool} with these arguments?\n${printable(JSON.stringify(args, null, 2), { lines: true })}`,
   ]
