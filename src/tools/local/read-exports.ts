@@ -62,6 +62,8 @@ function problemWith(tool: unknown): string | undefined {
   const unknownKey = Object.keys(tool).find((key) => !TOOL_KEYS.includes(key));
   if (unknownKey) return `has the unknown key "${unknownKey}"`;
   if (typeof tool.description !== "string") return 'needs a "description"';
+  if ([tool.input, tool.output].some(isZod3))
+    return 'is made with zod 3. Import z from "zod/v4", which Pawl lends if need be';
   if (zodTypeOf(tool.input) !== "object") return 'needs an "input" made with z.object() of zod 4';
   if (tool.output !== undefined && !zodTypeOf(tool.output)) return 'has an "output" that is not a zod 4 schema';
   if (![undefined, "read", "write"].includes(tool.effect as string))
@@ -73,6 +75,10 @@ function problemWith(tool: unknown): string | undefined {
 /** By shape, since the module's zod is another copy than Pawl's. */
 function zodTypeOf(schema: unknown): string | undefined {
   return (schema as { _zod?: { def?: { type?: string } } } | undefined)?._zod?.def?.type;
+}
+
+function isZod3(schema: unknown): boolean {
+  return isObject(schema) && isObject(schema._def) && "typeName" in schema._def;
 }
 
 function isObject(value: unknown): value is Fields {
