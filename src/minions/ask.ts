@@ -3,15 +3,21 @@ import { backoffMs } from "../common/backoff.js";
 import { type Clock, sleep } from "../common/clock.js";
 import type { Json, JsonObject } from "../common/json.js";
 import type { MinionAnswer, OfferedTool } from "../states/index.js";
-import type { Endpoint } from "./endpoint.js";
+import { capFor, type Dialect, dialectAfter } from "./dialect.js";
+import { type Endpoint, modelOf } from "./endpoint.js";
 import { explainFault, ModelFault } from "./faults.js";
+import { aliasOf, forHistory, schemaFor } from "./provider-limits.js";
 
 const MOST_TRIES = 5;
 const BACKOFF = { firstMs: 500, longestMs: 4000 };
-/** Servers refuse a cap on the answer that their model could not reach. */
-const LARGEST_ANSWER_CAP = 16_384;
 /** For a server that reports no usage, so that `max_tokens` still holds. */
 const BYTES_PER_TOKEN = 4;
+
+/** OpenAI's strict mode refuses an optional property, and its Responses API stores each request unless told not to. */
+const PROVIDER_OPTIONS = {
+  openaiCompatible: { strictJsonSchema: false },
+  openai: { strictJsonSchema: false, store: false },
+};
 
 // The library would print its warnings, some on stdout, which belongs to the protocol.
 globalThis.AI_SDK_LOG_WARNINGS ??= false;
@@ -40,7 +46,7 @@ export async function ask(
   const startedAt = clock.now();
   for (let tries = 1; ; tries++) {
     try {
-      return { ...(await askOnce(endpoint, question, signal)), durationMs: clock.now() - startedAt };
+      return { ...(await askInDialect(endpoint, question, signal)), durationMs: clock.now() - startedAt };
     } catch (error) {
       signal.throwIfAborted();
       const fault = explainFault(error, endpoint, clock.now());
@@ -53,42 +59,61 @@ export async function ask(
   }
 }
 
-async function askOnce({ model }: Endpoint, question: Question, abortSignal: AbortSignal) {
-  const { system, messages, tools, schema, tokensLeft = Infinity } = question;
+/** Asks again at once when the server says how it wants to be asked. */
+async function askInDialect(endpoint: Endpoint, question: Question, signal: AbortSignal) {
+  for (let { dialect } = endpoint; ; ) {
+    try {
+      const answer = await askOnce(endpoint, dialect, question, signal);
+      endpoint.dialect = dialect;
+      return answer;
+    } catch (error) {
+      const wanted = dialectAfter(error, dialect, capFor(dialect, question.tokensLeft));
+      if (!wanted) throw error;
+      dialect = wanted;
+    }
+  }
+}
+
+async function askOnce(endpoint: Endpoint, dialect: Dialect, question: Question, abortSignal: AbortSignal) {
+  const { system, messages, tools, tokensLeft } = question;
+  const schema = question.schema && schemaFor(dialect, question.schema);
   const { text, toolCalls, finishReason, usage, response } = await generateText({
-    model,
+    model: await modelOf(endpoint, dialect),
     system,
     messages,
-    tools: toolSetOf(tools),
+    tools: toolSetOf(tools, dialect),
     // The gate checks the output, so the library is to hand it over as it came.
     output: schema && { ...Output.text(), responseFormat: Promise.resolve({ type: "json", schema }) },
-    // OpenAI's strict mode refuses a schema with an optional property.
-    providerOptions: { openaiCompatible: { strictJsonSchema: false } },
-    maxOutputTokens: tokensLeft <= LARGEST_ANSWER_CAP ? tokensLeft : undefined,
+    providerOptions: PROVIDER_OPTIONS,
+    maxOutputTokens: capFor(dialect, tokensLeft),
     // The library's own retries would also wait on a wrong url, and ignore a long `Retry-After`.
     maxRetries: 0,
     abortSignal,
   });
   const calls = toolCalls.map(({ toolCallId, toolName, input }) => ({
     id: toolCallId,
-    tool: toolName,
+    tool: tools.find(({ name }) => aliasOf(name) === toolName)?.name ?? toolName,
     arguments: input as Json,
   }));
+  const message = response.messages.find((message) => message.role === "assistant");
   return {
     text,
     calls,
     isCutOff: finishReason === "length" || undefined,
     inputTokens: usage.inputTokens || estimateTokens(question),
     outputTokens: usage.outputTokens || estimateTokens([text, calls]),
-    message: response.messages.find((message) => message.role === "assistant"),
+    message: message && forHistory(message),
   };
 }
 
 /** No tool has an `execute`, so the library can't run one. With no prototype, `constructor` is no tool either. */
-function toolSetOf(tools: readonly OfferedTool[]): ToolSet {
+function toolSetOf(tools: readonly OfferedTool[], dialect: Dialect): ToolSet {
+  // The Responses API is strict by default, which would have the model fill in every optional argument.
+  const strict = dialect.api === "responses" ? false : undefined;
   const set: ToolSet = Object.create(null);
-  for (const { name, description, inputSchema } of tools)
-    set[name] = { description, inputSchema: jsonSchema(inputSchema) };
+  for (const { name, description, inputSchema } of tools) {
+    set[aliasOf(name)] = { description, inputSchema: jsonSchema(schemaFor(dialect, inputSchema)), strict };
+  }
   return set;
 }
 

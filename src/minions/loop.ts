@@ -7,6 +7,7 @@ import type { Workflow } from "../workflow/index.js";
 import { ask, type ModelAnswer } from "./ask.js";
 import { endpointOf } from "./endpoint.js";
 import { ModelFault } from "./faults.js";
+import { takesOutputSchema } from "./provider-limits.js";
 import { CUT_OFF, howToGoOn, replyText, systemText, taskText, unfinishedText } from "./wording.js";
 
 interface Means {
@@ -37,8 +38,9 @@ async function converse(errand: Errand, { models, clock }: Means): Promise<void>
   let isStructured = true;
 
   for (; briefing; briefing = await errand.nextTurn()) {
-    isStructured &&= briefing.onlySubmits;
-    const schema = isStructured ? briefing.tools[0]?.inputSchema : undefined;
+    const output = briefing.onlySubmits ? briefing.tools[0]?.inputSchema : undefined;
+    isStructured &&= output !== undefined && takesOutputSchema(endpoint.dialect, output);
+    const schema = isStructured ? output : undefined;
     const { tokensLeft } = briefing;
     const question = {
       system: systemText(briefing, schema),

@@ -4,7 +4,7 @@ import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
 import { type Code, DONE, type OfferedTool, textOf, textReply } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
-import { forClients } from "./client-schemas.js";
+import { forClients } from "../workflow/index.js";
 import { briefingsDiffer, toResult } from "./results.js";
 import { RunChoice, type RunChoiceOptions } from "./run-choice.js";
 import { ListTracker } from "./tool-list.js";

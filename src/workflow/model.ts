@@ -207,7 +207,7 @@ export interface HttpServer {
 }
 
 export interface Model {
-  readonly provider: "openai-compatible" | "anthropic";
+  readonly provider: "openai-compatible" | "openai" | "anthropic";
   readonly model: string;
   readonly url: string | undefined;
   readonly apiKey: string | undefined;

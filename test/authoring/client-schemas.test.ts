@@ -1,7 +1,7 @@
 import { Ajv2020 } from "ajv/dist/2020.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { forClients } from "../../src/server/client-schemas.js";
+import { forClients } from "../../src/workflow/index.js";
 import { inProject, sandbox } from "../support/sandbox.js";
 
 const tree = { type: "object", properties: { n: { type: "number" }, more: { $ref: "#/$defs/tree" } } };

@@ -10,6 +10,7 @@ const look = { look: { use: "local.read" } };
 
 describe.each([
   ["openai-compatible", "tiny", { authorization: `Bearer ${API_KEY}` }],
+  ["openai", "gpt-5.6", { authorization: `Bearer ${API_KEY}` }],
   ["anthropic", "tiny", { "x-api-key": API_KEY }],
   ["anthropic", "claude-sonnet-4-5", { "x-api-key": API_KEY }],
 ])("%s, model %s", (provider, name, credentials) => {

@@ -40,8 +40,8 @@ export const withModel = ({ url }, { states, vars, model, ...rest }) => ({
 });
 
 /**
- * A workflow in this process, with a scripted model and the tools `local.read` and `local.write`, which return their
- * arguments. `reopen` stands for the next process.
+ * A workflow in this process, with a scripted model and the tools `local.read`, `local.write` and `local.files.read`,
+ * which return their arguments. `reopen` stands for the next process.
  */
 export async function crew(definition, script, { clock } = {}) {
   const endpoint = await scripted(script);
@@ -59,13 +59,20 @@ export async function crew(definition, script, { clock } = {}) {
         return args;
       },
     });
-  const open = () => openApp({ workflow, ledger, clock, tools: { read: tool("read"), write: tool("write") } });
+  const open = () =>
+    openApp({
+      workflow,
+      ledger,
+      clock,
+      tools: { read: tool("read"), write: tool("write"), "files.read": tool("read") },
+    });
   let app = await open();
   onTestFinished(() => app.runs.close().then(() => ledger.close()));
 
   const goal = { goal: "The goal.", runName: "job", owner: "test" };
   return {
     requests: endpoint.requests,
+    refused: endpoint.refused,
     received: endpoint.received,
     sent,
     work: () => workGoal(app, goal),

@@ -40,7 +40,8 @@ export async function resolve(specifier, context, next) {
 
 /**
  * Lets the module at `path`, and the files that it imports, use Pawl's `zod` and `pawl-mcp` where they have none of
- * their own. Outside a project, its files are ES modules unless they are plainly CommonJS, so they can await at the top.
+ * their own. Outside a project, its files are ES modules unless they are plainly CommonJS, so that they can
+ * await at the top level.
  */
 export function lendPackages(path: string): void {
   const looseFolder = hasOwnZod(path) ? undefined : new URL(".", pathToFileURL(path)).href;

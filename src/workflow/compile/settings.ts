@@ -107,7 +107,7 @@ function compileModel(written: WrittenModel, at: Path, setup: Setup): Model {
   return {
     provider,
     model: setup.environment.expand(model, [...at, "model"]).text,
-    url: url === undefined && provider === "anthropic" ? undefined : address(url, [...at, "url"], setup),
+    url: url === undefined && provider !== "openai-compatible" ? undefined : address(url, [...at, "url"], setup),
     apiKey: key.text || undefined,
   };
 }

@@ -27,7 +27,7 @@ const server = z.strictObject({
 });
 
 const model = z.strictObject({
-  provider: z.enum(["openai-compatible", "anthropic"]).describe("The API that the endpoint speaks."),
+  provider: z.enum(["openai-compatible", "openai", "anthropic"]).describe("The API that the endpoint speaks."),
   model: text.describe("The endpoint's name for the model."),
   url: text.optional().describe("The base address of the API."),
   api_key: z.string().optional().describe("The key, best written as ${VAR}."),

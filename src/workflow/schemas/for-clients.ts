@@ -1,13 +1,7 @@
-import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
-import {
-  mapSubschemas,
-  mapValues,
-  omit,
-  type Reader,
-  repairSchema,
-  resolveReference,
-  widened,
-} from "../workflow/index.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { mapSubschemas, mapValues, omit } from "./keywords.js";
+import { resolveReference } from "./references.js";
+import { type Reader, repairSchema, widened } from "./repair.js";
 
 const FOR_REFERENCES = ["$schema", "$defs", "definitions", "$ref"];
 const NOTES = new Set(["title", "description", "default", "examples", "deprecated"]);
