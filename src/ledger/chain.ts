@@ -20,6 +20,8 @@ export function signHead(key: Key, head: HeadRow): string {
     "head",
     [run_id, workflow_name, revision, step, updated_at, wake_at, lease_holder, open_writes, patch_room],
     [head.hash, head.origin_hash, head.listing_hash, head.body_hash, head.secrets],
+    // Left out when empty, so that a head from before these columns keeps its signature.
+    ...(head.shared_writes ? [[head.shared_writes, head.shared_until]] : []),
   ]);
   return key.sign(text);
 }

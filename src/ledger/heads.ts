@@ -13,7 +13,7 @@ const SET_CHAIN_END = "UPDATE heads SET step = ?, hash = ?, secrets = ?, signatu
 const MOVE_CHAIN_END = `${SET_CHAIN_END} WHERE ${IS_UNCHANGED}`;
 const REVISE = `${SET_CHAIN_END},
   revision = ?, updated_at = ?, wake_at = ?, lease_holder = ?, lease_expires_at = ?, open_writes = ?,
-  patch_room = ?, origin_hash = ?, listing_hash = ?, body_hash = ? WHERE ${IS_UNCHANGED}`;
+  shared_writes = ?, shared_until = ?, patch_room = ?, origin_hash = ?, listing_hash = ?, body_hash = ? WHERE ${IS_UNCHANGED}`;
 
 /** The heads that this process wrote last. Most are still current, which spares a commit the reading of its head. */
 export class RecentHeads {
@@ -53,6 +53,8 @@ export function* insertHead(key: Key, runId: string, workflow: string): Work<Hea
     lease_holder: null,
     lease_expires_at: null,
     open_writes: null,
+    shared_writes: null,
+    shared_until: null,
     patch_room: null,
     hash: "",
     origin_hash: "",
@@ -66,13 +68,16 @@ export function* insertHead(key: Key, runId: string, workflow: string): Work<Hea
 }
 
 /** Moves `head` on to the next revision, in memory. */
-export function revise(head: HeadRow, { updatedAt, wakeAt, lease, openWrites }: RunRecord): void {
+export function revise(head: HeadRow, { updatedAt, wakeAt, lease, openWrites, sharedWrites = [] }: RunRecord): void {
   head.revision++;
   head.updated_at = updatedAt;
   head.wake_at = wakeAt ?? null;
   head.lease_holder = lease?.holder ?? null;
   head.lease_expires_at = lease?.expiresAt ?? null;
   head.open_writes = openWrites.length > 0 ? JSON.stringify(openWrites) : null;
+  const isSharing = sharedWrites.length > 0;
+  head.shared_writes = isSharing ? JSON.stringify(sharedWrites.map(({ fingerprint }) => fingerprint)) : null;
+  head.shared_until = isSharing ? Math.max(...sharedWrites.map(({ until }) => until)) : null;
 }
 
 /** Changes no row when the stored head is no longer `before`. */
@@ -85,7 +90,7 @@ export function replaceHead(before: HeadRow, head: HeadRow): Statement {
     REVISE,
     ...chainEnd,
     ...[head.revision, head.updated_at, head.wake_at, head.lease_holder, head.lease_expires_at, head.open_writes],
-    ...[head.patch_room, head.origin_hash, head.listing_hash, head.body_hash],
+    ...[head.shared_writes, head.shared_until, head.patch_room, head.origin_hash, head.listing_hash, head.body_hash],
     ...unchanged,
   );
 }

@@ -29,6 +29,8 @@ export interface Ledger {
   dueRuns(query: { now: number; workflow?: string; limit: number }): Promise<(Head & { id: string })[]>;
   /** The writes of a workflow that have an intent and no recorded answer. */
   openWrites(workflow: string): Promise<(OpenWrite & { runId: string; lease: Lease | undefined })[]>;
+  /** The ids of one caller's runs that have this write among their `sharedWrites`, oldest first. */
+  runsSharing(query: SharingQuery): Promise<string[]>;
 
   /** One run's events after `step`, oldest first. A `runId` of null names the events that have no run. */
   eventsAfter(runId: string | null, step: number, options?: EventQuery): Promise<StoredEvent[]>;
@@ -116,6 +118,13 @@ export interface RunRecord {
   readonly wakeAt: number | undefined;
   readonly lease: Lease | undefined;
   readonly openWrites: readonly OpenWrite[];
+  /** The writes about which the caller's other runs must read this one, each until a time. */
+  readonly sharedWrites?: readonly { readonly fingerprint: string; readonly until: number }[];
+}
+
+export interface SharingQuery extends Pick<NewRun, "workflow" | "owner" | "name"> {
+  readonly fingerprint: string;
+  readonly now: number;
 }
 
 /** Says which process has a run's calls under way, and until when that may be believed. */
@@ -136,7 +145,7 @@ export interface Head {
   readonly lease: Lease | undefined;
 }
 
-export interface StoredRun extends Head, Omit<RunRecord, "openWrites"> {
+export interface StoredRun extends Head, Omit<RunRecord, "openWrites" | "sharedWrites"> {
   readonly id: string;
   readonly workflow: string;
   readonly name: string | undefined;

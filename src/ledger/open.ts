@@ -6,7 +6,16 @@ import type { Ledger } from "./ledger.js";
 import { type Environment, isPostgresUrl, resolveLocation } from "./location.js";
 import { prune } from "./prune.js";
 import { NO_RUN } from "./rows.js";
-import { countRunsByStatus, countStarts, dueRuns, listRuns, loadRun, openWrites, readHead } from "./run-queries.js";
+import {
+  countRunsByStatus,
+  countStarts,
+  dueRuns,
+  listRuns,
+  loadRun,
+  openWrites,
+  readHead,
+  runsSharing,
+} from "./run-queries.js";
 import { renewLeases } from "./run-writes.js";
 import type { Store } from "./store.js";
 import { createToken, findToken, listTokens, revokeToken } from "./tokens.js";
@@ -81,6 +90,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     countStarts: (starts) => store.read(() => countStarts(starts)),
     dueRuns: (due) => store.read(() => dueRuns(dialect, due)),
     openWrites: (workflow) => store.read(() => openWrites(dialect, workflow)),
+    runsSharing: (query) => store.read(() => runsSharing(query)),
 
     eventsAfter: (runId, step, options = {}) => store.read(() => eventsAfter(keyring, runId ?? NO_RUN, step, options)),
     feedAfter: (position, limit) => store.read(() => feedAfter(dialect, position, limit)),

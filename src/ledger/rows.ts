@@ -27,6 +27,9 @@ export interface HeadRow extends LeaseRow {
   updated_at: number;
   wake_at: number | null;
   open_writes: string | null;
+  /** The fingerprints of `RunRecord.sharedWrites` as a JSON list, and the latest of their times. */
+  shared_writes: string | null;
+  shared_until: number | null;
   /**
    * How many more characters of patches may follow the body unread. Zero when a patch must be masked together with the
    * body, and null for a body that takes none, such as a short one.

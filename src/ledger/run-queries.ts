@@ -1,7 +1,7 @@
 import { PATCHES, readBody } from "./bodies.js";
 import { isSigned, matchesHead } from "./chain.js";
 import type { Keyring } from "./keyring.js";
-import type { Head, Ledger, OpenWrite, RunFilter, StartWindow, StoredRun } from "./ledger.js";
+import type { Head, Ledger, OpenWrite, RunFilter, SharingQuery, StartWindow, StoredRun } from "./ledger.js";
 import {
   describeRun,
   type HeadRow,
@@ -108,4 +108,13 @@ export function* openWrites(dialect: Dialect, workflow: string) {
   return rows.flatMap((row) =>
     (JSON.parse(row.open_writes) as OpenWrite[]).map((write) => ({ ...write, runId: row.run_id, lease: toLease(row) })),
   );
+}
+
+export function* runsSharing({ workflow, owner, name, fingerprint, now }: SharingQuery): Work<string[]> {
+  const rows = yield* query<{ id: string; name: string | null }>(
+    `SELECT id, name FROM heads CROSS JOIN runs
+     WHERE workflow_name = ? AND shared_until > ? AND shared_writes LIKE ? AND id = run_id AND owner = ? ORDER BY number`,
+    ...[workflow, now, `%"${fingerprint}"%`, owner],
+  );
+  return rows.filter((row) => row.name === (name ?? null)).map(({ id }) => id);
 }

@@ -107,6 +107,11 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
       patch TEXT NOT NULL,
       PRIMARY KEY (run_id, name, series, number)
     );`,
+  // How a run finds the same write in its caller's other runs.
+  ({ time }) => `
+    ALTER TABLE heads ADD COLUMN shared_writes TEXT;
+    ALTER TABLE heads ADD COLUMN shared_until ${time};
+    CREATE INDEX heads_sharing ON heads (workflow_name, shared_until) WHERE shared_until IS NOT NULL;`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

@@ -17,7 +17,7 @@ export interface Owner {
   committed(change: Advance): void;
   /** The ledger failed while it took this change, and may hold it all the same. */
   unconfirmed(change: Advance): void;
-  /** An amendment waits, and goes in with the next input. */
+  /** An amendment waits. If the ledger does not take it now, it goes in with the next input. */
   amended(): void;
 }
 
@@ -30,6 +30,7 @@ export function mayPass(error: unknown): boolean {
 export class Keeper {
   readonly #setting: Setting;
   readonly #owner: Owner;
+  readonly #caller: Pick<StoredRun, "owner" | "name">;
   /** Of its own, since a keeper that waits for a late answer may outlive its place in the process. */
   readonly #holder = newHolder();
   readonly #amendments: Input[] = [];
@@ -44,6 +45,7 @@ export class Keeper {
   constructor(setting: Setting, stored: StoredRun, owner: Owner, { isNew }: { isNew: boolean }) {
     this.#setting = setting;
     this.#owner = owner;
+    this.#caller = { owner: stored.owner, name: stored.name };
     this.#isChecked = isNew;
     this.run = runOf(stored);
     this.head = { revision: stored.revision, step: stored.step, lease: stored.lease };
@@ -67,6 +69,8 @@ export class Keeper {
   amend(input: Input): void {
     this.#amendments.push(input);
     this.#owner.amended();
+    // At once, since a client that has left may be in another run by the next turn of the event loop. The owner retries.
+    if (input.type !== "tick") this.apply(() => undefined, { fresh: false }).catch(() => {});
   }
 
   /** From now on it records late answers, and leaves what follows from them to others. */
@@ -154,7 +158,7 @@ export class Keeper {
         ? { ...input, history: await readHistory(setting.ledger, run.id), lastStep: head.step }
         : input;
     const isFree = rival === undefined && this.#isChecked && !this.#isRetired;
-    const change = await judge(setting, { run, now, isFree }, informed);
+    const change = await judge(setting, { run, caller: this.#caller, now, isFree }, informed);
 
     if (change.run !== run || change.events.length) {
       if (change.run.digest !== run.digest) await saveWorkflow(setting);

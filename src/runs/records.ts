@@ -15,6 +15,7 @@ import {
   statusOf,
   unansweredWrites,
   wakeAt,
+  writesToShare,
 } from "../states/index.js";
 import { LEASE_MS } from "./leases.js";
 import type { Setting } from "./setting.js";
@@ -45,6 +46,7 @@ export function toRecord(setting: Setting, run: Run, now: number, holder: string
       fingerprint: ledger.fingerprint(requestKey(use, args)),
       inDoubt,
     })),
+    sharedWrites: writesToShare(run, now).map(({ key, until }) => ({ fingerprint: ledger.fingerprint(key), until })),
   };
 }
 

@@ -12,6 +12,7 @@ import { seekApproval } from "./approvals.js";
 import { MOVED_ON } from "./call-off.js";
 import { callOf, currentJob, readySend, replyOf, sendId, unsent } from "./job.js";
 import { itemsOf, lookUp, type Wanted } from "./look-ups.js";
+import { repeatsOpenWrite } from "./other-runs.js";
 import { barToWriting, conclude, progress } from "./progress.js";
 import { notOffered } from "./receive.js";
 import { asMeant, verdictOf } from "./verdict.js";
@@ -33,12 +34,15 @@ export function examine(draft: Draft, job: Job): void {
   }
 
   const wanted: Wanted = { requests: new Map(), concurrency: each?.concurrency ?? 1 };
-  const sends = items
-    .map((item) => {
-      const send = attempt(() => prepare(draft, job, call, item, wanted));
-      return send instanceof EvaluationError ? unsent(job.given, unchecked(job, send), itemName(item)) : send;
-    })
-    .filter((send) => send !== undefined);
+  const prepared = items.map((item) => {
+    const send = attempt(() => prepare(draft, job, call, item, wanted));
+    return send instanceof EvaluationError ? unsent(job.given, unchecked(job, send), itemName(item)) : send;
+  });
+  if (prepared.includes("repeats_open_write")) {
+    draft.removeJob(job);
+    draft.emit({ type: "await_turn", id: job.id, isRepeat: true, isElsewhere: true });
+    return;
+  }
   if (wanted.requests.size) {
     const asking: Job = { ...job, askedAt: asked.now };
     draft.saveJob(asking);
@@ -47,6 +51,7 @@ export function examine(draft: Draft, job: Job): void {
     return;
   }
 
+  const sends = prepared.filter((send) => typeof send !== "string");
   const examined: Job = { ...job, facts: undefined, sends, batch: each ? true : undefined };
   const approval = attempt(() => seekApproval(draft, examined, call));
   if (approval === "granted") progress(draft, examined);
@@ -96,8 +101,14 @@ function momentAsked({ gate, run, now }: Draft, { askedAt = now }: Job): Moment 
   return { gate, run, now: askedAt };
 }
 
-/** Undefined while a look-up is wanted. */
-function prepare(draft: Draft, job: Job, call: Call, item: Json | undefined, wanted: Wanted): Send | undefined {
+/** One send, or what it must wait for. */
+function prepare(
+  draft: Draft,
+  job: Job,
+  call: Call,
+  item: Json | undefined,
+  wanted: Wanted,
+): Send | "wants_look_up" | "repeats_open_write" {
   const { given, use } = job;
   const asked = momentAsked(draft, job);
   const named = itemName(item);
@@ -105,10 +116,12 @@ function prepare(draft: Draft, job: Job, call: Call, item: Json | undefined, wan
   const args = isBound
     ? { ...given, ...evaluateAll(asked, call.with, callScope(asked, call, { ...named, args: given })) }
     : given;
+  // Checked first, so that a call which waits does not make its look-ups again and again, or use up its approval.
+  if (repeatsOpenWrite(draft, job, { use, arguments: args })) return "repeats_open_write";
 
   for (const source of call.lookUps) {
     const found = lookUp(asked, source, { call, names: { ...named, args }, facts: job.facts ?? {}, wanted });
-    if (found === undefined) return undefined;
+    if (found === undefined) return "wants_look_up";
     named[source.name] = found;
   }
 

@@ -16,7 +16,7 @@ import type { Situation, Space } from "./space.js";
  *
  * INVARIANT: every field of a run that can change what is sent is in the key. These are not:
  * - `lastWrite`, `refusedSteps`, `hasHooks`, a job's `unheard`, and the times of past events, which only reach replies and hooks;
- * - `uncollected`, `refusalsInARow` and `usedAt`, which are reset, or which no explored rule reads;
+ * - `uncollected`, `collected`, `refusalsInARow` and `usedAt`, which are reset, or which no explored rule reads;
  * - a minion's budgets, attempts, earlier writes and wait for a person, since it may fail or idle at any time;
  * - `model`, `patient`, `restores` and `undoes`, which only inputs that no proof covers can set.
  */
