@@ -41,6 +41,10 @@ test.for([
   ["doubt", /^never twice: .* was carried out twice/],
   ["open_writes", /^never twice: .* while another run had it in doubt/],
   ["hand_over", /^never twice: .* was carried out twice/],
+  ["bridge_errors", /^never twice: .* was carried out twice/],
+  ["shared_writes", /^never twice: .*"ann.1".* was carried out twice/],
+  ["minion_writes", /^never twice: bank.ship .* was carried out twice/],
+  ["owner", /^callers stay apart/],
   ["redaction", /^no secret at rest/],
   ["patch", /^reads back as committed/],
 ])("the checkers notice when the safeguard %s is taken away", { timeout: 300_000 }, async ([without, finding]) => {

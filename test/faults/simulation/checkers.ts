@@ -1,5 +1,5 @@
 import { unansweredWrites } from "../../../src/states/index.js";
-import { writeId } from "./history.js";
+import { callerOf, writeId } from "./history.js";
 import { ALLOWED_IN, PASSWORD, TIMER_MS } from "./workflows.js";
 import type { World } from "./world.js";
 
@@ -64,7 +64,9 @@ function* noLostUpdate({ history }: World) {
     if (events.some(wasCutShort)) continue;
     const effects = history.effects.filter(({ runId }) => runId === id);
     const payments = effects.filter(({ use }) => use === "bank.pay").map(({ arguments: args }) => args.ref);
-    const paid = payments.length - effects.filter(({ arguments: args }) => payments.includes(args.of)).length;
+    const collected = events.filter(({ data }) => data.fromRun && data.outcome === "success").length;
+    const paid =
+      payments.length + collected - effects.filter(({ arguments: args }) => payments.includes(args.of)).length;
     if (run.vars.paid !== paid) yield `${name} counts ${run.vars.paid} payments, and the upstream ${paid}`;
   }
 }
@@ -122,10 +124,11 @@ function* neverTwice({ history }: World) {
   const standing = new Set();
   for (const effect of history.effects) {
     const { ref, of } = effect.arguments;
-    if (of !== undefined && !standing.delete(of)) yield `${of} was undone twice`;
+    const { owner } = callerOf(history.runs.get(effect.runId).name);
+    if (of !== undefined && !standing.delete(`${owner} ${of}`)) yield `${of} was undone twice`;
     if (ref === undefined || effect.use === "bank.label") continue;
-    if (standing.has(ref)) yield `${show(effect)} was carried out twice`;
-    standing.add(ref);
+    if (standing.has(`${owner} ${ref}`)) yield `${show(effect)} was carried out twice`;
+    standing.add(`${owner} ${ref}`);
   }
 
   let doubts = [];
@@ -142,6 +145,16 @@ function* neverTwice({ history }: World) {
       ...elsewhere,
       ...own.map((write) => ({ runId, id: write.id, what: show(write), since: sinceOf(write.id) })),
     ];
+  }
+}
+
+function* callersStayApart({ history }: World) {
+  const callerText = (runName) => JSON.stringify(callerOf(runName));
+  for (const { id, name } of history.runs.values()) {
+    for (const { data } of history.eventsOf(id).filter(({ data }) => data.fromRun)) {
+      const source = history.runs.get(data.fromRun).name;
+      if (callerText(source) !== callerText(name)) yield `${name} was given the result of a write of ${source}`;
+    }
   }
 }
 
@@ -182,6 +195,7 @@ export const CHECKERS = {
   "nothing lost": nothingLost,
   "reads back as committed": readsBackAsCommitted,
   "never twice": neverTwice,
+  "callers stay apart": callersStayApart,
   "no secret at rest": noSecretAtRest,
   "history only grows": historyOnlyGrows,
   "the file governs": theFileGoverns,

@@ -1,6 +1,7 @@
 import { PawlError } from "../../../src/common/errors.js";
 import type { RunHandle } from "../../../src/runs/index.js";
 import { unansweredWrites } from "../../../src/states/index.js";
+import { callerOf } from "./history.js";
 import { Process } from "./process.js";
 import { PASSWORD } from "./workflows.js";
 import type { World } from "./world.js";
@@ -25,8 +26,9 @@ export function withRun(process: Process, name: string, use) {
     let handle: RunHandle | undefined;
     try {
       if (process.isClosing) return await process.ended;
-      const id = await runs.newestNamed(name);
-      handle = await (id ? runs.open(id) : runs.start({ owner: "local", actor: "client", name, goal: name }));
+      const caller = callerOf(name);
+      const id = caller.name ? await runs.newestNamed(name) : world.history.runNamed(name)?.id;
+      handle = await (id ? runs.open(id) : runs.start({ ...caller, actor: "client", goal: name }));
       return await (process.isClosing ? process.ended : use(handle.host));
     } catch (error) {
       if (!(error instanceof PawlError)) world.history.surprises.push(error);

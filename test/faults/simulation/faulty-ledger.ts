@@ -3,7 +3,16 @@ import type { Commit, Ledger } from "../../../src/ledger/index.js";
 import type { Process } from "./process.js";
 import { weaken } from "./safeguards.js";
 
-const PASSED_ON = ["listRuns", "countStarts", "dueRuns", "eventsAfter", "saveWorkflow", "renewLeases"];
+const PASSED_ON = [
+  "listRuns",
+  "countStarts",
+  "dueRuns",
+  "eventsAfter",
+  "saveWorkflow",
+  "loadWorkflow",
+  "renewLeases",
+  "runsSharing",
+];
 
 /** The real ledger, as one process reaches it: with delays, outages, lost confirmations and named points. */
 export function faultyLedger(process: Process): Ledger {

@@ -1,4 +1,5 @@
 import { requestKey } from "../../../src/states/index.js";
+import { bridgeError, toolError } from "../../../src/tools/answers.js";
 import type { SendOptions, Toolbox } from "../../../src/tools/index.js";
 import type { Process } from "./process.js";
 import { CATALOG, READS } from "./workflows.js";
@@ -13,6 +14,8 @@ export function faultyToolbox(process: Process): Toolbox {
 
   /** Without the safeguard, a write that was lost passes for one that never left. */
   const lost = (code) => (world.options.without === "doubt" ? fault("unsent", "unavailable") : fault("lost", code));
+
+  const bridgeFault = () => (world.options.without === "bridge_errors" ? toolError : bridgeError)("Timed out.");
 
   function carryOut(request, write) {
     if (world.strikes("tool_error", name)) return { content: text("Declined."), isError: true };
@@ -40,8 +43,9 @@ export function faultyToolbox(process: Process): Toolbox {
       if (signal?.aborted) answer(fault("unsent", "cancelled"));
       signal?.addEventListener("abort", () => answer(fault("lost", "cancelled")));
 
-      const isLost = world.strikes("lost", name);
-      const arrives = !isLost || random.chance(0.5);
+      const loss =
+        (world.strikes("lost", name) && lost("unavailable")) || (world.strikes("bridge_error", name) && bridgeFault());
+      const arrives = !loss || random.chance(0.5);
       const tookMs = world.strikes("late", name)
         ? random.between(8000, 14_000)
         : random.between(1, world.strikes("slow", name) ? 7900 : 200);
@@ -50,7 +54,7 @@ export function faultyToolbox(process: Process): Toolbox {
       scheduler.after(arrivalMs, () => {
         const result = arrives && carryOut(request, write);
         tally.onItsWay--;
-        process.after(tookMs - arrivalMs, () => answer(isLost ? lost("unavailable") : { kind: "result", result }));
+        process.after(tookMs - arrivalMs, () => answer(loss || { kind: "result", result }));
       });
     });
   }

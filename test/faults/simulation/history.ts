@@ -20,7 +20,7 @@ export class History {
   readonly surprises = [];
 
   noteCommit({ runId, create, run: record, events, sync }, { revision, step }, at) {
-    const known = this.runs.get(runId) ?? { id: runId, name: create.name };
+    const known = this.runs.get(runId) ?? { id: runId, name: create.name ?? record.body.goal };
     const after = record?.body ?? known.run;
     this.commits.push({ at, runId, before: known.run, after, events, sync });
     this.runs.set(runId, { ...known, run: after, record: record ?? known.record, revision, step });
@@ -38,6 +38,10 @@ export class History {
       });
   }
 
+  runNamed(name) {
+    return [...this.runs.values()].find((run) => run.name === name);
+  }
+
   eventsOf(runId) {
     return this.commits.flatMap((commit) => (commit.runId === runId ? commit.events : []));
   }
@@ -45,4 +49,10 @@ export class History {
 
 export function writeId(runId, { job, item }) {
   return `${runId} ${job} ${item ?? 0}`;
+}
+
+/** A run that the simulation calls `ann#2` has no name in the ledger, and is the second run of the caller `ann`. */
+export function callerOf(runName: string) {
+  const [owner, connection] = runName.split("#");
+  return connection ? { owner, name: undefined } : { owner: "local", name: runName };
 }

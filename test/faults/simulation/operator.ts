@@ -9,6 +9,8 @@ const actor = "operator";
 /** A person who decides approvals, meddles now and then, and settles doubts by asking the upstream what happened. */
 export async function operator(world: World, isNeeded: () => boolean) {
   const { random, scheduler, history } = world;
+  // After a rollback, a minion rightly knows of no earlier write.
+  const mayRollBack = world.versions[0].name !== "minions";
   let desk = new Process(world, "operator");
   while (isNeeded()) {
     await scheduler.sleep(random.between(200, 4000));
@@ -21,7 +23,7 @@ export async function operator(world: World, isNeeded: () => boolean) {
       if (input) {
         world.trace(actor, () => `${input.type} ${input.done ?? input.approve ?? ""} of ${name} at ${process.name}`);
         await withRun(process, name, (host) => host.operate(input));
-      } else if (world.strikes("rollback", actor)) {
+      } else if (mayRollBack && world.strikes("rollback", actor)) {
         const to = random.between(Math.max(1, step - 12), step);
         await withRun(someServer(world), name, (host) => host.rollBack({ to, writes: "undo", actor }));
       }

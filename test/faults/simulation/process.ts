@@ -2,7 +2,8 @@ import { createRedactor } from "../../../src/redact/index.js";
 import { Runs } from "../../../src/runs/index.js";
 import { faultyLedger } from "./faulty-ledger.js";
 import { faultyToolbox } from "./faulty-toolbox.js";
-import type { POINTS, World } from "./world.js";
+import { minion } from "./minion.js";
+import { LONGEST_HOLD_UP_MS, type POINTS, type World } from "./world.js";
 
 const never = () => new Promise<never>(() => {});
 
@@ -35,6 +36,7 @@ export class Process {
       workflow: world.random.pick(world.versions),
       ledger: faultyLedger(this),
       toolbox: role === "server" ? faultyToolbox(this) : undefined,
+      runMinion: (errand) => minion(this, errand),
       clock: { now: () => world.scheduler.now, after: (delayMs, action) => this.after(delayMs, action) },
       redactor: createRedactor({ fingerprint: world.ledger.fingerprint }),
       logger: { info: log, warn: log, error: log },
@@ -64,7 +66,7 @@ export class Process {
     if (this.isOver) return never();
     if (world.strikes("crash", this.name, point)) this.#end({ isKnown: world.random.chance(0.7) });
     else if (world.strikes("stall", this.name, point)) {
-      this.#stalledUntil = world.scheduler.now + world.random.between(12_000, 25_000);
+      this.#stalledUntil = world.scheduler.now + world.random.between(12_000, LONGEST_HOLD_UP_MS);
     }
     return this.pause();
   }

@@ -3,6 +3,7 @@ import { createRedactor } from "../../../src/redact/index.js";
 import { CHECKERS } from "./checkers.js";
 import { client, opportunist, someServer } from "./clients.js";
 import { operator } from "./operator.js";
+import { reconnectingClient } from "./reconnecting-client.js";
 import { type Options, World } from "./world.js";
 
 const STORM_MS = 40_000;
@@ -34,10 +35,12 @@ async function play(world: World) {
     return () => isDone;
   };
 
-  const runNames = ["first", random.pick(["first", "second"]), "second"].slice(0, random.between(2, 3));
-  const areAnswered = finishes(
-    Promise.all(runNames.map((name, index) => client(world, `client${index + 1}`, name, 3))),
-  );
+  const clients = [
+    client(world, "client1", "first", 3),
+    client(world, "client2", random.pick(["first", "second"]), 3),
+    random.chance(0.6) && (random.chance(0.7) ? reconnectingClient(world) : client(world, "client3", "second", 3)),
+  ];
+  const areAnswered = finishes(Promise.all(clients));
   const hasGivenUp = finishes(opportunist(world));
   let isOpen = true;
   const hasGoneHome = finishes(operator(world, () => isOpen));
@@ -49,7 +52,8 @@ async function play(world: World) {
 
   world.isCalm = true;
   const hasSwept = finishes(sweep(world, () => isOpen));
-  const isAtRest = ({ run, record }) => !run.jobs.length && run.frozen === undefined && record.wakeAt !== 0;
+  const isAtRest = ({ run, record }) =>
+    !run.jobs.length && !record.lease && run.frozen === undefined && record.wakeAt !== 0;
   const areAtRest = () => hasGivenUp() && [...history.runs.values()].every(isAtRest);
   if (!(await scheduler.runUntil(areAtRest, PATIENCE_MS))) return ["it all ends: a run never came to rest"];
 

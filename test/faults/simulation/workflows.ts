@@ -70,6 +70,16 @@ const SHAPES = {
       next: "open",
     },
   },
+  minions: {
+    open: { tools: { order, pay } },
+    fulfilling: {
+      minion: { model: "simulated", max_turns: 4, each: { in: ["a", "b"], concurrency: 2 } },
+      instructions: "Ship the item.",
+      tools: { ship: { use: "bank.ship", timeout: "8s", with: ofOrder("${{ item }}") } },
+      output: { type: "object", properties: { shipped: { type: "boolean" } } },
+      next: "open",
+    },
+  },
   regions: {
     open: { tools: { order, pay } },
     fulfilling: {
@@ -108,6 +118,7 @@ const SHAPES = {
 export const ALLOWED_IN = {
   desk: { "bank.pay": ["open"], "bank.refund": ["reviewing"] },
   pipeline: { "bank.pay": ["open"], "bank.ship": ["fulfilling"], "bank.refund": ["fulfilling"] },
+  minions: { "bank.pay": ["open"], "bank.ship": ["fulfilling"] },
   regions: { "bank.pay": ["open", "reviewing"], "bank.ship": ["shipping"] },
 };
 
@@ -124,6 +135,7 @@ function workflowsWith(vars) {
         name,
         description,
         servers: { bank: { command: "simulated" } },
+        models: { simulated: { provider: "openai-compatible", url: "http://127.0.0.1/v1", model: "simulated" } },
         vars: { paid: 0, order: 0, counted: 0, ...vars },
         limits: { answer_within: "5s" },
         notify: { use: "bank.page", with: { reason: "${{ result.reason }}" } },

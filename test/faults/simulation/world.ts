@@ -17,12 +17,17 @@ const RATES = {
   slow: 0.12,
   late: 0.08,
   tool_error: 0.08,
+  bridge_error: 0.05,
+  model_error: 0.05,
+  disconnect: 0.7,
   unusable: 0.04,
   cancel: 0.3,
   freeze: 0.1,
   rollback: 0.15,
   end: 0.03,
 };
+const HOLD_UPS = ["crash", "stall", "outage", "unconfirmed"];
+export const LONGEST_HOLD_UP_MS = 25_000;
 export const FAULTS = Object.keys(RATES) as Fault[];
 export const POINTS = [
   "before a commit",
@@ -35,7 +40,19 @@ export const POINTS = [
 export type Fault = keyof typeof RATES;
 
 /** What the wrappers can take away from pawl, to show that the checkers notice. */
-export type Safeguard = "revision" | "intent" | "sync" | "doubt" | "open_writes" | "hand_over" | "redaction" | "patch";
+export type Safeguard =
+  | "revision"
+  | "intent"
+  | "sync"
+  | "doubt"
+  | "open_writes"
+  | "bridge_errors"
+  | "hand_over"
+  | "shared_writes"
+  | "owner"
+  | "minion_writes"
+  | "redaction"
+  | "patch";
 
 export interface Options {
   readonly without?: Safeguard;
@@ -58,6 +75,7 @@ export class World {
   isCalm = false;
   ledgerAwayUntil = 0;
   #faults: Set<Fault>;
+  #heldUpUntil = -1;
 
   constructor(seed: number, ledger: Ledger, options: Options) {
     this.random = new Random(seed);
@@ -73,8 +91,14 @@ export class World {
     if (this.isCalm || !this.#faults.has(fault) || !this.random.chance(RATES[fault])) return false;
     const name = where ? `${fault} ${where}` : fault;
     this.struck.set(name, (this.struck.get(name) ?? 0) + 1);
+    if (HOLD_UPS.includes(fault)) this.#heldUpUntil = this.scheduler.now + LONGEST_HOLD_UP_MS;
     this.trace(who, () => `FAULT: ${name}`);
     return true;
+  }
+
+  /** Whether a fault may have kept some process from the ledger at any moment since `time`. */
+  wasHeldUpSince(time: number) {
+    return this.#heldUpUntil >= time;
   }
 
   trace(who: string, line: () => string) {
