@@ -14,7 +14,7 @@ const SMALL_BYTES = 16 * 1024;
 /** With these keywords, the time that a check takes is not bounded by the size of the value. */
 const MAY_BE_SLOW = /"(?:pattern|patternProperties|format|\$ref)":/;
 const TIME_LIMIT_MS = 250;
-const BYTES_PER_FURTHER_MS = 4096;
+const BYTES_PER_FURTHER_MS = 8192;
 
 /** A JSON Schema, draft-07 or 2020-12, that is compiled when first used. */
 export class Schema {

@@ -19,6 +19,8 @@ const CASES = [
   ["!has(order.blocked)", typed("Error: no such order"), false],
   ["!has(order.blocked)", typed(ORDERS), false],
   ["!has(order.blocked)", untyped(ORDERS), false],
+  ["!order.?blocked.orValue(false)", untyped(ORDERS), false],
+  ["!order.?blocked.orValue(false)", typed(ORDERS), false],
   ["!has(order.blocked)", untyped({ result: BLOCKED }), false],
   ["!order.?blocked.orValue(false)", typed(BLOCKED), false],
   ["!('blocked' in order)", typed(BLOCKED), false],
@@ -49,17 +51,21 @@ const CASES = [
 const TOOLS = [{ name: "get", annotations: { readOnlyHint: true } }];
 const get = (answer, more) => ({ use: "up.get", with: { answer }, ...more });
 
-test("a look-up has the value that the tool meant, unless the file reads it as it came", async () => {
+test("a look-up has the value that the tool meant, also in a replay, unless the file reads it as it came", async () => {
   const tools = CASES.map(([that, answer], index) => [
     `t${index}`,
     { look_up: { order: get(answer) }, require: [{ that, else: "No." }] },
   ]);
-  const { connect, file } = scripted(TOOLS, { tools: Object.fromEntries(tools) });
+  const { connect, file, pawl } = scripted(TOOLS, { tools: Object.fromEntries(tools) });
   const agent = await connect(file);
   for (const [index, [that, answer, holds]] of CASES.entries()) {
     const { outcome } = await agent.call(`t${index}`);
     expect.soft(outcome, `${that} on ${JSON.stringify(answer)}`).toBe(holds ? "success" : "refused");
   }
+
+  const { run } = await agent.call("pawl_status");
+  const refused = CASES.filter(([, , holds]) => !holds).length;
+  expect((await pawl("replay", file, "--run", run)).stdout).toContain(`${CASES.length} calls: ${refused} refused`);
 });
 
 test("so has a result: in failed_when, under each, and through variables", async () => {

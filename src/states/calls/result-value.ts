@@ -52,7 +52,7 @@ function hasBareText({ result: inner }: { result: Json }, result: ToolResult): b
 function elementsOf(texts: readonly string[], reads: readonly Read[]): Json[] | undefined {
   const uses = usesOfWhole(reads);
   const itemReads = reads.filter(({ path }) => path[0] === ITEM);
-  if (!itemReads.length && !uses.has("size")) return undefined;
+  if (!uses.has("size") && !reads.some(({ path }) => path.length)) return undefined;
   const elements = texts.map(parseText);
   if (elements.length === 1) {
     // One object is a list of one only if it has a field that is read of the elements, as an error object would not.

@@ -35,7 +35,7 @@ class ReadCollector {
 
   constructor(workflow: Workflow) {
     this.#workflow = workflow;
-    for (const { that, else: text, at } of workflow.invariants) this.#visit([that, text], at, this.#inRun);
+    for (const { that, else: text, at } of workflow.invariants) this.#visit([that, text], [...at, "that"], this.#inRun);
     for (const state of workflow.states.values()) this.#visitState(state);
     for (const call of workflow.calls.values()) this.#visitCall(call);
     // The list grows while it is walked, when one variable is set from another.
@@ -69,7 +69,7 @@ class ReadCollector {
   #visitState({ instructions, next, minion, at }: State): void {
     const sink = this.#withItem(minion?.each, at, this.#inRun);
     for (const { when, text } of instructions) this.#visit([when, text], [...at, "instructions"], sink);
-    for (const edge of next) this.#visit([edge.when], edge.at, this.#inRun);
+    for (const edge of next) this.#visit([edge.when], [...edge.at, "when"], this.#inRun);
   }
 
   #visitCall(call: Call): void {
@@ -98,7 +98,7 @@ class ReadCollector {
     for (const { use } of call.lookUps) reads.lookUps.set(use, []);
     for (const lookUp of call.lookUps)
       this.#visit(Object.values(lookUp.with), lookUp.at, this.#withItem(lookUp.each, lookUp.at, perItem));
-    for (const { that, else: text, at } of call.require) this.#visit([that, text], at, perItem);
+    for (const { that, else: text, at } of call.require) this.#visit([that, text], [...at, "that"], perItem);
     const sites: Record<string, Site[]> = {
       when: [call.when],
       description: [call.description],
@@ -124,7 +124,7 @@ class ReadCollector {
   }
 
   #visitChange({ set, goto }: Change, at: Path, sink: Sink): void {
-    for (const edge of goto) this.#visit([edge.when], edge.at, sink);
+    for (const edge of goto) this.#visit([edge.when], [...edge.at, "when"], sink);
     for (const [name, template] of Object.entries(set)) {
       const follow = (read: Read) => this.#tracer.template(template, read, sink);
       this.#setters.set(name, [...(this.#setters.get(name) ?? []), follow]);
