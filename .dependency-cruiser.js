@@ -1,4 +1,4 @@
-/** The folders that each folder of `src/` may import, beside `common`. Front ends (`cli`, `tui`) may import any. */
+/** The folders that each folder of `src/` may import, beside `common`. `cli` may import any, and none may import it. */
 const mayImport = {
   common: [],
   workflow: [],
@@ -15,6 +15,8 @@ const mayImport = {
   operator: ["workflow", "states", "redact", "ledger", "runs", "analysis"],
   app: ["workflow", "redact", "tools", "ledger", "runs", "minions"],
   daemon: ["workflow", "states", "redact", "ledger", "runs", "operator", "server", "minions", "app"],
+  terminal: ["operator"],
+  tui: ["operator", "terminal"],
 };
 
 const tests = "\\.test\\.ts$";

@@ -1,7 +1,8 @@
 import { CommanderError } from "commander";
 import { type ErrorCode, PawlError } from "../common/errors.js";
 import { printable } from "../common/printable.js";
-import { paint, printJson } from "./output.js";
+import { paint } from "../terminal/style.js";
+import { printJson } from "./output.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, waiting: 3 } as const;
 

@@ -3,9 +3,10 @@ import { Socket } from "node:net";
 import { Command } from "commander";
 import { PawlError } from "../common/errors.js";
 import { VERSION } from "../common/version.js";
+import { stdout } from "../terminal/style.js";
 import { COMMANDS } from "./commands/index.js";
 import { reportFailure } from "./exit.js";
-import { flushed, stdout } from "./output.js";
+import { flushed } from "./output.js";
 
 const program = new Command("pawl")
   .description(

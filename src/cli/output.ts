@@ -3,8 +3,6 @@ import { stripVTControlCharacters } from "node:util";
 import { printable } from "../common/printable.js";
 import { paint, stdout } from "../terminal/style.js";
 
-export { localTime, paint, paintOutcome, paintStatus, type Style, stdout } from "../terminal/style.js";
-
 /** Sends all that other code prints to stderr, since stdout is the protocol's or the result's. */
 export function reserveStdout(): void {
   Object.defineProperty(process, "stdout", { value: process.stderr });

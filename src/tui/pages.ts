@@ -1,13 +1,6 @@
-import {
-  approvalFacts,
-  doubtFacts,
-  type Facts,
-  resolveCommand,
-  runAndWorkflow,
-  runFacts,
-} from "../cli/operating/facts.js";
-import { localTime } from "../cli/output.js";
 import type { LogEvent, RunAtStep, RunDetail } from "../operator/client.js";
+import { approvalFacts, doubtFacts, type Facts, resolveCommand, runAndWorkflow, runFacts } from "../terminal/facts.js";
+import { localTime } from "../terminal/style.js";
 import type { Page } from "./reader.js";
 import { toolsOf } from "./tools-of.js";
 import type { Waiting } from "./waiting.js";

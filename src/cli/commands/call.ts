@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
+import { paintOutcome } from "../../terminal/style.js";
 import { loadWorkflow, type ToolResult } from "../../workflow/index.js";
 import { mayNeedServer } from "../../workflow/needed-servers.js";
 import { addCommand, type CommonOptions } from "../command.js";
@@ -9,7 +10,7 @@ import { EXIT, exitCodeOf } from "../exit.js";
 import { hosting } from "../hosting.js";
 import { readJsonArgument } from "../json-argument.js";
 import { notEmpty } from "../option-values.js";
-import { paintOutcome, print, printJson } from "../output.js";
+import { print, printJson } from "../output.js";
 import { type StartOptions, startingVars, withStartOptions } from "../run-options.js";
 
 export function register(program: Command): void {

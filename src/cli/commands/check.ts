@@ -4,6 +4,7 @@ import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import type { Redactor } from "../../redact/index.js";
 import { passingRedactor, survey } from "../../setup/survey.js";
+import { paint } from "../../terminal/style.js";
 import { loadModule, type ToolboxOptions } from "../../tools/index.js";
 import {
   checkAgainstCatalog,
@@ -16,7 +17,7 @@ import {
 import { inOrder } from "../../workflow/source/yaml.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
-import { paint, print, printJson, reserveStdout } from "../output.js";
+import { print, printJson, reserveStdout } from "../output.js";
 
 const STYLES = { error: "red", warning: "yellow", place: "bold", gutter: "dim", hint: "cyan" } as const;
 

@@ -7,10 +7,11 @@ import { stopSignal } from "../../common/stop-signal.js";
 import { type DaemonStatus, findDaemons, stopDaemon } from "../../daemon/control.js";
 import { launchDaemon, tellLauncher } from "../../daemon/launch.js";
 import type { ViewChoice } from "../../server/views.js";
+import { paint } from "../../terminal/style.js";
 import { formatDuration } from "../../workflow/duration.js";
 import { addCommand, addGroup, type CommonOptions, collect } from "../command.js";
 import { positiveDurationMs, wholeNumber } from "../option-values.js";
-import { paint, print, printJson, printTable, reserveStdout } from "../output.js";
+import { print, printJson, printTable, reserveStdout } from "../output.js";
 import { viewOption } from "../view-option.js";
 
 interface Options extends CommonOptions {

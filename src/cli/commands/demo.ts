@@ -9,9 +9,10 @@ import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/typ
 import type { Command } from "commander";
 import type { JsonObject } from "../../common/json.js";
 import { VERSION } from "../../common/version.js";
+import { paint, paintOutcome } from "../../terminal/style.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
-import { paint, paintOutcome, print, printJson } from "../output.js";
+import { print, printJson } from "../output.js";
 
 /** The bundle's chunks all lie in dist/. */
 const DIST = dirname(fileURLToPath(import.meta.url));

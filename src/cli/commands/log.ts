@@ -3,10 +3,11 @@ import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import { hasEnded, type LogEvent, type OperatorClient } from "../../operator/client.js";
 import { eventLine } from "../../terminal/event-line.js";
+import { stdout } from "../../terminal/style.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { changes } from "../operating/changes.js";
 import { withSubject } from "../operating/with-operator.js";
-import { flushed, print, stdout } from "../output.js";
+import { flushed, print } from "../output.js";
 
 const LEAST_STEP_WIDTH = 3;
 

@@ -4,11 +4,12 @@ import { type Proof, prove } from "../../analysis/prove/index.js";
 import { namesNeverSent } from "../../analysis/prove/never-sent.js";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
+import { paint, type Style } from "../../terminal/style.js";
 import type { Claim, Workflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { positiveDurationMs } from "../option-values.js";
-import { paint, print, printJson, type Style, warn } from "../output.js";
+import { print, printJson, warn } from "../output.js";
 
 const COLOURS: Record<Proof["verdict"], Style> = { proved: "green", violated: "red", unknown: "yellow" };
 const INDENT = " ".repeat(10);

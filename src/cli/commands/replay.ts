@@ -16,10 +16,11 @@ import { printable } from "../../common/printable.js";
 import { findRun } from "../../operator/find-run.js";
 import { containsMask } from "../../redact/index.js";
 import { shorten } from "../../states/index.js";
+import { paint } from "../../terminal/style.js";
 import { unsetVariables } from "../../workflow/index.js";
 import { addCommand, type CommonOptions, collect } from "../command.js";
 import { EXIT } from "../exit.js";
-import { paint, print, printJson, warn } from "../output.js";
+import { print, printJson, warn } from "../output.js";
 import { ProgressBar } from "../progress.js";
 
 interface Options extends CommonOptions {

@@ -6,6 +6,7 @@ import type { OperatorClient, RunDetail } from "../../operator/client.js";
 import type { RunView } from "../../runs/index.js";
 import { LOCAL_OWNER } from "../../server/index.js";
 import { nextDeadline } from "../../states/index.js";
+import { localTime } from "../../terminal/style.js";
 import { loadWorkflow, type Workflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
@@ -14,7 +15,7 @@ import { connectOperator, localOperator } from "../operating/connection.js";
 import { EventTrail } from "../operating/event-trail.js";
 import { printRun } from "../operating/print-run.js";
 import { notEmpty } from "../option-values.js";
-import { localTime, printJson } from "../output.js";
+import { printJson } from "../output.js";
 import { type StartOptions, startingVars, withStartOptions } from "../run-options.js";
 
 interface RunOptions extends CommonOptions, StartOptions {

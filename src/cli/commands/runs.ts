@@ -1,11 +1,12 @@
 import { type Command, Option } from "commander";
 import { printable } from "../../common/printable.js";
 import { type RunQuery, type RunSummary, STATUSES, shortId } from "../../operator/client.js";
+import { localTime, paintStatus } from "../../terminal/style.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { printRun, statesOf } from "../operating/print-run.js";
 import { withOperator, withSubject } from "../operating/with-operator.js";
 import { wholeNumber } from "../option-values.js";
-import { localTime, paintStatus, print, printJson, printTable } from "../output.js";
+import { print, printJson, printTable } from "../output.js";
 
 export function register(program: Command): void {
   addCommand(program, "runs", { summary: "list the runs, newest first", example: "pawl runs --status waiting" })

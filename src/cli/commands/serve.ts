@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { LOCAL_OWNER, McpSession, serveStdio, type ViewChoice } from "../../server/index.js";
+import { stdout } from "../../terminal/style.js";
 import { loadWorkflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { hosting } from "../hosting.js";
 import { notEmpty } from "../option-values.js";
-import { stdout } from "../output.js";
 import { type StartOptions, startingVars, withStartOptions } from "../run-options.js";
 import { viewOption } from "../view-option.js";
 

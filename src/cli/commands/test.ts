@@ -2,9 +2,10 @@ import type { Command } from "commander";
 import { loadRules } from "../../analysis/load-rules.js";
 import { findScenarioFile, runScenarioFile, type ScenarioResult } from "../../analysis/scenarios/index.js";
 import { printable } from "../../common/printable.js";
+import { paint } from "../../terminal/style.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
-import { paint, print, printJson } from "../output.js";
+import { print, printJson } from "../output.js";
 
 export function register(program: Command): void {
   addCommand(program, "test <workflow> [scenarios...]", {

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { printable } from "../../common/printable.js";
 import type { TokenRequest, TokenSummary } from "../../operator/client.js";
+import { localTime } from "../../terminal/style.js";
 import { addCommand, addGroup, type CommonOptions } from "../command.js";
 import { withOperator } from "../operating/with-operator.js";
-import { localTime, print, printJson, printTable } from "../output.js";
+import { print, printJson, printTable } from "../output.js";
 
 export function register(program: Command): void {
   const example = "pawl token create --role agent --workflow pronto";

@@ -3,12 +3,13 @@ import { isJsonObject } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import type { OfferedTool } from "../../states/index.js";
+import { paint } from "../../terminal/style.js";
 import { loadWorkflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { hosting } from "../hosting.js";
 import { notEmpty } from "../option-values.js";
-import { paint, print, printJson, printTable } from "../output.js";
+import { print, printJson, printTable } from "../output.js";
 
 export function register(program: Command): void {
   addCommand(program, "tools <workflow>", {

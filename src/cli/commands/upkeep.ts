@@ -3,12 +3,13 @@ import { counted } from "../../common/counted.js";
 import { printable } from "../../common/printable.js";
 import { copyLedger } from "../../ledger/index.js";
 import type { Verification } from "../../operator/client.js";
+import { paint } from "../../terminal/style.js";
 import { formatDuration } from "../../workflow/index.js";
 import { addCommand, addGroup, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { withOperator, withSubject } from "../operating/with-operator.js";
 import { durationMs } from "../option-values.js";
-import { flushed, paint, print, printJson, printTable } from "../output.js";
+import { flushed, print, printJson, printTable } from "../output.js";
 
 export function register(program: Command): void {
   addCommand(program, "verify [run]", {

@@ -1,10 +1,11 @@
 import type { Json } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import type { ActionResult, PendingApproval, RunDetail, RunSummary, WriteInDoubt } from "../../operator/client.js";
+import { approvalFacts, doubtFacts, type Facts, resolveCommand, runFacts } from "../../terminal/facts.js";
+import { paint, paintOutcome, paintStatus } from "../../terminal/style.js";
 import type { CommonOptions } from "../command.js";
 import { exitCodeOf } from "../exit.js";
-import { paint, paintOutcome, paintStatus, print, printJson, printTable, warn } from "../output.js";
-import { approvalFacts, doubtFacts, type Facts, resolveCommand, runFacts } from "./facts.js";
+import { print, printJson, printTable, warn } from "../output.js";
 
 const WORK_DUE = "Calls are due, and are left to whichever process serves the run.";
 

@@ -3,9 +3,10 @@ import { isAbsolute } from "node:path";
 import { PawlError } from "../../common/errors.js";
 import { resolveLocation } from "../../ledger/index.js";
 import type { OperatorClient } from "../../operator/client.js";
+import { stdout } from "../../terminal/style.js";
 import type { CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
-import { stdout, warn } from "../output.js";
+import { warn } from "../output.js";
 import { connectOperator } from "./connection.js";
 
 type Work = (client: OperatorClient, signal: AbortSignal) => Promise<void>;

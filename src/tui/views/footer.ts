@@ -1,7 +1,7 @@
 import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
-import { paint } from "../../cli/output.js";
 import { printable } from "../../common/printable.js";
+import { paint } from "../../terminal/style.js";
 import { explain, type Prompt, type Session } from "../session.js";
 import { brief, fit, wrap } from "../text.js";
 

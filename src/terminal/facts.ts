@@ -1,6 +1,6 @@
 // What the commands and the terminal view both say of a run. None of it has been through `printable` yet.
-import type { OfRun, PendingApproval, RunDetail, WriteInDoubt } from "../../operator/client.js";
-import { localTime } from "../output.js";
+import type { OfRun, PendingApproval, RunDetail, WriteInDoubt } from "../operator/client.js";
+import { localTime } from "./style.js";
 
 /** By label. One that is null or empty is not shown. */
 export type Facts = Readonly<Record<string, string | null>>;
