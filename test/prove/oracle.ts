@@ -56,18 +56,18 @@ export function breaks(claim, history, workflow) {
     }
     if (claim.kind === "only_after") {
       const neverLeft = (other) => past.some(({ answer, effect }) => effect === other && answer?.kind === "unsent");
-      const spoiled = past.findLastIndex(
-        (entry) => claim.notSince.includes(entry.sent?.use) && !neverLeft(entry.effect),
+      const spoils = (entry) => claim.notSince.includes(entry.sent?.use) && !neverLeft(entry.effect);
+      const spoiled = past.findLastIndex(spoils);
+      // The upstream may have made its check at any time after it was asked, and so before a write that was sent later.
+      const written = past.findLastIndex(
+        (entry) => spoils(entry) && entry.effect.type === "send" && entry.effect.job.writes,
       );
-      // The upstream may have made its check at any time after the call for it was sent.
-      const askedSince = past.slice(spoiled + 1).filter((entry) => entry.sent?.use === claim.tool);
+      const askedSince = past
+        .slice(written + 1)
+        .flatMap(({ sent, effect }) => (sent?.use === claim.tool ? effect.job.id : []));
       return !past
         .slice(spoiled + 1)
-        .some(
-          (entry) =>
-            succeededUse(entry) === claim.tool &&
-            askedSince.some(({ effect }) => effect.job.id === entry.event.data.job),
-        );
+        .some((entry) => succeededUse(entry) === claim.tool && askedSince.includes(entry.event.data.job));
     }
 
     const events = past.flatMap(({ event }) => event ?? []);

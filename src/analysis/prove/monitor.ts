@@ -19,7 +19,7 @@ export interface Memory {
   readonly isFresh: boolean;
   /** Sends of `not_since` that may yet turn out never to have left. */
   readonly spoilers: readonly { readonly job: string; readonly index: number }[];
-  /** Jobs that were under way when one of `not_since` was sent. What they report may date from before it. */
+  /** Jobs that were under way when a write of `not_since` was sent. What they report may date from before it. */
   readonly overtaken: readonly string[];
   /** `approved`: the jobs that a person has released. */
   readonly approved: readonly string[];
@@ -130,10 +130,11 @@ export class Monitor {
   #noteFreshness(effect: Effect & { type: "send" | "look_up" }, use: string, { jobs }: Run): void {
     const { claim } = this;
     if (claim.kind !== "only_after") return;
-    const { id, detached } = effect.job;
+    const { id, detached, writes } = effect.job;
     if (use === claim.tool) this.#update({ overtaken: this.#memory.overtaken.filter((job) => job !== id) });
     if (!claim.notSince.includes(use)) return;
-    this.#update({ overtaken: jobs.map((job) => job.id).filter((job) => job !== id) });
+    if (writes && effect.type === "send")
+      this.#update({ overtaken: jobs.map((job) => job.id).filter((job) => job !== id) });
     if (!this.#memory.isFresh) return;
     if (effect.type === "look_up" || detached) this.#update({ isFresh: false });
     else this.#update({ spoilers: [...this.#memory.spoilers, { job: id, index: effect.index }] });
