@@ -49,8 +49,7 @@ function lintCall(call: Call, context: Context): boolean {
     met.push(holds(guard.that));
   }
   const { approval, failedWhen, at } = call;
-  if (approval?.when && !approval.when.holdsIfUndecided)
-    isEverTrue({ that: approval.when, at: [...at, "approval", "when"] }, met, context);
+  if (approval?.when) isEverTrue({ that: approval.when, at: [...at, "approval", "when"] }, met, context);
   if (failedWhen) isEverTrue({ that: failedWhen, at: [...at, "failed_when"] }, [], context);
   return true;
 }

@@ -66,7 +66,7 @@ function valuesOf({ source, isConstant, expressions: [only] }: Template, possibl
 }
 
 /** What an expression can evaluate to, or undefined when that is not known. */
-export function outcomesOf(ast: Ast, source: string, possible: Possible): Json[] | undefined {
+function outcomesOf(ast: Ast, source: string, possible: Possible): Json[] | undefined {
   if (ast.op === "?:") {
     const [yes, no] = [outcomesOf(ast.args[1], source, possible), outcomesOf(ast.args[2], source, possible)];
     return yes && no && [...yes, ...no];

@@ -1,4 +1,5 @@
 import {
+  contains,
   type Domain,
   FAILS,
   isNarrower,
@@ -13,7 +14,7 @@ import {
   VALUE,
 } from "./domain.js";
 import { EQUAL, mayFail, ORDER, SELECT, WITHIN } from "./operators.js";
-import type { Source, Term, Terms } from "./terms.js";
+import { compute, type Outcome, type Source, type Term, type Terms } from "./terms.js";
 
 export type Known = ReadonlyMap<Term, Domain>;
 export type Fact = readonly [Term, Domain];
@@ -146,6 +147,33 @@ export class Branch {
     });
   }
 
+  /** Whether some text meets all that is known of how this term compares with texts that are written out. */
+  #fitsTextBounds(subject: Term): boolean {
+    const bounds = [...this.known].filter(
+      ([{ operator, parts }, relation]) =>
+        operator === ORDER &&
+        !mayFail([relation]) &&
+        parts.includes(subject) &&
+        parts.some(({ value }) => typeof value === "string"),
+    );
+    const texts = bounds.flatMap(([{ parts }]) =>
+      parts.flatMap(({ value }) => (typeof value === "string" ? value : [])),
+    );
+    // The least text that meets them is empty, or is a bound or the text just after one.
+    const samples = this.domainOf(subject).only ?? ["", ...texts, ...texts.map((text) => `${text}\0`)];
+    const meets = (sample: Outcome) =>
+      bounds.every(([{ parts }, relation]) =>
+        contains(
+          relation,
+          compute(
+            ORDER,
+            parts.map((part) => (part === subject ? sample : part.value)),
+          ),
+        ),
+      );
+    return samples.some(meets);
+  }
+
   /** Carries bounds across the comparisons that are known to hold, and paths from a folder to those around it. */
   #infer(): boolean {
     let isNews = false;
@@ -158,6 +186,8 @@ export class Branch {
       if (!left || !right) continue;
       if (operator === WITHIN && this.#isWithinSubfolder(left, right)) narrow(term, of(TRUE));
       if (operator !== EQUAL && operator !== ORDER) continue;
+      const subject = typeof left.value === "string" ? right : typeof right.value === "string" && left;
+      if (operator === ORDER && subject && !mayFail([relation]) && !this.#fitsTextBounds(subject)) throw IMPOSSIBLE;
       const [a, b] = [this.domainOf(left), this.domainOf(right)];
       if (operator === EQUAL && relation.kinds === TRUE) {
         narrow(left, b);
