@@ -24,6 +24,8 @@ export interface CallOptions {
   readonly meta?: JsonObject;
   /** Stands for the client, so that its leaving concerns no other client of the run. */
   readonly client?: object;
+  /** Whether the client sent it without waiting for the handshake, as a script does that pipes its requests in. */
+  readonly isPiped?: boolean;
 }
 
 export interface Answered {

@@ -150,7 +150,9 @@ export class Callers {
   leave(client: object | undefined): void {
     for (const caller of this.#callers.values()) {
       if (caller.isMinions || (client && caller.options?.client !== client)) continue;
-      caller.leave();
+      // A script's input ends before its write goes out, and it still reads the answer.
+      const readsOn = client && caller.options?.isPiped && !caller.hasWritten;
+      if (!readsOn) caller.leave();
       this.#reportListening(caller);
       if (caller.phase.is === "awaiting_turn" || caller.phase.is === "awaiting_approval") this.#cancel(caller);
     }

@@ -123,7 +123,8 @@ export class McpSession {
   async #answerCall({ id, params }: JSONRPCRequest, signal: Signal): Promise<Result> {
     if (typeof params?.name !== "string") throw new McpError(ErrorCode.InvalidParams, "A call needs a tool's name.");
     // An `initialize` that came with this call chooses the view, and the SDK has yet to read it.
-    if (!this.#server.getClientVersion()) await new Promise(setImmediate);
+    const isPiped = !this.#server.getClientVersion();
+    if (isPiped) await new Promise(setImmediate);
 
     const progressToken = params._meta?.progressToken;
     const report = (progress: Progress) => {
@@ -139,6 +140,7 @@ export class McpSession {
       tool: params.name,
       arguments: (params.arguments ?? {}) as Json,
       patient: true,
+      isPiped,
       signal,
       onProgress: progressToken === undefined ? undefined : report,
       askUser: this.#askUserFor(id),

@@ -1,6 +1,6 @@
 import { describe, test } from "vitest";
 import { openLedger } from "../../src/ledger/index.js";
-import { callStateless, startDaemon } from "../daemon/rig.js";
+import { callStateless, INITIALIZE, rpc, startDaemon } from "../daemon/rig.js";
 import { manualClock } from "../support/clock.js";
 import { served } from "../support/in-process.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";
@@ -49,6 +49,17 @@ test.concurrent.for([
   expect((await ledger.loadRun(repeat.run)).body.vars).toEqual({ receipt: "r1" });
   // Only the run that sent the write may take it back.
   expect(await ledger.eventsAfter(repeat.run, 0, { types: ["undo_saved"] })).toEqual([]);
+});
+
+test.concurrent("a script that pipes in the same write twice makes two", async (context) => {
+  const box = rig(context);
+  const workflow = box.workflow(paying("up.write"));
+  const requests = [INITIALIZE, rpc("tools/call", { name: "note", arguments: {} }, 2)];
+  const input = requests.map((request) => `${JSON.stringify(request)}\n`).join("");
+  for (const times of [1, 2]) {
+    await box.pawl("serve", workflow, "--tools", "dynamic", { input });
+    context.expect(box.sent()).toHaveLength(times);
+  }
 });
 
 describe.for([
