@@ -84,13 +84,14 @@ export function approvalOf(stored: StoredRun, approval: Approval): PendingApprov
 
 export function doubtsOf(stored: StoredRun): WriteInDoubt[] {
   const doubts = unansweredWrites(runOf(stored)).filter(({ inDoubt }) => inDoubt);
-  return doubts.map(({ id, job, use, arguments: args, send: { sentAt } }) => ({
+  return doubts.map(({ id, job, use, arguments: args, send: { sentAt, verdict } }) => ({
     id,
     ...ofRun(stored),
     tool: job.tool,
     use,
     arguments: args,
     sentAt: sentAt === undefined ? null : isoTime(sentAt),
+    reason: verdict?.message ?? null,
   }));
 }
 

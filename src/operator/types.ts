@@ -89,6 +89,8 @@ export interface WriteInDoubt extends OfRun {
   readonly use: string;
   readonly arguments: JsonObject;
   readonly sentAt: string | null;
+  /** Why its outcome is not known. */
+  readonly reason: string | null;
 }
 
 export interface Handoff extends OfRun {

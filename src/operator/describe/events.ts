@@ -137,7 +137,12 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
     }),
   },
   handed_over: {
-    line: (event) => [tool(event), value(event.arguments), ...ending(event), note("of the same call before")],
+    line: (event) => [
+      tool(event),
+      value(event.arguments),
+      ...ending(event),
+      note(`of the same call before${event.fromRun ? `, in the run ${event.fromRun}` : ""}`),
+    ],
     summary: ({ tool }) => ({
       icon: "repeat",
       verb: "Repeated",

@@ -65,6 +65,7 @@ export function DoubtCard({ doubt, showsRun = false }: { readonly doubt: WriteIn
       <p>
         This write was sent, and no answer was recorded. Look in the system that it went to, then say what happened.
       </p>
+      {doubt.reason && <p>{doubt.reason}</p>}
       <Value value={doubt.arguments} none="It has no arguments." />
     </Card>
   );
