@@ -169,6 +169,14 @@ describe.skipIf(!hasChromium)("the cockpit", () => {
       expect(await agent.names()).not.toContain("close");
       await confirm("Cancel");
       expect(await agent.call("echo")).toMatchObject({ status: "cancelled" });
+
+      await button(page, "Roll back").click();
+      const dialog = page.getByRole("dialog");
+      await textOf(dialog).toContain("The run has ended, and this revives it.");
+      await dialog.getByLabel("Writes since then").selectOption("undo");
+      await dialog.getByLabel("Afterwards").selectOption("ended");
+      await button(page, "Roll back run").click();
+      await page.getByText("The run's status stays cancelled.").waitFor();
     });
 
     test("of 20,000 events draws only the rows in view, and reaches any step", async () => {
