@@ -9,6 +9,7 @@ import {
   NULL,
   NUMBER,
   of,
+  STRING,
   soleValue,
   TRUE,
   VALUE,
@@ -187,7 +188,10 @@ export class Branch {
       if (operator === WITHIN && this.#isWithinSubfolder(left, right)) narrow(term, of(TRUE));
       if (operator !== EQUAL && operator !== ORDER) continue;
       const subject = typeof left.value === "string" ? right : typeof right.value === "string" && left;
-      if (operator === ORDER && subject && !mayFail([relation]) && !this.#fitsTextBounds(subject)) throw IMPOSSIBLE;
+      if (operator === ORDER && subject && !mayFail([relation])) {
+        narrow(subject, of(STRING));
+        if (!this.#fitsTextBounds(subject)) throw IMPOSSIBLE;
+      }
       const [a, b] = [this.domainOf(left), this.domainOf(right)];
       if (operator === EQUAL && relation.kinds === TRUE) {
         narrow(left, b);
