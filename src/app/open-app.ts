@@ -1,10 +1,11 @@
 import { type Clock, systemClock } from "../common/clock.js";
 import type { Ledger } from "../ledger/index.js";
 import { minionRunner } from "../minions/index.js";
-import { createLogger, createRedactor, type Logger, type Redactor } from "../redact/index.js";
+import { createExtensibleRedactor, createLogger, type Logger, type Redactor } from "../redact/index.js";
 import { Runs } from "../runs/index.js";
 import { createToolbox, type Hooks, type LocalTool, loadModule, type Toolbox } from "../tools/index.js";
 import type { Workflow } from "../workflow/index.js";
+import { accountsIn } from "./accounts.js";
 
 export interface AppOptions {
   readonly workflow: Workflow;
@@ -25,7 +26,7 @@ export interface App {
 
 /** Wires a workflow to its tools and a ledger. No upstream starts yet. `runs.close()` ends it. */
 export async function openApp({ workflow, ledger, tools, hooks, clock = systemClock }: AppOptions): Promise<App> {
-  const redactor = createRedactor({
+  const redactor = createExtensibleRedactor({
     ...workflow.redact,
     credentials: workflow.credentials,
     fingerprint: ledger.fingerprint,
@@ -33,7 +34,15 @@ export async function openApp({ workflow, ledger, tools, hooks, clock = systemCl
   const logger = createLogger(redactor);
   const module = workflow.module === undefined ? undefined : await loadModule(workflow.module);
   const localTools = { ...module?.tools, ...tools };
-  const toolbox = createToolbox({ servers: workflow.servers, localTools, maskText: redactor.maskText, logger, clock });
+  const accounts = accountsIn(ledger, workflow, redactor.addCredential);
+  const toolbox = createToolbox({
+    servers: workflow.servers,
+    localTools,
+    accounts,
+    maskText: redactor.maskText,
+    logger,
+    clock,
+  });
   const runMinion = minionRunner(workflow, clock);
   const observers = [module?.hooks ?? {}, hooks ?? {}].filter(({ onEnter, onExit }) => onEnter ?? onExit);
   return {

@@ -28,6 +28,7 @@ const TABLES = {
   workflows: ["digest"],
   workflow_uses: ["run_id", "digest"],
   tokens: ["id"],
+  logins: ["id"],
 };
 
 /** Copies a ledger as it is at one moment into an empty one, all or nothing. Rows are not rewritten, so chains hold. */

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../common/json.js";
+import type { LoginStore } from "../common/logins.js";
 import type { Redactor } from "../redact/index.js";
 
 /**
@@ -63,6 +64,8 @@ export interface Ledger {
   listTokens(): Promise<TokenGrant[]>;
   /** Resolves to whether there was such a token. */
   revokeToken(id: string): Promise<boolean>;
+
+  readonly logins: LoginStore;
 }
 
 export interface Commit {

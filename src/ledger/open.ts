@@ -4,6 +4,7 @@ import { RecentHeads } from "./heads.js";
 import { Keyring, readKeyCheck } from "./keyring.js";
 import type { Ledger } from "./ledger.js";
 import { type Environment, isPostgresUrl, resolveLocation } from "./location.js";
+import { createLoginStore } from "./logins.js";
 import { prune } from "./prune.js";
 import { NO_RUN } from "./rows.js";
 import {
@@ -103,6 +104,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     findToken: (token) => store.read(() => findToken(token)),
     listTokens: () => store.read(listTokens),
     revokeToken: (id) => store.write(() => revokeToken(id), { sync: true }),
+    logins: createLoginStore(store, keyring, watchers),
 
     verify: (runId) => verify(store, keyring, runId === null ? NO_RUN : runId),
     prune: ({ finishedBefore }) => prune(store, finishedBefore),

@@ -112,6 +112,15 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
     ALTER TABLE heads ADD COLUMN shared_writes TEXT;
     ALTER TABLE heads ADD COLUMN shared_until ${time};
     CREATE INDEX heads_sharing ON heads (workflow_name, shared_until) WHERE shared_until IS NOT NULL;`,
+  // OAuth logins to hosted servers. See logins.ts.
+  ({ time, id }) => `
+    CREATE TABLE logins (
+      id ${id} PRIMARY KEY,
+      workflow TEXT NOT NULL,
+      server TEXT NOT NULL,
+      sealed TEXT NOT NULL,
+      leased_until ${time} NOT NULL
+    );`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

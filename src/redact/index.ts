@@ -1,3 +1,4 @@
+export { createExtensibleRedactor, type ExtensibleRedactor } from "./extensible.js";
 export { isPaired } from "./labels.js";
 export { containsAny } from "./literals.js";
 export { createLogger, type Logger } from "./logger.js";

@@ -24,6 +24,7 @@ export interface Program {
 
 export interface Endpoint {
   readonly url: string;
+  readonly isSse: boolean;
   readonly headers: Readonly<Record<string, string>>;
 }
 
@@ -55,7 +56,7 @@ function endpointOf(written: JsonObject): Endpoint | undefined {
     ...textsOf(written.env_http_headers, reference),
     ...(bearer && { Authorization: `Bearer ${reference(bearer)}` }),
   };
-  return { url, headers };
+  return { url, headers, isSse: [written.type, written.transport].includes("sse") };
 }
 
 function programOf(written: JsonObject): Program | undefined {

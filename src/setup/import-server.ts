@@ -22,12 +22,13 @@ export async function importServer(launch: Program | Endpoint, importing: Import
   return "url" in launch ? importEndpoint(launch, importing) : importProgram(launch, importing);
 }
 
-function importEndpoint({ url, headers }: Endpoint, { name, project, secrets }: Importing): JsonObject {
+function importEndpoint({ url, headers, isSse }: Endpoint, { name, project, secrets }: Importing): JsonObject {
   const imported = Object.entries(headers).map(([header, text]) => {
     const key = PLAIN_HEADER.test(header) ? header : "secret";
     return [header, secrets.hideWithin(translate(text, project), { key, label: `${name}_${header}` })];
   });
   return {
+    ...(isSse && { type: "sse" }),
     url: secrets.hideWithin(translate(url, project), { key: "url", label: `${name}_key` }),
     ...(imported.length > 0 && { headers: Object.fromEntries(imported) }),
   };

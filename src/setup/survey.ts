@@ -1,7 +1,7 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { systemClock } from "../common/clock.js";
 import { exitOn, onStopSignal } from "../common/stop-signal.js";
-import { createLogger, createRedactor, type Redactor } from "../redact/index.js";
+import { createExtensibleRedactor, createLogger, type ExtensibleRedactor, type Redactor } from "../redact/index.js";
 import { createToolbox, type ToolboxOptions } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
@@ -9,15 +9,15 @@ import type { Catalog, Workflow } from "../workflow/index.js";
 const LISTING_PATIENCE_MS = 30_000;
 
 /** A redactor for a command that opens no ledger. Its masks match only within this process. */
-export function passingRedactor(workflow?: Partial<Pick<Workflow, "credentials" | "redact">>): Redactor {
+export function passingRedactor(workflow?: Partial<Pick<Workflow, "credentials" | "redact">>): ExtensibleRedactor {
   const key = randomBytes(32);
   const fingerprint = (text: string) => createHmac("sha256", key).update(text).digest("hex").slice(0, 12);
-  return createRedactor({ fingerprint, credentials: workflow?.credentials, ...workflow?.redact });
+  return createExtensibleRedactor({ fingerprint, credentials: workflow?.credentials, ...workflow?.redact });
 }
 
 /** Starts servers, lists their tools and ends them again. It calls no tool. */
 export async function survey(
-  sources: Pick<ToolboxOptions, "servers" | "localTools">,
+  sources: Pick<ToolboxOptions, "servers" | "localTools" | "accounts">,
   redactor: Redactor,
 ): Promise<Catalog> {
   // A server's fault is in the catalog, so it is logged only on request.

@@ -2,4 +2,5 @@ export { asAnswerToWrite } from "./answers.js";
 export { createToolbox, type ToolboxOptions } from "./create-toolbox.js";
 export { defineTool, type LocalTool } from "./local/define-tool.js";
 export { loadModule } from "./local/load-module.js";
+export { type Accounts, mayUseOAuth } from "./oauth/accounts.js";
 export type { Hooks, Progress, SendOptions, Toolbox, ToolRequest } from "./toolbox.js";

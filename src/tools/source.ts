@@ -3,6 +3,7 @@ import type { Signal } from "../common/cancellation.js";
 import type { Clock } from "../common/clock.js";
 import type { JsonObject } from "../common/json.js";
 import type { Answer, Listing } from "../workflow/catalog.js";
+import type { Accounts } from "./oauth/accounts.js";
 import type { Progress } from "./toolbox.js";
 
 /** Where tools come from: one upstream server, or the workflow's module. */
@@ -38,6 +39,8 @@ export interface Surroundings {
   readonly maskText: (text: string) => string;
   readonly logger: Logger;
   readonly clock: Clock;
+  /** Without it, no server is signed in to. */
+  readonly accounts?: Accounts;
   /** How long a caller waits for a server's first listing. The attempt goes on after that. */
   readonly listingPatienceMs?: number;
 }

@@ -204,6 +204,16 @@ export interface HttpServer {
   readonly type: "http" | "sse";
   readonly url: string;
   readonly headers: Readonly<Record<string, string>>;
+  readonly oauth?: OAuthSettings;
+}
+
+/** What discovery can't find out. A server that lets clients register themselves needs none of it. */
+export interface OAuthSettings {
+  readonly grant: "authorization_code" | "client_credentials";
+  readonly clientId: string | undefined;
+  readonly clientSecret: string | undefined;
+  readonly scopes: readonly string[] | undefined;
+  readonly issuer: string | undefined;
 }
 
 export interface Model {

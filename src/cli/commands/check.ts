@@ -2,11 +2,12 @@ import type { Command } from "commander";
 import { lintWorkflow } from "../../analysis/lint/index.js";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
-import type { Redactor } from "../../redact/index.js";
+import type { ExtensibleRedactor } from "../../redact/index.js";
 import { passingRedactor, survey } from "../../setup/survey.js";
 import { paint } from "../../terminal/style.js";
-import { loadModule, type ToolboxOptions } from "../../tools/index.js";
+import { loadModule, mayUseOAuth, type ToolboxOptions } from "../../tools/index.js";
 import {
+  type Catalog,
   checkAgainstCatalog,
   type Diagnostic,
   type Finding,
@@ -30,10 +31,10 @@ export function register(program: Command): void {
     .action(check);
 }
 
-async function check(path: string, { offline, json }: CommonOptions & { offline?: boolean }): Promise<void> {
+async function check(path: string, { offline, json, ledger }: CommonOptions & { offline?: boolean }): Promise<void> {
   const { workflow, diagnostics: early, locate, render } = await inspectWorkflow(path);
   const redactor = passingRedactor(workflow);
-  const findings = workflow && (offline ? lintWorkflow(workflow) : await checkOnline(workflow, redactor));
+  const findings = workflow && (offline ? lintWorkflow(workflow) : await checkOnline(workflow, redactor, ledger));
   const diagnostics = inOrder([...early, ...locate(findings ?? [])]).map((diagnostic) => ({
     ...diagnostic,
     message: redactor.maskText(diagnostic.message),
@@ -49,7 +50,7 @@ async function check(path: string, { offline, json }: CommonOptions & { offline?
   process.exitCode = hasErrors(diagnostics) ? EXIT.failed : EXIT.done;
 }
 
-async function checkOnline(workflow: Workflow, redactor: Redactor): Promise<Finding[]> {
+async function checkOnline(workflow: Workflow, redactor: ExtensibleRedactor, ledger?: string): Promise<Finding[]> {
   const findings: Finding[] = [];
   let localTools: ToolboxOptions["localTools"] | undefined;
   if (workflow.module) {
@@ -63,10 +64,25 @@ async function checkOnline(workflow: Workflow, redactor: Redactor): Promise<Find
       findings.push({ severity: "error", code: "invalid_module", message, hint, at: ["module"] });
     }
   }
-  const catalog = new Map(await survey({ servers: workflow.servers, localTools: localTools ?? {} }, redactor));
+  const catalog = new Map(await listTools(workflow, localTools ?? {}, redactor, ledger));
   // A module with no tools is listed too, so that a `local.NAME` is found wanting.
   if (localTools && !catalog.has("local")) catalog.set("local", { tools: new Map() });
   return [...findings, ...checkAgainstCatalog(workflow, catalog), ...lintWorkflow(workflow, catalog)];
+}
+
+/** The ledger is opened only for a server that may have a login in it. */
+async function listTools(
+  workflow: Workflow,
+  localTools: ToolboxOptions["localTools"],
+  redactor: ExtensibleRedactor,
+  ledger?: string,
+): Promise<Catalog> {
+  const sources = { servers: workflow.servers, localTools };
+  if (!Object.values(workflow.servers).some(mayUseOAuth)) return survey(sources, redactor);
+  const { withAccounts } = await import("../../app/accounts.js");
+  return withAccounts(ledger, workflow, redactor.addCredential, (accounts) =>
+    survey({ ...sources, accounts }, redactor),
+  );
 }
 
 function summarise(diagnostics: readonly Diagnostic[]): string {

@@ -21,6 +21,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
     { names: ["replay"], load: () => import("./replay.js") },
   ],
   "Put it to work:": [
+    { names: ["login", "logout"], load: () => import("./login.js") },
     { names: ["serve"], load: () => import("./serve.js") },
     { names: ["tools"], load: () => import("./tools.js") },
     { names: ["call"], load: () => import("./call.js") },

@@ -2,7 +2,9 @@ import { Cancellation } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
 import type { JsonObject } from "../../common/json.js";
 import type { Server } from "../../workflow/model.js";
-import { CANCELLED_UNSENT } from "../answers.js";
+import { CANCELLED_UNSENT, unsent } from "../answers.js";
+import { loadAuthorizer } from "../oauth/load-authorizer.js";
+import type { Authorizer } from "../oauth/types.js";
 import type { OutgoingCall, Surroundings } from "../source.js";
 import type { Connection, ConnectionEvents } from "./connection.js";
 import { Cooldown } from "./cooldown.js";
@@ -17,10 +19,13 @@ type RequestOptions = Terms & Partial<Pick<OutgoingCall, "onProgress" | "depart"
 interface ConnectorEvents extends Pick<ConnectionEvents, "onNotification"> {
   /** The server has come back, perhaps as another version. */
   onRestart(): void;
+  /** Someone has signed in to the server, which had refused Pawl. */
+  onLogin(): void;
 }
 
 /** Gets requests to one server: it starts the server when needed, and again after it has stopped. */
 export class Connector {
+  readonly #name: string;
   readonly #label: string;
   readonly #server: Server;
   readonly #surroundings: Surroundings;
@@ -29,11 +34,13 @@ export class Connector {
   readonly #closed = new Cancellation();
   /** Those that are starting or ending too, so that `close` misses none. */
   readonly #connections = new Set<Connection>();
+  #authorizer: Authorizer | undefined;
   #current: Connection | undefined;
   #starting: Promise<Connection> | undefined;
   #lastFailure = "";
 
   constructor(name: string, server: Server, surroundings: Surroundings, events: ConnectorEvents) {
+    this.#name = name;
     this.#label = `Server "${name}"`;
     this.#server = server;
     this.#surroundings = surroundings;
@@ -48,6 +55,7 @@ export class Connector {
   request(request: Request, options: RequestOptions): Promise<JsonObject> {
     const { signal, onProgress, depart, turnBack } = options;
     return withResends(this.#surroundings.clock, options, async () => {
+      if (this.#authorizer && this.#current?.isOpen) await this.#authorizer.prepare().catch(failUnsent);
       const connection = this.#current?.isOpen ? this.#current : await this.connect();
       if (depart && !depart()) throw new RequestFailure(CANCELLED_UNSENT);
       try {
@@ -83,7 +91,8 @@ export class Connector {
 
   async close(): Promise<void> {
     this.#closed.abort();
-    await Promise.allSettled([this.#starting, ...[...this.#connections].map((connection) => connection.close())]);
+    const endings = [...this.#connections].map((connection) => connection.close());
+    await Promise.allSettled([this.#starting, this.#authorizer?.close(), ...endings]);
   }
 
   async #start(): Promise<Connection> {
@@ -103,7 +112,12 @@ export class Connector {
 
   async #open(): Promise<Connection> {
     const { Connection } = await import("./connection.js");
-    const createLink = await loadLink(this.#server, this.#surroundings);
+    this.#authorizer ??= await loadAuthorizer(this.#name, this.#server, this.#surroundings, () => {
+      this.#restarts.reset();
+      this.#events.onLogin();
+    });
+    const createLink = await loadLink(this.#server, this.#surroundings, this.#authorizer);
+    if (!this.#closed.aborted) await this.#authorizer?.prepare();
     if (this.#closed.aborted) throw new Error("Pawl is shutting down.");
     const connection: Connection = new Connection(this.#server, createLink, this.#surroundings, {
       onNotification: this.#events.onNotification,
@@ -125,4 +139,8 @@ export class Connector {
     this.#surroundings.logger.warn(`${this.#label} stopped. ${connection.diagnosis()}`.trim());
     connection.retire();
   }
+}
+
+function failUnsent(error: unknown): never {
+  throw new RequestFailure(unsent(messageOf(error)));
 }

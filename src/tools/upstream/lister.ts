@@ -47,7 +47,12 @@ export class Lister {
   /** The server's tools may have changed. */
   invalidate(): void {
     this.#isStale = true;
-    if (!this.#isListed) return;
+    if (this.#isListed) this.relist();
+  }
+
+  /** Lists again now, whatever has failed before. */
+  relist(): void {
+    this.#isStale = true;
     this.#cooldown.reset();
     void this.list();
   }

@@ -28,6 +28,7 @@ export class Upstream implements Source {
     this.#surroundings = { ...surroundings, logger };
     this.#connector = new Connector(name, server, this.#surroundings, {
       onRestart: () => this.#lister.invalidate(),
+      onLogin: () => this.#lister.relist(),
       onNotification: (method) => {
         if (TOOLS_MAY_HAVE_CHANGED.includes(method)) this.#lister.invalidate();
       },
@@ -65,7 +66,11 @@ export class Upstream implements Source {
     } catch (error) {
       if (error instanceof RpcError) answer = answerOfError(error, this.#server);
       else if (!(error instanceof RequestFailure)) throw error;
-      else return { ...error.answer, message: `${this.#label} gave no result. ${error.message}` };
+      else
+        return {
+          ...error.answer,
+          message: `${this.#label} gave no result. ${this.#surroundings.maskText(error.message)}`,
+        };
     }
     this.#connector.noteHealthy();
     return answer;

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Findings, Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
-import type { Model, Server, Workflow } from "../model.js";
+import type { Model, OAuthSettings, Server, Workflow } from "../model.js";
 import { compileEach, compileEntries, refuseKeys } from "./context.js";
 import { Credentials } from "./credentials.js";
 import type { Environment, Expanded } from "./environment.js";
@@ -40,11 +40,11 @@ export function compileSettings(written: WrittenFile, machine: Machine, findings
   };
 }
 
-const ONE_KIND = "A server has either command, args, env and cwd, or url and headers.";
+const ONE_KIND = "A server has either command, args, env and cwd, or url, headers and oauth.";
 
 function stdioServer(written: WrittenServer, at: Path, setup: Setup): Server {
   const { environment, credentials, findings } = setup;
-  refuseKeys(written, ["url", "headers"], at, setup, { reason: "is for HTTP servers", hint: ONE_KIND });
+  refuseKeys(written, ["url", "headers", "oauth"], at, setup, { reason: "is for HTTP servers", hint: ONE_KIND });
   if (written.command === undefined) {
     findings.error("missing_key", [...at, "command"], "a server needs a command or a url", { hint: ONE_KIND });
   }
@@ -83,6 +83,35 @@ function httpServer(written: WrittenServer, at: Path, setup: Setup): Server {
     type: written.type === "sse" ? "sse" : "http",
     url: address(written.url, [...at, "url"], setup),
     headers: Object.fromEntries(headers),
+    oauth: compileOAuth(written, [...at, "oauth"], setup),
+  };
+}
+
+function compileOAuth({ oauth, headers = {} }: WrittenServer, at: Path, setup: Setup): OAuthSettings | undefined {
+  if (oauth === undefined) return undefined;
+  const { environment, credentials, findings } = setup;
+  if (Object.keys(headers).some((name) => /^authorization$/i.test(name))) {
+    const hint = "Take one of them out.";
+    findings.error("misplaced_key", at, '"oauth" can\'t go with an Authorization header', { hint, onKey: true });
+  }
+  const { grant = "authorization_code", client_id: id, client_secret: secret, scopes, issuer } = oauth;
+  if (grant === "client_credentials" && secret === undefined) {
+    findings.error("missing_key", at, 'client_credentials needs the key "client_secret"');
+  }
+  if (id === undefined && secret !== undefined)
+    findings.error("missing_key", at, 'client_secret needs the key "client_id"');
+
+  const expand = (key: string, written?: string | number | boolean) =>
+    written === undefined ? undefined : environment.expand(written, [...at, key]);
+  const clientSecret = expand("client_secret", secret);
+  if (clientSecret) credentials.fromHeader("client_secret", clientSecret);
+  return {
+    grant,
+    clientId: expand("client_id", id)?.text,
+    clientSecret: clientSecret?.text,
+    scopes:
+      scopes && compileEach(scopes, [...at, "scopes"], (scope, scopeAt) => environment.expand(scope, scopeAt).text),
+    issuer: issuer && address(issuer, [...at, "issuer"], setup),
   };
 }
 
@@ -127,7 +156,7 @@ function address(written: string | undefined, at: Path, { environment, credentia
   const url = environment.expand(written, at);
   credentials.fromSetting("url", url);
   if (url.isComplete && !(/^https?:\/\//i.test(url.text) && URL.canParse(url.text))) {
-    findings.error("invalid_value", at, "url must be an http or https address", { hint });
+    findings.error("invalid_value", at, `${at.at(-1)} must be an http or https address`, { hint });
   }
   return url.text;
 }

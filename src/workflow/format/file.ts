@@ -8,6 +8,17 @@ export const FORMAT_VERSION = 1;
 const scalar = z.union([z.string(), z.number(), z.boolean()], "must be a text or a number");
 const tools = z.union([text, z.array(text).min(1)], "must be a tool, or a list of tools");
 
+const oauth = z.strictObject({
+  grant: z
+    .enum(["authorization_code", "client_credentials"])
+    .optional()
+    .describe("Default: authorization_code, by pawl login."),
+  client_id: scalar.optional().describe("A client that was registered by hand. Default: Pawl registers itself."),
+  client_secret: text.optional().describe("Its secret, best written as ${VAR}."),
+  scopes: z.array(text).optional().describe("The scopes to ask for. Default: those that the server names."),
+  issuer: text.optional().describe("The only authorization server to accept. Default: the one that the server names."),
+});
+
 const server = z.strictObject({
   type: z
     .enum(["stdio", "http", "streamable-http", "sse"])
@@ -19,6 +30,7 @@ const server = z.strictObject({
   cwd: text.optional().describe("Its working folder. Default: the folder of this file."),
   url: text.optional().describe("The address of an HTTP server."),
   headers: z.record(z.string(), scalar).optional().describe("HTTP headers to send to it."),
+  oauth: oauth.optional().describe("How to get its OAuth tokens."),
   roots: z.array(text).optional().describe("The folders that it is given when it asks for roots. Default: none."),
   trust_errors: z
     .boolean()

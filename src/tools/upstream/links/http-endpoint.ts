@@ -1,6 +1,8 @@
 import { parseRetryAfter } from "../../../common/backoff.js";
 import type { HttpServer } from "../../../workflow/model.js";
 import { lost, unsent } from "../../answers.js";
+import { challengeParameter } from "../../oauth/challenge.js";
+import type { Authorizer } from "../../oauth/types.js";
 import type { Surroundings } from "../../source.js";
 import { type Remedy, RequestFailure } from "../failures.js";
 
@@ -11,20 +13,26 @@ const READ_BODY_BYTES = 16_000;
 const SHOWN_BODY_CHARS = 1000;
 /** In real time. The status is the verdict, and must not wait on a body that never ends. */
 const BODY_MS = 1000;
+const CHECK_HEADERS = 'Check the credentials in "headers".';
 
 /** Makes the HTTP requests to one server, and says of each failure whether the request can have had an effect. */
 export class HttpEndpoint {
   readonly server: HttpServer;
   readonly #surroundings: Surroundings;
+  readonly #authorizer: Authorizer | undefined;
 
-  constructor(server: HttpServer, surroundings: Surroundings) {
+  constructor(server: HttpServer, surroundings: Surroundings, authorizer: Authorizer | undefined) {
+    this.#authorizer = authorizer;
     this.server = server;
     this.#surroundings = surroundings;
   }
 
   /** Rejects with a `RequestFailure` when there is no response, or its status is 400 or above. */
   async fetch(url: string | URL, init: RequestInit, { inSession }: { inSession: boolean }): Promise<Response> {
-    const response = await fetch(url, init).catch((error: Error) => {
+    // A call has had its token prepared before it counts as sent. The SDK reopens streams by itself.
+    if (init.method === "GET") await this.#authorizer?.prepare();
+    const token = this.#authorizer?.token;
+    const response = await fetch(url, token ? withBearer(init, token) : init).catch((error: Error) => {
       const cause = (error.cause ?? error) as NodeJS.ErrnoException;
       const verdict = neverConnected(cause) ? unsent : lost;
       throw new RequestFailure(
@@ -34,7 +42,7 @@ export class HttpEndpoint {
     const { status } = response;
     if (status < 400) return response;
 
-    const { remedy, advice } = this.#diagnose(response, inSession);
+    const { remedy, advice } = await this.#diagnose(response, inSession, token);
     const said = this.#surroundings
       .maskText(await startOfBody(response))
       .replaceAll(/\s+/g, " ")
@@ -44,7 +52,15 @@ export class HttpEndpoint {
     throw new RequestFailure(verdict(`It answered HTTP ${status}${quote}. ${advice ?? ""}`.trim()), { status, remedy });
   }
 
-  #diagnose({ status, headers }: Response, inSession: boolean): { remedy?: Remedy; advice?: string } {
+  #credentialAdvice(scope?: string): string {
+    return this.#authorizer?.advice(scope) ?? CHECK_HEADERS;
+  }
+
+  async #diagnose(
+    { status, headers }: Response,
+    inSession: boolean,
+    token: string | undefined,
+  ): Promise<{ remedy?: Remedy; advice?: string }> {
     // The specification's answer to an unknown session is 404. Many servers give 400, which may mean anything else too.
     if (inSession && (status === 404 || status === 400)) {
       const advice = "The session seems to have expired, and the next call opens a new one.";
@@ -55,10 +71,17 @@ export class HttpEndpoint {
       const advice = `It asks for a pause of ${Math.ceil(pauseMs / 1000)} s.`;
       return { remedy: { is: "pause", pauseMs, isSafeForWrites: status === 429 }, advice };
     }
-    if (status === 401 || status === 403) {
-      const scope = /\bscope=(?:"([^"]+)"|([^\s,"]+))/i.exec(headers.get("www-authenticate") ?? "");
-      const need = scope ? `It needs the scope "${scope[1] ?? scope[2]}". ` : "";
-      return { advice: `${need}Check the credentials in "headers".` };
+    if (status === 401) {
+      const mayRenew = await this.#authorizer?.noteRefusal(token).catch(() => false);
+      return {
+        remedy: mayRenew ? { is: "new_token", isSafeForWrites: true } : undefined,
+        advice: this.#credentialAdvice(),
+      };
+    }
+    if (status === 403) {
+      const scope = challengeParameter(headers, "scope");
+      if (scope) return { advice: `It needs the scope "${scope}". ${this.#credentialAdvice(scope)}` };
+      return token ? {} : { advice: CHECK_HEADERS };
     }
     if (status !== 404 && status !== 405) return {};
     return this.server.type === "sse"
@@ -79,6 +102,13 @@ export function metered(response: Response, admit: (bytes: number) => boolean, o
   const ended = () => void setImmediate(onEnd);
   response.body?.pipeTo(meter.writable).then(ended, ended);
   return new Response(meter.readable, response);
+}
+
+/** The SDK sends every request to the origin of the server's `url`, and a redirect is left for it to judge. */
+function withBearer(init: RequestInit, token: string): RequestInit {
+  const headers = new Headers(init.headers);
+  headers.set("authorization", `Bearer ${token}`);
+  return { ...init, headers, redirect: "manual" };
 }
 
 async function startOfBody({ body }: Response): Promise<string> {
