@@ -37,8 +37,14 @@ export function approvalFacts(approval: PendingApproval, howToReveal: string): F
 }
 
 export function doubtFacts(doubt: WriteInDoubt): Facts {
-  const { id, sentAt } = doubt;
-  return { "In doubt": id, Run: runAndWorkflow(doubt), Tool: toolAndUse(doubt), Sent: sentAt && localTime(sentAt) };
+  const { id, sentAt, reason } = doubt;
+  return {
+    "In doubt": id,
+    Run: runAndWorkflow(doubt),
+    Tool: toolAndUse(doubt),
+    Sent: sentAt && localTime(sentAt),
+    Why: reason,
+  };
 }
 
 export function resolveCommand({ run, id }: WriteInDoubt): string {

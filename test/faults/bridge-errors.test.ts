@@ -42,7 +42,9 @@ test.concurrent("a bridge's error leaves a write in doubt, unless its server's e
   expect(box.sent().filter((sent) => sent.arguments.retried)).toHaveLength(2 * BRIDGE_CODES.length);
   expect(box.sent().filter(({ tool }) => tool === "echo")).toHaveLength(BRIDGE_CODES.length);
   expect(await call("write", { rpc_error: -32602 })).toMatchObject({ code: "tool_error", status: "active" });
-  expect(await call("batch")).toMatchObject({ status: "in_doubt" });
+  const { run, status } = await call("batch");
+  expect(status).toBe("in_doubt");
+  expect((await box.pawl("show", run)).stdout).toContain("trust_errors: true");
 });
 
 test.concurrent("a bridge's error that comes late does not settle a doubt", async (context) => {
