@@ -58,7 +58,7 @@ export class McpEndpoint {
     this.#stateless ??= import("./stateless.js").then(
       ({ StatelessServer }) => new StatelessServer(() => this.#served, this.#options),
     );
-    return (await this.#stateless).handle(request.web, body, agent);
+    return (await this.#stateless).handle(request, body, agent);
   }
 
   /** Later calls go to this version of the workflow, and connected clients are told. */
@@ -81,8 +81,9 @@ export class McpEndpoint {
 
     const ids = new Set(requests.map(({ id }) => id).filter((id) => !session.transport.isUnderWay(id)));
     if (ids.size < requests.length) return invalid("A request with this id is already under way in the session.");
-    if (!request.outgoing.destroyed) session.transport.receive(messages, request.outgoing);
-    return undefined;
+    const refusal = requests.length > 0 ? session.transport.backlog.refusal() : undefined;
+    if (!refusal && !request.outgoing.destroyed) session.transport.receive(messages, request.outgoing);
+    return refusal;
   }
 
   #open({ web, outgoing }: HttpRequest, [message, ...more]: JSONRPCMessage[], agent: Agent): Session | Response {

@@ -1,6 +1,8 @@
 import type { ServerResponse } from "node:http";
 import type { Transport, TransportSendOptions } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage, JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { Json } from "../../common/json.js";
+import { Backlog } from "./backlog.js";
 import { Exchange } from "./exchange.js";
 import { SERVER_ERROR } from "./refusal.js";
 
@@ -18,6 +20,7 @@ export function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
 export class SessionTransport implements Transport {
   onmessage: Transport["onmessage"];
   onclose: Transport["onclose"];
+  readonly backlog = new Backlog();
   readonly #open = new Map<RequestId, { exchange: Exchange; isCall: boolean }>();
   /** The response to the client's GET. */
   #listener: Exchange | undefined;
@@ -42,7 +45,14 @@ export class SessionTransport implements Transport {
     const requests = messages.filter(isRequest);
     if (requests.length) this.#expect(requests, response);
     else response.writeHead(202).end();
-    for (const message of messages) this.#deliver(message);
+    for (const message of messages) {
+      if (!isRequest(message)) this.#deliver(message);
+      else {
+        this.backlog.admit(message.id, message as Json, response, (isConnected) =>
+          isConnected ? this.#deliver(message) : this.#answer(message.id),
+        );
+      }
+    }
   }
 
   /** Takes a GET. It replaces an earlier one, whose connection may be dead without our knowing. */
@@ -108,6 +118,7 @@ export class SessionTransport implements Transport {
   #answer(id: RequestId, result?: JSONRPCMessage): void {
     this.#open.get(id)?.exchange.answer(id, result);
     this.#open.delete(id);
+    this.backlog.pacer.finish(id);
     this.#usedAt = Date.now();
   }
 

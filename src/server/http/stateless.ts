@@ -1,3 +1,4 @@
+import type { ServerResponse } from "node:http";
 import {
   type CallToolRequestParams,
   type CallToolResult,
@@ -9,21 +10,24 @@ import {
   type Tool,
 } from "@modelcontextprotocol/server";
 import { PawlError } from "../../common/errors.js";
-import type { Json } from "../../common/json.js";
+import { isJsonObject, type Json } from "../../common/json.js";
 import { VERSION } from "../../common/version.js";
 import type { Progress } from "../../runs/index.js";
 import type { ToolResult } from "../../workflow/index.js";
 import { Connection, failureResult, type ToolCall, traceContextOf } from "../connection.js";
 import { instructionsFor } from "../mcp.js";
+import { Backlog } from "./backlog.js";
 import type { Agent, EndpointOptions, Served } from "./options.js";
 import { Questions } from "./questions.js";
 
-/** Serves revision 2026-07-28, in the `fixed` view. Nothing is kept from one request to the next. */
+/** Serves revision 2026-07-28, in the `fixed` view. No run is kept from one request to the next. */
 export class StatelessServer {
   readonly #served: () => Served;
   readonly #options: EndpointOptions;
   readonly #questions: Questions;
   readonly #handler: McpHttpHandler;
+  /** By token and client name, which is all that tells one client from another here. */
+  readonly #backlogs = new Map<string, Backlog>();
 
   constructor(served: () => Served, options: EndpointOptions) {
     this.#served = served;
@@ -34,9 +38,31 @@ export class StatelessServer {
     });
   }
 
-  handle(request: Request, parsedBody: Json, agent: Agent): Promise<Response> {
+  async handle(
+    { web, outgoing }: { web: Request; outgoing: ServerResponse },
+    body: Json,
+    agent: Agent,
+  ): Promise<Response> {
+    const backlog = this.#backlogOf(`${agent.owner} ${clientNameOf(body)}`);
+    const refusal = backlog.refusal();
+    if (refusal) return refusal;
+    const isConnected = await new Promise<boolean>((start) => backlog.admit(outgoing, body, outgoing, start));
     const authInfo = { token: "", clientId: agent.owner, scopes: [], extra: { agent } };
-    return this.#handler.fetch(request, { parsedBody, authInfo });
+    try {
+      return isConnected ? await this.#handler.fetch(web, { parsedBody: body, authInfo }) : new Response();
+    } finally {
+      // By then the answer has been written, and counts as unread.
+      setImmediate(() => backlog.pacer.finish(outgoing));
+    }
+  }
+
+  #backlogOf(client: string): Backlog {
+    const known = this.#backlogs.get(client);
+    if (known) return known;
+    for (const [other, { isEmpty }] of this.#backlogs) if (isEmpty) this.#backlogs.delete(other);
+    const backlog = new Backlog();
+    this.#backlogs.set(client, backlog);
+    return backlog;
   }
 
   #serverFor(agent: Agent): Server {
@@ -86,6 +112,14 @@ export class StatelessServer {
       connection.close();
     }
   }
+}
+
+function clientNameOf(body: Json): string {
+  let part: Json | undefined = body;
+  for (const key of ["params", "_meta", "io.modelcontextprotocol/clientInfo", "name"]) {
+    part = isJsonObject(part) ? part[key] : undefined;
+  }
+  return typeof part === "string" ? part.slice(0, 100) : "";
 }
 
 function toCall({ name, arguments: args = {} }: CallToolRequestParams, { mcpReq }: ServerContext): ToolCall {
