@@ -30,3 +30,7 @@ export function applyStored(
   }
   return true;
 }
+
+export function isSealed(line: string): boolean {
+  return line.startsWith("[");
+}

@@ -4,7 +4,7 @@ import type { Key } from "./key.js";
 import type { Copies } from "./masking.js";
 import { type EventRow, placeOf, type StoredText } from "./rows.js";
 import { insert, placeholders, query, queryOne, type Work } from "./store.js";
-import { applyStored, storePatch } from "./stored-patches.js";
+import { applyStored, isSealed, storePatch } from "./stored-patches.js";
 
 // An event holds the whole value of each variable that it sets, so the history of a growing list would grow with the
 // square of its length. A large value is therefore stored apart, as a version, and the event's row holds
@@ -85,7 +85,7 @@ function* storeVersion(key: Key, variable: Variable, value: Copies): Work<{ vers
   );
   const earlier = last && (yield* readPatches(variable, [last.series, baseOf(last.number + 1)]));
   const masked = earlier && build(variable, earlier);
-  const verbatim = earlier && build(variable, earlier, key);
+  const verbatim = earlier?.some(isSealed) ? build(variable, earlier, key) : masked;
   const patch = masked && verbatim && storePatch(key, place, { masked, verbatim }, value);
   // A value that has little in common with the earlier one starts a series, and so does one after a damaged version.
   const follows = last && earlier && patch && patch.length < JSON.stringify(value).length / 4;

@@ -1,5 +1,5 @@
 import { PawlError } from "../common/errors.js";
-import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
+import { fitsIn, isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
 import { type Code, DONE, type OfferedTool, textOf, textReply } from "../states/index.js";
@@ -91,8 +91,7 @@ export class Connection {
     const result = await this.#route({ client: this, ...call });
     if (!(result instanceof Refusal)) return result;
     const { tool, arguments: args = {} } = call;
-    const isRecordable =
-      !nestsDeeperThan(args, LIMITS.argumentDepth) && JSON.stringify(args).length <= LIMITS.recordedResultBytes;
+    const isRecordable = !nestsDeeperThan(args, LIMITS.argumentDepth) && fitsIn(LIMITS.argumentBytes, args);
     const refused = { tool, arguments: isRecordable ? args : null, actor: this.#options.actor };
     const reply = await this.#runs.refuse(refused, result.code, result.message);
     const host = this.#takesRun ? undefined : await this.#choice.existing();
