@@ -20,6 +20,7 @@ describe("only_when", () => {
     ["args.a + args.b <= args.cap && args.cap < 9", "args.cap >= args.b + args.a"],
     ["args.a * args.b + 1 <= 100", "1 + args.b * args.a <= 100"],
     ["within(args.path, '/data/in')", "within(args.path, '/data')"],
+    ["!within(args.path, '/data')", "!within(args.path, '/data/in')"],
     ["within(args.path, args.folder) && within(args.folder, '/data')", "within(args.path, '/data')"],
     ["!within(args.path, '/data')", "within(args.path, '/data') == false"],
     ["args.paths.all(p, !within(p, '/data'))", "args.paths.all(path, !path.within('/data'))"],

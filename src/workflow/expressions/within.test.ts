@@ -73,19 +73,23 @@ test.each([
   expect(within(path, folder)).toBeUndefined();
 });
 
-test("what is within a subfolder is within the folder, as the prover assumes", () => {
-  const root = fc.constantFrom("", "/", "//", "./", "~/", "C:\\", "c:/", "C:", "file:///", "s3://", "\\\\a\\a\\");
-  const tail = fc.string({
-    unit: fc.constantFrom("/a", "/a", "/A", "/..", "\\..", "\\a", "/%2e", "?", "/"),
-    maxLength: 3,
-  });
-  let chains = 0;
+test("a subfolder adds no path to its folder, and hides none that is outside it, as the prover assumes", () => {
+  const root = fc.constantFrom("", "/", "//", "./", "~/", "C:\\", "c:/", "C:", "file:///", "s3://");
+  const unit = fc.constantFrom("/a", "/a", "/b", "/A", "/..", "\\..", "\\a", "/%2e", "?", "/");
+  const tail = fc.string({ unit, maxLength: 3 });
+  const seen = { inside: 0, outside: 0 };
   const property = fc.property(root, tail, tail, tail, (start, first, second, third) => {
-    const [folder, subfolder, path] = [start + first, start + first + second, start + first + second + third];
-    if (folder.startsWith("\\") || !within(subfolder, folder) || !within(path, subfolder)) return;
-    chains++;
-    expect(within(path, folder)).toBe(true);
+    const [folder, subfolder] = [start + first, start + first + second];
+    if (folder.startsWith("\\") || !within(subfolder, folder)) return;
+    if (within(subfolder + third, subfolder)) {
+      seen.inside++;
+      expect(within(subfolder + third, folder)).toBe(true);
+    }
+    if (within(start + third, folder) === false) {
+      seen.outside++;
+      expect(within(start + third, subfolder)).toBe(false);
+    }
   });
   fc.assert(property, { seed: 1, numRuns: 2000 });
-  expect(chains).toBeGreaterThan(300);
+  expect(Math.min(seen.inside, seen.outside)).toBeGreaterThan(100);
 });

@@ -1,21 +1,7 @@
-import {
-  contains,
-  type Domain,
-  FAILS,
-  isNarrower,
-  isWithin,
-  MAP,
-  meet,
-  NULL,
-  NUMBER,
-  of,
-  STRING,
-  soleValue,
-  TRUE,
-  VALUE,
-} from "./domain.js";
-import { EQUAL, mayFail, ORDER, SELECT, WITHIN } from "./operators.js";
-import { compute, type Outcome, type Source, type Term, type Terms } from "./terms.js";
+import { type Domain, FAILS, isNarrower, MAP, meet, of, VALUE } from "./domain.js";
+import { consequencesOf } from "./inference.js";
+import { mayFail, SELECT } from "./operators.js";
+import type { Source, Term, Terms } from "./terms.js";
 
 export type Known = ReadonlyMap<Term, Domain>;
 export type Fact = readonly [Term, Domain];
@@ -136,75 +122,11 @@ export class Branch {
     return true;
   }
 
-  /** Whether the path is known to be within some folder that is itself within this one. */
-  #isWithinSubfolder(path: Term, folder: Term): boolean {
-    const text = soleValue(this.domainOf(folder));
-    // A folder within a network share may be written with slashes, and is then read as a POSIX path.
-    if (typeof text !== "string" || text.startsWith("\\")) return false;
-    return [...this.known].some(([{ operator, parts }, { kinds }]) => {
-      const [other, subfolder] = parts;
-      if (operator !== WITHIN || kinds !== TRUE || other !== path || !subfolder) return false;
-      return this.domainOf(this.terms.apply(WITHIN, [subfolder, folder])).kinds === TRUE;
-    });
-  }
-
-  /** Whether some text meets all that is known of how this term compares with texts that are written out. */
-  #fitsTextBounds(subject: Term): boolean {
-    const bounds = [...this.known].filter(
-      ([{ operator, parts }, relation]) =>
-        operator === ORDER &&
-        !mayFail([relation]) &&
-        parts.includes(subject) &&
-        parts.some(({ value }) => typeof value === "string"),
-    );
-    const texts = bounds.flatMap(([{ parts }]) =>
-      parts.flatMap(({ value }) => (typeof value === "string" ? value : [])),
-    );
-    // The least text that meets them is empty, or is a bound or the text just after one.
-    const samples = this.domainOf(subject).only ?? ["", ...texts, ...texts.map((text) => `${text}\0`)];
-    const meets = (sample: Outcome) =>
-      bounds.every(([{ parts }, relation]) =>
-        contains(
-          relation,
-          compute(
-            ORDER,
-            parts.map((part) => (part === subject ? sample : part.value)),
-          ),
-        ),
-      );
-    return samples.some(meets);
-  }
-
-  /** Carries bounds across the comparisons that are known to hold, and paths from a folder to those around it. */
+  /** Says whether anything new follows from the facts. */
   #infer(): boolean {
     let isNews = false;
-    const narrow = (term: Term, domain: Domain) => {
-      isNews = this.#narrow(term, domain) || isNews;
-    };
-    for (const [term, relation] of [...this.known]) {
-      const { operator, parts } = term;
-      const [left, right] = parts;
-      if (!left || !right) continue;
-      if (operator === WITHIN && this.#isWithinSubfolder(left, right)) narrow(term, of(TRUE));
-      if (operator !== EQUAL && operator !== ORDER) continue;
-      const subject = typeof left.value === "string" ? right : typeof right.value === "string" && left;
-      if (operator === ORDER && subject && !mayFail([relation])) {
-        narrow(subject, of(STRING));
-        if (!this.#fitsTextBounds(subject)) throw IMPOSSIBLE;
-      }
-      const [a, b] = [this.domainOf(left), this.domainOf(right)];
-      if (operator === EQUAL && relation.kinds === TRUE) {
-        narrow(left, b);
-        narrow(right, a);
-      } else if (
-        operator === ORDER &&
-        isWithin(relation, NUMBER | NULL) &&
-        (a.kinds === NUMBER || b.kinds === NUMBER)
-      ) {
-        const [isAtMost, isAtLeast] = [relation.most <= 0, relation.least >= 0];
-        narrow(left, of(NUMBER, isAtLeast ? b.least : -Infinity, isAtMost ? b.most : Infinity));
-        narrow(right, of(NUMBER, isAtMost ? a.least : -Infinity, isAtLeast ? a.most : Infinity));
-      }
+    for (const fact of [...this.known]) {
+      for (const [term, domain] of consequencesOf(fact, this)) isNews = this.#narrow(term, domain) || isNews;
     }
     return isNews;
   }
