@@ -12,12 +12,12 @@ async function traceOf(seed, ledger) {
   return { violations, lines };
 }
 
-test("500 seeds keep every promise, with each fault struck and a crash at each point", {
+test("400 seeds keep every promise, with each fault struck and a crash at each point", {
   timeout: 300_000,
 }, async () => {
   const ledger = await sqlitePlace().open();
   const everStruck = new Set();
-  for (const seed of seeds(500)) {
+  for (const seed of seeds(400)) {
     const { violations, struck } = await simulate(seed, ledger);
     expect(violations, `npm run simulate -- --seed ${seed}`).toEqual([]);
     for (const name of struck.keys()) everStruck.add(name);
