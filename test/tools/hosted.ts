@@ -2,10 +2,10 @@ import { generateKeyPairSync } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { setTimeout as delay } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import Provider, { errors } from "oidc-provider";
+import { vi } from "vitest";
 
 export const ROBOT = { client_id: "robot", client_secret: ["clockwork", "orange", "42"].join("-") };
 const SCOPES = ["notes:read", "notes:write"];
@@ -38,12 +38,14 @@ export async function hostedServer({ onTestFinished }) {
     saves: 0,
     lifetimeS: 3600,
     isDown: false,
-    refreshDelayMs: 0,
+    beforeGrant() {},
     revokeAccess: () => Promise.all(hosted.secrets.map(async (token) => (await find(token))?.destroy())),
     revokeRefresh: () =>
       Promise.all(hosted.secrets.map(async (token) => (await provider.RefreshToken.find(token))?.destroy())),
   };
 
+  // It warns that its pages and its storage are only for development.
+  const warn = vi.spyOn(console, "warn").mockImplementation(() => {});
   const provider = new Provider(issuer, {
     clients: [{ ...ROBOT, grant_types: ["client_credentials"], redirect_uris: [], response_types: [] }],
     scopes: ["openid", "offline_access", ...SCOPES],
@@ -67,6 +69,7 @@ export async function hostedServer({ onTestFinished }) {
       },
     },
   });
+  warn.mockRestore();
   provider.on("grant.error", (_, { error }) => hosted.grants.push(error));
   provider.on("grant.success", ({ oidc, body }) => {
     hosted.grants.push(oidc.params.grant_type);
@@ -76,7 +79,7 @@ export async function hostedServer({ onTestFinished }) {
   const authorize = provider.callback();
   authorization.on("request", async (request, response) => {
     if (hosted.isDown) return response.writeHead(503).end();
-    if (request.url === "/token") await delay(hosted.refreshDelayMs);
+    if (request.url === "/token") await hosted.beforeGrant();
     authorize(request, response);
   });
 

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { setTimeout as delay } from "node:timers/promises";
 import pino from "pino";
 import { describe, expect, test } from "vitest";
 import { accountsIn } from "../../src/app/accounts.js";
@@ -64,7 +65,6 @@ test("client credentials need no login, and a token that is refused is replaced"
   const agent = await connect(path);
   expect((await agent.call("save")).text).toContain("Saved 1");
   await hosted.revokeAccess();
-  await agent.call("pawl_status");
   expect((await agent.call("whoami")).text).toContain("invalid_client");
   expect((await agent.call("other")).text).toContain('"oauth.issuer" is');
   expect((await agent.call("save")).text).toContain("Saved 2");
@@ -117,7 +117,7 @@ describe.each(["SQLite", ...(hasPostgres ? ["PostgreSQL"] : [])])("on %s", (stor
       expect(answers.map(({ kind }) => kind)).toEqual(Array(6).fill("result"));
     };
     await callAll();
-    hosted.refreshDelayMs = 150;
+    hosted.beforeGrant = () => delay(150);
     skip(3600_000);
     await callAll();
     await hosted.revokeAccess();
@@ -141,9 +141,14 @@ test("a login outlives an outage and a shutdown during a refresh, and ends when 
   skip(60_000);
   expect(await first.call()).toMatchObject({ kind: "unsent", message: expect.stringContaining("be refreshed") });
 
-  Object.assign(hosted, { isDown: false, refreshDelayMs: 300 });
-  void first.call();
-  await new Promise((resolve) => setTimeout(resolve, 100));
+  hosted.isDown = false;
+  await new Promise((resolve) => {
+    hosted.beforeGrant = () => {
+      resolve();
+      return delay(150);
+    };
+    void first.call();
+  });
   await first.close();
   expect(hosted.grants).toEqual(["authorization_code", "refresh_token"]);
   expect((await second.call()).kind).toBe("result");

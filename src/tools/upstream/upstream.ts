@@ -1,3 +1,4 @@
+import { Cancellation } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
 import type { JsonObject } from "../../common/json.js";
 import type { Answer, Listing } from "../../workflow/catalog.js";
@@ -20,6 +21,7 @@ export class Upstream implements Source {
   readonly #surroundings: Surroundings;
   readonly #connector: Connector;
   readonly #lister: Lister;
+  readonly #closed = new Cancellation();
 
   constructor(name: string, server: Server, surroundings: Surroundings, onListingChange: () => void) {
     const logger = surroundings.logger.child({ server: name });
@@ -78,6 +80,7 @@ export class Upstream implements Source {
 
   close(): Promise<void> {
     this.#lister.stop();
+    this.#closed.abort();
     return this.#connector.close();
   }
 
@@ -95,8 +98,11 @@ export class Upstream implements Source {
     const { clock } = this.#surroundings;
     const request = { method: "tools/list", params: { ...(cursor !== undefined && { cursor }) } };
     const deadline = clock.now() + SETUP_MS;
-    return withinTime(clock, SETUP_MS, (signal) =>
-      this.#connector.request(request, { isWrite: false, deadline, signal }),
+    return withinTime(
+      clock,
+      SETUP_MS,
+      (signal) => this.#connector.request(request, { isWrite: false, deadline, signal }),
+      this.#closed,
     );
   }
 }
