@@ -8,6 +8,7 @@ import {
   type KeyObject,
   randomBytes,
 } from "node:crypto";
+import { memoize } from "../common/memoize.js";
 
 const CIPHER = "aes-256-gcm";
 const NONCE_BYTES = 12;
@@ -46,9 +47,9 @@ export class Key {
     return (this.#signers.pop() as Hmac).update(text).digest("hex");
   }
 
-  fingerprint(text: string): string {
-    return createHmac("sha256", this.#fingerprinting).update(text).digest("hex").slice(0, 32);
-  }
+  readonly fingerprint = memoize((text) =>
+    createHmac("sha256", this.#fingerprinting).update(text).digest("hex").slice(0, 32),
+  );
 
   /** `place` is authenticated with the text, so what was sealed for one row does not open in another. */
   seal(text: string, place: string): string {

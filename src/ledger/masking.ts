@@ -35,7 +35,7 @@ export function maskChange(
   for (const { actor, data } of events) values.push(actor, data);
   const parts = redactor.maskTogether(values, remembered);
   const partAt = (index: number) => parts[index] as Masked;
-  const isNew = (secret: Secret) => !isAmong(remembered, secret);
+  const isNew = isMissingFrom(remembered);
 
   let kept = partAt(0).secrets;
   const masked = events.map((event, index) => {
@@ -54,12 +54,13 @@ export function maskChange(
     events: masked,
     newSecrets: parts.flatMap(({ secrets }) => secrets.filter(isNew)),
     remembered: next,
-    hasForgottenSecret: next !== remembered && partAt(0).secrets.some((secret) => !isAmong(next, secret)),
+    hasForgottenSecret: next !== remembered && partAt(0).secrets.some(isMissingFrom(next)),
   };
 }
 
-function isAmong(secrets: readonly Secret[], { text }: Secret): boolean {
-  return secrets.some((secret) => secret.text === text);
+function isMissingFrom(secrets: readonly Secret[]): (secret: Secret) => boolean {
+  const texts = new Set(secrets.map(({ text }) => text));
+  return ({ text }) => !texts.has(text);
 }
 
 function copiesOf({ data, keep }: NewEvent, masked: JsonObject): Copies {

@@ -90,8 +90,10 @@ function spliceText(before: string, after: string): Splice | undefined {
 /** For items that were only put in or only taken out, ahead of others, all of whose indexes have changed. */
 function spliceList(before: Container, after: Container): Splice | undefined {
   if (!Array.isArray(before) || !Array.isArray(after) || before.length === after.length) return undefined;
-  const { head, tail } = commonEnds(before, after, (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b));
-  if (tail === 0 || head + tail < Math.min(before.length, after.length)) return undefined;
+  const isSame = (a?: Json, b?: Json) => a === b || JSON.stringify(a) === JSON.stringify(b);
+  if (!isSame(before.at(-1), after.at(-1))) return undefined;
+  const { head, tail } = commonEnds(before, after, isSame);
+  if (head + tail < Math.min(before.length, after.length)) return undefined;
   return [head, before.length - head - tail, after.slice(head, after.length - tail)];
 }
 

@@ -28,6 +28,7 @@ export function createLiteralFinder(secrets: Iterable<Secret>): Finder {
   }
   return (text, spans) => {
     for (const spelling of spellings) {
+      if (spelling.length > text.length) continue;
       for (let start = text.indexOf(spelling); start >= 0; start = text.indexOf(spelling, start + spelling.length)) {
         note(spans, spelling, start);
       }

@@ -12,6 +12,13 @@ export interface Rules {
   readonly maskOf: (secret: Secret) => string;
   /** Short texts that are neither a secret nor a sensitive name by these rules. The same few come with every call. */
   readonly plainTexts: Set<string>;
+  /** For rules that serve one commit, whose run and events hold many of the same texts. */
+  readonly covered?: Map<string, Covered>;
+}
+
+interface Covered {
+  readonly text: string;
+  readonly found: readonly Secret[];
 }
 
 /** What the names above a value say of it. */
@@ -114,16 +121,24 @@ export class Masker implements Visitor<Place> {
   }
 
   #coverSecrets(original: string): string {
+    const covered = this.#rules.covered?.get(original) ?? this.#cover(original);
+    if (covered.text !== original) this.#rules.covered?.set(original, covered);
+    for (const secret of covered.found) this.found.push(secret);
+    return covered.text;
+  }
+
+  #cover(original: string): Covered {
+    const found: Secret[] = [];
     let text = original;
-    for (let pass = 0; pass < MAX_PASSES; pass++) {
+    for (let pass = 0; pass < MAX_PASSES && !isMask(text); pass++) {
       const spans = this.#find(blankMasks(text));
       if (spans.length === 0) break;
-      for (const { secret, learn } of spans) if (learn) this.found.push(secret);
+      for (const { secret, learn } of spans) if (learn) found.push(secret);
       const covered = cover(text, spans, this.#rules.maskOf);
       if (covered === text) break;
       text = covered;
     }
-    return text;
+    return { text, found };
   }
 
   #find(text: string): Span[] {

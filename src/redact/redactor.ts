@@ -1,4 +1,5 @@
 import type { Json } from "../common/json.js";
+import { memoize } from "../common/memoize.js";
 import { findAssignments } from "./assignments.js";
 import { createLiteralFinder, type Finder } from "./literals.js";
 import { Masker, type Rules } from "./masker.js";
@@ -50,7 +51,7 @@ export function createRedactor({
   patterns = [],
   credentials = [],
 }: RedactorOptions): Redactor {
-  const judge = createNameJudge(fields);
+  const judge = memoize(createNameJudge(fields));
   const maskOf = ({ kind, text }: Secret) => formatMask(kind, fingerprint(text));
   const own = credentials
     .flatMap((text) => withoutScheme({ kind: "credential", text }))
@@ -69,9 +70,14 @@ export function createRedactor({
   const ownRules: Rules = { judge, maskOf, finders, plainTexts: new Set() };
 
   function maskEach(values: readonly Json[], literals: readonly Secret[]): Masked[] {
-    const rules =
+    const rules: Rules =
       literals.length > 0
-        ? { judge, maskOf, finders: [...finders, createLiteralFinder(literals)], plainTexts: new Set<string>() }
+        ? {
+            ...ownRules,
+            finders: [...finders, createLiteralFinder(literals)],
+            plainTexts: new Set(),
+            covered: new Map(),
+          }
         : ownRules;
     return values.map((value) => {
       const masker = new Masker(rules);
