@@ -139,6 +139,12 @@ test("a call is counted, and its span stands between the caller's and the upstre
   expect(span).toMatchObject({ name: "tools/call echo", parentSpanId });
   expect(daemon.sent().at(-1).meta.traceparent).toBe(`00-${traceId}-${span.spanId}-01`);
 
+  await post(rpc("tools/call", { name: "absent" }), { headers });
+  const refused = () => spans.find(({ name }) => name === "tools/call absent");
+  await expect.poll(refused).toMatchObject({ status: { code: 2 } });
+  const errorType = ({ attributes }) => attributes.find(({ key }) => key === "error.type")?.value.stringValue;
+  expect([errorType(span), errorType(refused())]).toEqual([undefined, "tool_error"]);
+
   const metrics = await (await get("/metrics", daemon.operatorToken)).text();
   expect(metrics).toMatch(/^pawl_calls_total\{workflow="test",outcome="success",code=""\} [1-9]/m);
   expect(metrics).toMatch(/^pawl_call_duration_seconds_count\{workflow="test"\} [1-9]/m);
