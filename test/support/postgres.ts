@@ -17,8 +17,8 @@ if (!hasPostgres) console.warn("Skipping the PostgreSQL tests: initdb was not fo
 
 export type Postgres = Awaited<ReturnType<typeof startPostgres>>;
 
-/** Starts a throwaway cluster on a free loopback port. Call `remove` when done. */
-export async function startPostgres() {
+/** Starts a throwaway cluster on a free loopback port. Call `remove` when done. Its certificate is for localhost. */
+export async function startPostgres({ tls = false } = {}) {
   if (!programs) throw new Error("PostgreSQL is needed under CI=true, and initdb was not found. Install postgresql.");
   const folder = mkdtempSync(join(tmpdir(), "pawl-postgres-"));
   const data = join(folder, "data");
@@ -45,6 +45,11 @@ export async function startPostgres() {
   );
   const port = await freePort();
   const settings = ["listen_addresses = '127.0.0.1'", `port = ${port}`, "unix_socket_directories = ''", "fsync = off"];
+  if (tls) {
+    const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout server.key -out server.crt";
+    await promisify(execFile)("openssl", request.split(" "), { cwd: data, ...user });
+    settings.push("ssl = on");
+  }
   appendFileSync(join(data, "postgresql.conf"), `${settings.join("\n")}\n`);
 
   const urlOf = (database: string) => `postgres://pawl:${password}@127.0.0.1:${port}/${database}`;
@@ -53,6 +58,7 @@ export async function startPostgres() {
   const cluster = {
     password,
     port,
+    certificate: join(data, "server.crt"),
     /** Resolves to the URL of a new, empty database. */
     async createDatabase() {
       const name = `test_${++databases}`;

@@ -1,8 +1,9 @@
 import pg from "pg";
 import type { Result, Row, Statement, Work } from "../store.js";
 import type { Address } from "./address.js";
+import type { Protection } from "./tls.js";
 
-const CONNECT_TIMEOUT_MS = 5000;
+export const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 10_000;
 
 /**
@@ -17,11 +18,12 @@ export const SESSION_SETTINGS = `
   SET enable_seqscan = off; SET jit = off; SET extra_float_digits = 3;
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';`;
 
-export function clientConfig(address: Address): pg.ClientConfig {
+export function clientConfig(address: Address, protection: Protection): pg.ClientConfig {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   return {
-    connectionString: address.reveal(),
+    connectionString: address.reveal(protection),
+    ssl: protection.ssl,
     fallback_application_name: "pawl",
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     query_timeout: QUERY_TIMEOUT_MS,

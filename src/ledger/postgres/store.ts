@@ -3,10 +3,12 @@ import pg from "pg";
 import { parseJson } from "../../common/json.js";
 import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
 import { Address } from "./address.js";
-import { Client, clientConfig, SESSION_SETTINGS } from "./client.js";
+import { Client, CONNECT_TIMEOUT_MS, clientConfig, SESSION_SETTINGS } from "./client.js";
 import { CHANNEL, listen } from "./listen.js";
 import { migrate } from "./migrate.js";
+import type { Protection } from "./tls.js";
 
+const REFUSED_BY_HBA = "28000";
 const POOL_SIZE = 10;
 /** A notification holds under 8,000 bytes. */
 const MAX_ANNOUNCED_ID_LENGTH = 1000;
@@ -26,17 +28,19 @@ export class PostgresStore implements Store {
   readonly dialect = DIALECT;
   readonly location: string;
   readonly #address: Address;
+  readonly #config: pg.ClientConfig;
   readonly #pool: pg.Pool;
   /** Tells this handle's notifications from those of others. */
   readonly #sender = randomUUID();
   readonly #underWay = new Set<Promise<unknown>>();
   #closing: Promise<void> | undefined;
 
-  private constructor(address: Address) {
+  private constructor(address: Address, protection: Protection) {
     this.location = address.location;
     this.#address = address;
+    this.#config = clientConfig(address, protection);
     this.#pool = new pg.Pool({
-      ...clientConfig(address),
+      ...this.#config,
       max: POOL_SIZE,
       allowExitOnIdle: true,
       // A lost connection fails its next query or leaves the pool. Unheard, its event would end the process.
@@ -45,7 +49,7 @@ export class PostgresStore implements Store {
   }
 
   static async open(url: string, create: boolean): Promise<Store> {
-    const store = new PostgresStore(new Address(url));
+    const store = await PostgresStore.#negotiate(new Address(url));
     try {
       await store.#borrow((client) => migrate(client, store.location, create));
       return store;
@@ -53,6 +57,27 @@ export class PostgresStore implements Store {
       await store.close();
       throw error;
     }
+  }
+
+  /** Takes the first protection that the server accepts. Every later connection has the same. */
+  static async #negotiate(address: Address): Promise<PostgresStore> {
+    const deadline = performance.now() + CONNECT_TIMEOUT_MS;
+    let failure: unknown;
+    for (const protection of address.protections) {
+      const store = new PostgresStore(address, protection);
+      try {
+        (await store.#pool.connect()).release();
+        if (protection.warning) process.emitWarning(protection.warning);
+        return store;
+      } catch (error) {
+        failure = error;
+        await store.close();
+        // Of the server's own refusals, only one by pg_hba.conf can depend on TLS. A password is not sent again.
+        const isFinal = error instanceof pg.DatabaseError && error.code !== REFUSED_BY_HBA;
+        if (isFinal || performance.now() >= deadline) break;
+      }
+    }
+    throw address.explain(failure);
   }
 
   read<T>(work: () => Work<T>): Promise<T> {
@@ -74,7 +99,7 @@ export class PostgresStore implements Store {
   }
 
   watch(listener: (runId: string | undefined) => void): () => void {
-    return listen(clientConfig(this.#address), (payload) => {
+    return listen(this.#config, (payload) => {
       const message = parseJson(payload ?? "");
       const [sender, runId] = Array.isArray(message) ? message : [];
       if (sender !== this.#sender) listener(typeof runId === "string" && runId !== "" ? runId : undefined);
