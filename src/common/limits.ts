@@ -10,6 +10,8 @@ export const LIMITS = {
   goalBytes: 1 * MIB,
   variableBytes: 4 * MIB,
   workflowBytes: 2 * MIB,
+  /** Files that programs write: a lock, or a client's config, in which Claude Code also keeps its history. */
+  generatedFileBytes: 64 * MIB,
   /** Longer arguments and results are recorded as a hash and an excerpt. */
   recordedResultBytes: 256 * 1024,
   itemsPerEach: 1000,

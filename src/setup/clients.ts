@@ -18,13 +18,17 @@ const { env } = process;
 const roaming = () => env.APPDATA || join(homedir(), "AppData", "Roaming");
 const xdgConfig = () => env.XDG_CONFIG_HOME || join(homedir(), ".config");
 
+function appFolder(app: string): string {
+  if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", app);
+  return join(process.platform === "win32" ? roaming() : xdgConfig(), app);
+}
+
 function claudeDesktopFolder(): string {
-  if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", "Claude");
-  if (process.platform !== "win32") return join(xdgConfig(), "Claude");
+  if (process.platform !== "win32") return appFolder("Claude");
   // Windows gives the packaged (MSIX) app a private copy of APPDATA, which hides the shared one from it.
   const local = env.LOCALAPPDATA || join(homedir(), "AppData", "Local");
   const packaged = join(local, "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Roaming", "Claude");
-  return existsSync(packaged) ? packaged : join(roaming(), "Claude");
+  return existsSync(packaged) ? packaged : appFolder("Claude");
 }
 
 function zedFolder(): string {
@@ -54,3 +58,25 @@ export const CLIENTS = {
 } satisfies Record<string, Client>;
 
 export type ClientName = keyof typeof CLIENTS;
+
+export const geminiUserFile = (name: string) => resolve(env.GEMINI_CLI_HOME || homedir(), ".gemini", name);
+
+/** Configs whose servers a client starts in whichever project it has open. */
+export const userConfigs = () => [
+  CLIENTS.zed.file(),
+  CLIENTS.codex.file(),
+  resolve(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"),
+  geminiUserFile("settings.json"),
+  join(homedir(), ".cursor", "mcp.json"),
+  join(appFolder("Code"), "User", "mcp.json"),
+  join(homedir(), ".codeium", "windsurf", "mcp_config.json"),
+];
+
+/** Where `pawl init` looks, in order. A new place goes last, so that no setup gets another source than it had. */
+export const knownConfigs = () =>
+  new Set([
+    ...Object.values(CLIENTS).map(({ file }) => file()),
+    ...userConfigs(),
+    resolve(".zed", "settings.json"),
+    resolve(".codex", "config.toml"),
+  ]);

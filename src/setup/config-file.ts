@@ -7,6 +7,7 @@ import * as jsonc from "jsonc-parser/lib/esm/main.js";
 import * as toml from "smol-toml";
 import { messageOf, PawlError } from "../common/errors.js";
 import { isJsonObject, type JsonObject } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
 import { readText } from "../workflow/source/read-text.js";
 
 /** A client's config: TOML, or JSON with comments and trailing commas. */
@@ -18,7 +19,7 @@ export interface ConfigFile {
 const isToml = (path: string) => path.endsWith(".toml");
 
 export async function readConfig(path: string): Promise<ConfigFile> {
-  return { path, text: await readText(path) };
+  return { path, text: await readText(path, LIMITS.generatedFileBytes) };
 }
 
 /** Replaces the file in one move. It returns the path of the backup, or null when the file is new. */

@@ -24,31 +24,38 @@ export interface Program {
 
 export interface Endpoint {
   readonly url: string;
-  readonly isSse: boolean;
+  /** Undefined where the entry does not say. Clients then try Streamable HTTP, and SSE after it. */
+  readonly transport: "http" | "sse" | undefined;
   readonly headers: Readonly<Record<string, string>>;
+  readonly oauth: { readonly clientId?: string; readonly clientSecret?: string; readonly scopes: string[] };
 }
 
-const objectOf = (value?: Json) => (isJsonObject(value) ? value : {});
-const listOf = (value?: Json) => (Array.isArray(value) ? value : []);
+export const objectOf = (value?: Json) => (isJsonObject(value) ? value : {});
+export const listOf = (value?: Json) => (Array.isArray(value) ? value : []);
 const textOf = (value?: Json) => (typeof value === "string" && value !== "" ? value : undefined);
 const textsOf = (value: Json | undefined, toText: (text: string) => string = String) =>
-  Object.fromEntries(Object.entries(objectOf(value)).map(([key, text]) => [key, toText(String(text))]));
+  Object.fromEntries(
+    Object.entries(objectOf(value)).flatMap(([key, one]) => (one === null ? [] : [[key, toText(spelled(one))]])),
+  );
+const spelled = (value: Json) => (typeof value === "string" ? value : JSON.stringify(value));
 const reference = (variable: string) => `\${${variable}}`;
 
-/** The servers that a parsed config lists under `key`. */
-export function entriesOf(config: JsonObject, key: string): Entry[] {
-  return Object.entries(objectOf(config[key])).flatMap(([name, written]) => {
+/** The entries in a map of servers. `settings` are the configs that may turn a server or a tool off from outside. */
+export function entriesOf(servers: Json | undefined, settings: readonly JsonObject[]): Entry[] {
+  return Object.entries(objectOf(servers)).flatMap(([name, written]) => {
     if (!isJsonObject(written)) return [];
     const launch = endpointOf(written) ?? programOf(written);
-    const isEnabled = !written.disabled && written.enabled !== false && isServerAllowed(config, name);
-    const allows = (tool: string) => isToolAllowed(written, tool) && !isToolExcluded(config, name, tool);
+    const isEnabled =
+      !written.disabled && written.enabled !== false && settings.every((config) => isServerAllowed(config, name));
+    const allows = (tool: string) =>
+      isToolAllowed(written, tool) && !settings.some((config) => isToolExcluded(config, name, tool));
     return [{ name, written, launch, isEnabled, isPawl: startsPawl(launch), allows }];
   });
 }
 
-/** `httpUrl` is Gemini CLI's, and the keys in snake case are Codex's. */
+/** `httpUrl` is Gemini CLI's, `serverUrl` is Windsurf's, and the keys in snake case are Codex's. */
 function endpointOf(written: JsonObject): Endpoint | undefined {
-  const url = textOf(written.httpUrl) ?? textOf(written.url);
+  const url = textOf(written.httpUrl) ?? textOf(written.serverUrl) ?? textOf(written.url);
   if (url === undefined) return undefined;
   const bearer = textOf(written.bearer_token_env_var);
   const headers = {
@@ -56,7 +63,20 @@ function endpointOf(written: JsonObject): Endpoint | undefined {
     ...textsOf(written.env_http_headers, reference),
     ...(bearer && { Authorization: `Bearer ${reference(bearer)}` }),
   };
-  return { url, headers, isSse: [written.type, written.transport].includes("sse") };
+  const type = written.httpUrl ? "http" : textOf(written.type ?? written.transport ?? written.transportType);
+  const transport = type === "sse" ? "sse" : /http/i.test(type ?? "") ? "http" : undefined;
+  return { url, headers, transport, oauth: oauthOf(written) };
+}
+
+/** Cursor has `auth` with keys in capitals, and Codex has `scopes` in the entry itself. */
+function oauthOf(written: JsonObject): Endpoint["oauth"] {
+  const oauth = objectOf(written.oauth ?? written.auth);
+  const scopes = oauth.scopes ?? written.scopes;
+  return {
+    clientId: textOf(oauth.clientId ?? oauth.CLIENT_ID),
+    clientSecret: textOf(oauth.clientSecret ?? oauth.CLIENT_SECRET),
+    scopes: textOf(scopes)?.split(" ") ?? listOf(scopes).map(String),
+  };
 }
 
 function programOf(written: JsonObject): Program | undefined {
@@ -67,7 +87,7 @@ function programOf(written: JsonObject): Program | undefined {
   // Codex names the variables that it passes on, each alone or as `{name, source}`.
   const passedOn = listOf(written.env_vars).map((item) => String(isJsonObject(item) ? item.name : item));
   const env = { ...Object.fromEntries(passedOn.map((name) => [name, reference(name)])), ...textsOf(written.env) };
-  const args = listOf(written.args).map(String);
+  const args = listOf(written.args).map(spelled);
   return { command, args, env, envFile: textOf(written.envFile), cwd: textOf(written.cwd) };
 }
 
@@ -83,8 +103,9 @@ function isToolAllowed(written: JsonObject, tool: string): boolean {
   return !only || listOf(only).some((name) => name === tool || String(name).startsWith(`${tool}(`));
 }
 
-/** Gemini CLI can also turn a server off from outside its entry. An empty `allowed` allows all. */
+/** Claude Code and Gemini CLI can also turn a server off from outside its entry. An empty `allowed` allows all. */
 function isServerAllowed(config: JsonObject, server: string): boolean {
+  if ([config.disabledMcpServers, config.disabledMcpjsonServers].flat().includes(server)) return false;
   const { allowed, excluded } = objectOf(config.mcp);
   return !listOf(excluded).includes(server) && (listOf(allowed).length === 0 || listOf(allowed).includes(server));
 }

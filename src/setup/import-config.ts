@@ -1,20 +1,22 @@
-import { existsSync } from "node:fs";
-import { basename, dirname, resolve } from "node:path";
 import { PawlError } from "../common/errors.js";
 import type { JsonObject } from "../common/json.js";
-import { defineWorkflow, type UpstreamTool, type Workflow, WorkflowError } from "../workflow/index.js";
-import { CLIENTS } from "./clients.js";
-import { parseConfig, readConfig } from "./config-file.js";
-import { type Endpoint, type Entry, entriesOf, type Program } from "./entries.js";
+import type { ExtensibleRedactor } from "../redact/index.js";
+import { mayUseOAuth } from "../tools/index.js";
+import {
+  type Catalog,
+  defineWorkflow,
+  type Listing,
+  type Server,
+  type UpstreamTool,
+  type Workflow,
+  WorkflowError,
+} from "../workflow/index.js";
 import { importServer } from "./import-server.js";
 import { Secrets } from "./secrets.js";
-import { passingRedactor, survey } from "./survey.js";
+import type { Source } from "./source.js";
+import { passingRedactor } from "./survey.js";
 
-/** A client's config, and those of its servers that a workflow could stand in front of. */
-export interface Source {
-  readonly path: string;
-  readonly entries: readonly (Entry & { launch: Program | Endpoint })[];
-}
+const CHALLENGE_MS = 10_000;
 
 export interface ImportedServer {
   readonly name: string;
@@ -23,70 +25,90 @@ export interface ImportedServer {
   readonly tools: readonly UpstreamTool[];
   /** The names of the tools that the user had turned off in the client. */
   readonly excluded: readonly string[];
+  /** It lists its tools only to someone who has signed in. */
+  readonly needsLogin: boolean;
 }
 
 export interface Imported {
   readonly servers: ImportedServer[];
   readonly skipped: { server: string; reason: string }[];
+  /** The secrets that were taken out of the settings, by the variable that stands for each. */
+  readonly env: Readonly<Record<string, string>>;
 }
 
-export async function readSource(path: string): Promise<Source> {
-  const config = parseConfig(await readConfig(path));
-  const keys = new Set(Object.values(CLIENTS).map(({ key }) => key));
-  const entries = [...keys]
-    .flatMap((key) => entriesOf(config, key))
-    .flatMap(({ launch, ...entry }) => (launch && entry.isEnabled && !entry.isPawl ? [{ ...entry, launch }] : []));
-  return { path, entries };
+/** The workflow that is to be written. */
+export interface Target {
+  readonly name: string;
+  readonly directory: string;
+  listServers(workflow: Workflow, redactor: ExtensibleRedactor): Promise<Catalog>;
 }
 
-/** The first known client's config that lists a server. */
-export async function findSource(): Promise<Source | undefined> {
-  for (const { file } of Object.values(CLIENTS)) {
-    const source = existsSync(file()) ? await readSource(file()) : undefined;
-    if (source?.entries.length) return source;
-  }
-  return undefined;
-}
+type Outcome = ImportedServer | Imported["skipped"][number];
 
-/** Starts each server as a workflow in `directory` would, and lists its tools. */
-export async function importConfig({ path, entries }: Source, directory: string): Promise<Imported> {
-  const project = projectOf(path);
+/** Starts each server as the target workflow would, and lists its tools. */
+export async function importConfig(source: Source, target: Target): Promise<Imported> {
   const secrets = new Secrets();
-  const loaded = new Map<string, { entry: Entry; settings: JsonObject; workflow: Workflow }>();
-  const { servers, skipped }: Imported = { servers: [], skipped: [] };
-  for (const entry of entries) {
+  const names = new Set(["local"]);
+  const attempts: (Outcome | Promise<Outcome>)[] = [];
+  for (const entry of source.entries) {
     let name = entry.name.replaceAll(/[^\w-]+/g, "_") || "server";
-    while (name === "local" || loaded.has(name)) name += "_2";
+    while (names.has(name)) name += "_2";
+    names.add(name);
+    const skip = (error: unknown) => ({ server: name, reason: reasonOf(error) });
     try {
-      const settings = await importServer(entry.launch, { name, project, secrets });
-      // Loaded alone, so that an unset variable costs only the server that reads it.
-      const env = { ...process.env, ...secrets.env };
-      const workflow = defineWorkflow({ pawl: 1, name, servers: { [name]: settings } }, { directory, env });
-      loaded.set(name, { entry, settings, workflow });
+      const settings = await importServer(entry.launch, { ...source, name, secrets });
+      attempts.push(tryServer({ name, entry, settings, env: secrets.env }, target).catch(skip));
     } catch (error) {
-      skipped.push({ server: name, reason: reasonOf(error) });
+      attempts.push(skip(error));
     }
   }
-
-  const workflows = [...loaded.values()].map(({ workflow }) => workflow);
-  const credentials = [...workflows.flatMap((workflow) => workflow.credentials), ...Object.values(secrets.env)];
-  const all = Object.fromEntries(workflows.flatMap((workflow) => Object.entries(workflow.servers)));
-  const catalog = await survey({ servers: all, localTools: {} }, passingRedactor({ credentials }));
-  for (const [name, { entry, settings }] of loaded) {
-    const listing = catalog.get(name);
-    const listed = [...(listing?.tools.values() ?? [])];
-    const tools = listed.filter((tool) => entry.allows(tool.name));
-    const excluded = listed.map((tool) => tool.name).filter((tool) => !entry.allows(tool));
-    if (listing?.fault === undefined) servers.push({ name, settings, tools, excluded });
-    else skipped.push({ server: name, reason: listing.fault });
-  }
-  return { servers, skipped };
+  const outcomes = await Promise.all(attempts);
+  return {
+    servers: outcomes.filter((outcome) => "settings" in outcome),
+    skipped: outcomes.filter((outcome) => "reason" in outcome),
+    env: secrets.env,
+  };
 }
 
-/** Most clients keep a project's config in a folder of their own within it. */
-function projectOf(configPath: string): string {
-  const folder = dirname(resolve(configPath));
-  return /^\.(vscode|cursor|gemini|zed|codex)$/.test(basename(folder)) ? dirname(folder) : folder;
+interface Candidate extends Pick<ImportedServer, "name" | "settings">, Pick<Imported, "env"> {
+  readonly entry: Source["entries"][number];
+}
+
+/** Each server is loaded alone, so that an unset variable costs only the server that reads it. */
+async function tryServer(candidate: Candidate, target: Target): Promise<Outcome> {
+  const { name, entry, settings, env } = candidate;
+  const workflow = defineWorkflow(
+    { pawl: 1, name: target.name, servers: { [name]: settings } },
+    { directory: target.directory, env: { ...process.env, ...env } },
+  );
+  const redactor = passingRedactor({ credentials: [...workflow.credentials, ...Object.values(env)] });
+  const { tools, fault }: Listing = (await target.listServers(workflow, redactor)).get(name) ?? { tools: new Map() };
+  if (fault === undefined || (await asksForLogin(workflow.servers[name]))) {
+    return {
+      name,
+      settings,
+      tools: [...tools.values()].filter((tool) => entry.allows(tool.name)),
+      excluded: [...tools.keys()].filter((tool) => !entry.allows(tool)),
+      needsLogin: fault !== undefined,
+    };
+  }
+  const maySpeakSse = "url" in entry.launch && !entry.launch.transport && !settings.type;
+  const overSse = maySpeakSse && (await tryServer({ ...candidate, settings: { type: "sse", ...settings } }, target));
+  return overSse && "settings" in overSse ? overSse : { server: name, reason: fault };
+}
+
+/** A 401 that does not name the Bearer scheme, to a request with headers, means a wrong key among those. */
+async function asksForLogin(server: Server | undefined): Promise<boolean> {
+  if (!server || !mayUseOAuth(server)) return false;
+  const response = await fetch(server.url, {
+    headers: { ...server.headers, accept: "application/json, text/event-stream", "content-type": "application/json" },
+    ...(server.type === "http" && { method: "POST", body: JSON.stringify({ jsonrpc: "2.0", id: 0, method: "ping" }) }),
+    redirect: "manual",
+    signal: AbortSignal.timeout(CHALLENGE_MS),
+  }).catch(() => undefined);
+  await response?.body?.cancel();
+  if (response?.status !== 401) return false;
+  return /\bBearer\b/i.test(response.headers.get("www-authenticate") ?? "") || !Object.keys(server.headers).length;
 }
 
 function reasonOf(error: unknown): string {

@@ -2,23 +2,30 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, parse, resolve } from "node:path";
 import { messageOf, PawlError } from "../common/errors.js";
-import { findSource, type Imported, importConfig, readSource } from "./import-config.js";
+import { importConfig, type Target } from "./import-config.js";
+import { findSource, readSource } from "./source.js";
 import { nameTools, starterText } from "./starter.js";
 
-/** Writes a first workflow for the servers in a client's config. It never replaces a file. */
-export async function init(path: string, from: string | undefined) {
+/** Writes a first workflow for the servers in a client's config, and replaces no file. `env` has the secrets that it lacks. */
+export async function init(path: string, from: string | undefined, listServers: Target["listServers"]) {
   if (existsSync(path)) throw new PawlError("refused", `${path} already exists.`, { hint: "Give another file name." });
   if (path.endsWith(".json")) throw new PawlError("invalid_input", "The starter is YAML.", { hint: "Name it *.yaml." });
   const source = from === undefined ? await findSource() : await readSource(from);
   if (source?.entries.length === 0) {
-    const hint = "Name a client's config that has at least one enabled server other than pawl.";
+    const hint =
+      "Name a config with an enabled server other than pawl. For a project in .claude.json, run this in its folder.";
     throw new PawlError("invalid_input", `${source.path} has no MCP servers.`, { hint });
   }
 
   // The servers start in this folder, so it is made first.
   const directory = dirname(resolve(path));
   await mkdir(directory, { recursive: true }).catch(refuseWriting(path));
-  const { servers, skipped }: Imported = source ? await importConfig(source, directory) : { servers: [], skipped: [] };
+  const name = nameFor(path);
+  const {
+    servers = [],
+    skipped = [],
+    env = {},
+  } = source ? await importConfig(source, { name, directory, listServers }) : {};
   if (source && servers.length === 0) {
     const reasons = skipped.map(({ server, reason }) => `\n  ${server}: ${reason}`).join("");
     const hint = "Set the variables that they need, or start one by hand to see what it lacks.";
@@ -27,10 +34,10 @@ export async function init(path: string, from: string | undefined) {
 
   const settings = Object.fromEntries(servers.map((server) => [server.name, server.settings]));
   const tools = nameTools(servers);
-  await writeFile(path, starterText(nameFor(path), settings, tools), { flag: "wx" }).catch(refuseWriting(path));
+  await writeFile(path, starterText(name, servers, tools), { flag: "wx" }).catch(refuseWriting(path));
   const references = JSON.stringify(settings).matchAll(/\$\{(\w+)\}/g);
   const reads = [...tools.values()].filter(({ effect }) => effect === "read").length;
-  return {
+  const report = {
     file: path,
     from: source?.path ?? null,
     servers: Object.keys(settings),
@@ -39,7 +46,9 @@ export async function init(path: string, from: string | undefined) {
     excluded: servers.flatMap(({ name, excluded }) => excluded.map((tool) => `${name}.${tool}`)),
     variables: [...new Set([...references].map(([, name]) => String(name)))],
     skipped,
+    needsLogin: servers.filter(({ needsLogin }) => needsLogin).map(({ name }) => name),
   };
+  return { report, env };
 }
 
 /** A workflow is named after its file, or after its folder when the file's name says nothing. */

@@ -37,12 +37,13 @@ export async function install(request: InstallRequest) {
   const { workflow, name: wanted, entry } = await entryFor(request);
   const path = client.file();
   const file = existsSync(path) ? await readConfig(path) : { path, text: "" };
-  const entries = entriesOf(parseConfig(file), client.key);
+  const entriesIn = (config: JsonObject) => entriesOf(config[client.key], [config]);
+  const entries = entriesIn(parseConfig(file));
   const { name, earlier = {} } = placeFor(wanted, entries, path);
   const env = { ...(isJsonObject(earlier.env) && earlier.env), ...entry.env };
   const text = withEntry(file, client.key, name, { ...earlier, ...entry, env });
   const backup = text === file.text ? null : await saveConfig({ path, text });
-  const enabled = entriesOf(parseConfig({ path, text }), client.key).some((one) => one.name === name && one.isEnabled);
+  const enabled = entriesIn(parseConfig({ path, text })).some((one) => one.name === name && one.isEnabled);
   return { name, file: path, backup, enabled, direct: directEntries(entries, workflow) };
 }
 

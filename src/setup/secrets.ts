@@ -1,4 +1,4 @@
-import { Credentials } from "../workflow/compile/credentials.js";
+import { Credentials, isSensitive, QUOTED_TEXT } from "../workflow/compile/credentials.js";
 import { passingRedactor } from "./survey.js";
 
 export const variableName = (text: string) =>
@@ -6,6 +6,13 @@ export const variableName = (text: string) =>
     .toUpperCase()
     .replaceAll(/\W+/g, "_")
     .replace(/^(?=\d)/, "_");
+
+interface Setting {
+  /** Its name or the flag before it, which may tell of a secret. */
+  readonly key: string;
+  /** What a variable that stands for its secret is named after. */
+  readonly label: string;
+}
 
 /** Takes secrets out of settings, and leaves a `${VAR}` in the place of each. */
 export class Secrets {
@@ -25,8 +32,24 @@ export class Secrets {
     return `\${${variable}}`;
   }
 
-  /** The setting without its secrets. `key` is its name or the flag before it, which may tell of one. */
-  hideWithin(text: string, { key, label }: { key: string; label: string }): string {
+  /** The setting without its secrets. */
+  hideWithin(text: string, setting: Setting): string {
+    return /[{[]\s*["']/.test(text) ? this.#hideInJson(text, setting) : this.#hideInText(text, setting);
+  }
+
+  /** Each text in the JSON is a setting of its own, so that the quotes and commas round a secret stay. */
+  #hideInJson(json: string, { key, label }: Setting): string {
+    let isOneSecret = isSensitive(key);
+    const hidden = json.replaceAll(QUOTED_TEXT, (whole, name: string | undefined, quote: string, text: string) => {
+      const inner = this.#hideInText(text, { key: name ?? "", label: `${label}_${name ?? "secret"}` });
+      // A variable that stood for a text with escapes would have to be set with those escapes.
+      isOneSecret ||= inner !== text && text.includes("\\");
+      return `${whole.slice(0, -text.length - 1)}${inner}${quote}`;
+    });
+    return isOneSecret && !json.includes("${") ? this.hide(json, label) : hidden;
+  }
+
+  #hideInText(text: string, { key, label }: Setting): string {
     const credentials = new Credentials();
     credentials.fromSetting(key, { text, taken: [], isComplete: true });
     // Shortest first, so that `Bearer TOKEN` keeps its first word.

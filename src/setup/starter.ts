@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import { stringify } from "yaml";
-import type { JsonObject } from "../common/json.js";
 import type { ImportedServer } from "./import-config.js";
 
 interface StarterTool {
@@ -15,7 +14,7 @@ const OWN_TOOLS = ["begin_changes", "finish"];
 /** Every tool under a name of its own that clients accept. One that does not say that it only reads is a write. */
 export function nameTools(servers: readonly ImportedServer[]): Map<string, StarterTool> {
   const named = new Map<string, StarterTool>();
-  const clean = (text: string) => text.replaceAll(/\W/g, "_").slice(0, LONGEST_NAME);
+  const clean = (text: string) => text.replaceAll(/[^\w-]/g, "_").slice(0, LONGEST_NAME);
   const isTaken = (name: string) => named.has(name) || OWN_TOOLS.includes(name) || name.startsWith("pawl_");
   for (const { name: server, tools } of servers) {
     for (const tool of tools) {
@@ -30,8 +29,20 @@ export function nameTools(servers: readonly ImportedServer[]): Map<string, Start
   return named;
 }
 
+export function loginAdvice(file: string, server: string): string {
+  return `${server} needs a sign-in: pawl login ${file} ${server}. Then add its tools, or delete the file and run pawl init again.`;
+}
+
 /** The text of a first workflow: reads are open, and writes wait behind a state and an approval. */
-export function starterText(name: string, servers: JsonObject, tools: ReadonlyMap<string, StarterTool>): string {
+export function starterText(
+  name: string,
+  imported: readonly ImportedServer[],
+  tools: ReadonlyMap<string, StarterTool>,
+): string {
+  const servers = Object.fromEntries(imported.map((server) => [server.name, server.settings]));
+  const logins = imported
+    .filter(({ needsLogin }) => needsLogin)
+    .map((server) => `# ${loginAdvice("FILE", server.name)}\n`);
   const schema = pathToFileURL(createRequire(import.meta.url).resolve("pawl-mcp/workflow.schema.json"));
   const block = (value: object, depth: number) => {
     const text = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
@@ -48,7 +59,7 @@ export function starterText(name: string, servers: JsonObject, tools: ReadonlyMa
 ${block({ pawl: 1, name }, 0)}
 
 # The MCP servers that pawl stands in front of. \${VAR} is read from the environment.
-${block({ servers }, 0)}
+${logins.join("")}${block({ servers }, 0)}
 
 # On offer in every state: the tools that their server marks as read-only.
 ${block({ tools: having("read") }, 0)}

@@ -2,11 +2,14 @@ import { createHmac, randomBytes } from "node:crypto";
 import { systemClock } from "../common/clock.js";
 import { exitOn, onStopSignal } from "../common/stop-signal.js";
 import { createExtensibleRedactor, createLogger, type ExtensibleRedactor, type Redactor } from "../redact/index.js";
-import { createToolbox, type ToolboxOptions } from "../tools/index.js";
+import { createToolbox, type Toolbox, type ToolboxOptions } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
 /** Longer than for a client, which can take the tools later. `npx` may have to download the server first. */
 const LISTING_PATIENCE_MS = 30_000;
+
+/** A signal ends the process, and so must first end the servers of every survey. */
+const underWay = new Set<Toolbox>();
 
 /** A redactor for a command that opens no ledger. Its masks match only within this process. */
 export function passingRedactor(workflow?: Partial<Pick<Workflow, "credentials" | "redact">>): ExtensibleRedactor {
@@ -29,16 +32,18 @@ export async function survey(
     maskText: redactor.maskText,
     listingPatienceMs: LISTING_PATIENCE_MS,
   });
+  underWay.add(toolbox);
   // Each server has a process group of its own, which a signal to ours does not reach.
   let exit: Promise<never> | undefined;
   const stopListening = onStopSignal((name) => {
-    exit ??= toolbox.close().then(() => exitOn(name));
+    exit ??= Promise.all([...underWay].map((each) => each.close())).then(() => exitOn(name));
   });
   try {
     return await toolbox.catalog();
   } finally {
     await toolbox.close();
     await exit;
+    underWay.delete(toolbox);
     stopListening();
   }
 }

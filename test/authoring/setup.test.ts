@@ -1,5 +1,9 @@
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
+import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import * as toml from "smol-toml";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -15,6 +19,8 @@ function home() {
     LOCALAPPDATA: "local",
     XDG_CONFIG_HOME: ".config",
     CODEX_HOME: ".codex",
+    CLAUDE_CONFIG_DIR: "",
+    GEMINI_CLI_HOME: "",
   };
   for (const [name, place] of Object.entries(places)) box.env[name] = box.path(place);
   return { ...box, read: (name) => readFileSync(box.path(name), "utf8") };
@@ -80,6 +86,73 @@ test("init names the variables of an envFile, and copies none of their values", 
   expect(made).toMatchObject({ servers: ["up"], variables: ["TENANT"], skipped: [{ server: "lost" }] });
   expect(made.skipped[0].reason).toMatch(/gone\.env: there is no such file/);
   expect(read("workflow.yaml")).not.toContain("sesame");
+});
+
+test("init takes the secrets out of JSON in a value, and leaves it JSON", async () => {
+  const { json, write, read, upstream } = home();
+  const env = {
+    HEADERS: '{"Authorization": "Bearer sesame-1", "Version": "1"}',
+    TIGHT: '{"db":{"password":"sesame-2","port":5},"note":"it\'s so"}',
+    ESCAPED: JSON.stringify({ token: 'sesame"3' }),
+    PLAIN: { depth: 2 },
+  };
+  write(".mcp.json", JSON.stringify({ up: { ...upstream(), env } }));
+  await json("init");
+  expect(parse(read("workflow.yaml")).servers.up.env).toEqual({
+    HEADERS: '{"Authorization": "Bearer ${HEADERS_AUTHORIZATION}", "Version": "1"}',
+    TIGHT: '{"db":{"password":"${TIGHT_PASSWORD}","port":5},"note":"it\'s so"}',
+    ESCAPED: "${ESCAPED}",
+    PLAIN: '{"depth":2}',
+  });
+});
+
+test("init reads this project's part of ~/.claude.json, and then Gemini CLI's user settings", async () => {
+  const { pawl, write, read, upstream, folder, path } = home();
+  const env = { CLAUDE_CONFIG_DIR: path("user"), GEMINI_CLI_HOME: path("user"), PLACE: "here" };
+  const init = async (file) => JSON.parse((await pawl("init", file, "--json", { env })).stdout);
+  const both = upstream("--stderr", "in-$PLACE-$unset");
+  write("user/.gemini/settings.json", JSON.stringify({ mcpServers: { both, off: upstream() } }));
+  write("user/.gemini/mcp-server-enablement.json", JSON.stringify({ off: { enabled: false } }));
+  expect(await init("a.yaml")).toMatchObject({ servers: ["both"] });
+  expect(read("a.yaml")).toContain("in-${PLACE}-$unset");
+
+  const projects = {
+    [folder]: { mcpServers: { both: upstream() }, disabledMcpServers: ["off"], history: "x".repeat(3e6) },
+    [path("other")]: { mcpServers: { other: upstream() } },
+  };
+  const mcpServers = { both: upstream("--fail-start"), user: upstream(), off: upstream() };
+  write("user/.claude.json", JSON.stringify({ mcpServers, projects }));
+  expect(await init("b.yaml")).toMatchObject({ servers: ["both", "user"], skipped: [] });
+});
+
+test("init finds out that a server speaks SSE, keeps its names, and keeps one that wants a sign-in", async (context) => {
+  const { pawl, write, read } = home();
+  let session: SSEServerTransport;
+  const http = createServer(async (request, response) => {
+    if (request.url === "/private") return response.writeHead(401, { "www-authenticate": "Bearer" }).end();
+    if (request.url.startsWith("/messages")) return session.handlePostMessage(request, response);
+    if (request.method !== "GET") return response.writeHead(405).end();
+    const server = new McpServer({ name: "old", version: "1" });
+    server.registerTool("get-sum", {}, () => ({ content: [] }));
+    session = new SSEServerTransport("/messages", response);
+    await server.connect(session);
+  });
+  await once(http.listen(0, "127.0.0.1"), "listening");
+  context.onTestFinished(() => void http.close());
+  const origin = `http://127.0.0.1:${http.address().port}`;
+  const crm = { url: `${origin}/private`, oauth: { clientId: "me", clientSecret: "sesame" } };
+  write(
+    ".codeium/windsurf/mcp_config.json",
+    JSON.stringify({ mcpServers: { old: { serverUrl: `${origin}/events` }, crm } }),
+  );
+
+  expect((await pawl("init")).stdout).toContain("pawl login workflow.yaml crm");
+  const { servers, states } = parse(read("workflow.yaml"));
+  expect(servers).toEqual({
+    old: { type: "sse", url: `${origin}/events` },
+    crm: { url: crm.url, oauth: { client_id: "me", client_secret: "${CRM_CLIENT_SECRET}" } },
+  });
+  expect(states.changing.tools["get-sum"].use).toBe("old.get-sum");
 });
 
 test("install leaves a server of the workflow's name alone, and keeps one entry once that is removed", async () => {

@@ -3,11 +3,10 @@ import { lintWorkflow } from "../../analysis/lint/index.js";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import type { ExtensibleRedactor } from "../../redact/index.js";
-import { passingRedactor, survey } from "../../setup/survey.js";
+import { passingRedactor } from "../../setup/survey.js";
 import { paint } from "../../terminal/style.js";
-import { loadModule, mayUseOAuth, type ToolboxOptions } from "../../tools/index.js";
+import { loadModule, type ToolboxOptions } from "../../tools/index.js";
 import {
-  type Catalog,
   checkAgainstCatalog,
   type Diagnostic,
   type Finding,
@@ -18,6 +17,7 @@ import {
 import { inOrder } from "../../workflow/source/yaml.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
+import { listServers } from "../list-servers.js";
 import { print, printJson, reserveStdout } from "../output.js";
 
 const STYLES = { error: "red", warning: "yellow", place: "bold", gutter: "dim", hint: "cyan" } as const;
@@ -64,25 +64,10 @@ async function checkOnline(workflow: Workflow, redactor: ExtensibleRedactor, led
       findings.push({ severity: "error", code: "invalid_module", message, hint, at: ["module"] });
     }
   }
-  const catalog = new Map(await listTools(workflow, localTools ?? {}, redactor, ledger));
+  const catalog = new Map(await listServers(workflow, { redactor, ledger, localTools }));
   // A module with no tools is listed too, so that a `local.NAME` is found wanting.
   if (localTools && !catalog.has("local")) catalog.set("local", { tools: new Map() });
   return [...findings, ...checkAgainstCatalog(workflow, catalog), ...lintWorkflow(workflow, catalog)];
-}
-
-/** The ledger is opened only for a server that may have a login in it. */
-async function listTools(
-  workflow: Workflow,
-  localTools: ToolboxOptions["localTools"],
-  redactor: ExtensibleRedactor,
-  ledger?: string,
-): Promise<Catalog> {
-  const sources = { servers: workflow.servers, localTools };
-  if (!Object.values(workflow.servers).some(mayUseOAuth)) return survey(sources, redactor);
-  const { withAccounts } = await import("../../app/accounts.js");
-  return withAccounts(ledger, workflow, redactor.addCredential, (accounts) =>
-    survey({ ...sources, accounts }, redactor),
-  );
 }
 
 function summarise(diagnostics: readonly Diagnostic[]): string {

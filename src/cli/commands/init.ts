@@ -1,7 +1,9 @@
 import type { Command } from "commander";
 import { printable } from "../../common/printable.js";
 import { init } from "../../setup/init.js";
+import { loginAdvice } from "../../setup/starter.js";
 import { addCommand, type CommonOptions } from "../command.js";
+import { listServers } from "../list-servers.js";
 import { print, printJson, warn } from "../output.js";
 
 export function register(program: Command): void {
@@ -10,9 +12,11 @@ export function register(program: Command): void {
     arguments: { file: "where to write it (default: workflow.yaml); an existing file is never replaced" },
     example: "pawl init workflow.yaml --from .cursor/mcp.json",
   })
-    .option("--from <config>", "a client's config (default: the first one found, this folder's before your user's)")
-    .action(async (path: string | undefined, { from, json }: CommonOptions & { from?: string }) => {
-      const made = await init(path ?? "workflow.yaml", from);
+    .option("--from <config>", "a client's config (default: the first one found that lists a server)")
+    .action(async (path: string | undefined, { from, json, ledger }: CommonOptions & { from?: string }) => {
+      const { report: made } = await init(path ?? "workflow.yaml", from, (workflow, redactor) =>
+        listServers(workflow, { redactor, ledger }),
+      );
       for (const { server, reason } of made.skipped) warn(`The server "${server}" is left out: ${reason}`);
       if (json) return printJson(made);
       const { file, servers, reads, writes, excluded, variables } = made;
@@ -22,6 +26,7 @@ export function register(program: Command): void {
           : `Wrote ${file} with no servers, since no client's config lists any. Add yours under servers.`,
         ...(excluded.length > 0 ? [`Left out, as they were in your client: ${excluded.join(", ")}`] : []),
         ...(variables.length > 0 ? [`It reads these from the environment, so set them: ${variables.join(", ")}`] : []),
+        ...made.needsLogin.map((server) => loginAdvice(file, server)),
         `Next: pawl check ${file}`,
         `Then: pawl install CLIENT ${file}${variables.map((name) => ` --env ${name}=…`).join("")}`,
       ];

@@ -7,12 +7,14 @@ const ABOUT_A_SECRET = /^(file|path|dir|folder|url|uri|endpoint|mode|type|method
 const PATH = /^(\.{0,2}[\\/]|~[\\/]|[A-Za-z]:[\\/])/;
 const URL_START = /^[a-z][a-z\d+.-]*:\/\//i;
 const NUMBER_OR_BOOLEAN = /^(-?\d+(\.\d+)?|true|false)$/i;
+/** A text within JSON or a Python dict. The groups are its key if it has one, its quote and its content. */
+export const QUOTED_TEXT = /(?:["']([\w.-]+)["']\s*:\s*)?(["'])((?:\\.|(?!\2)[^\\])*)\2/g;
 
 /** Masking a shorter text would blot out ordinary words and numbers all over the ledger. */
 const SHORTEST_SECRET = 4;
 const SHORTEST_UNNAMED_SECRET = 8;
 
-function isSensitive(name: string): boolean {
+export function isSensitive(name: string): boolean {
   const words = name
     .replaceAll(/([a-z])([A-Z])/g, "$1_$2")
     .toLowerCase()
@@ -37,7 +39,8 @@ export class Credentials {
     for (const variable of taken) if (isSensitive(variable.name)) this.add(variable.value);
     if (!isComplete) return;
     if (isSensitive(name)) this.add(text);
-    this.add(/\b(?:Bearer|Basic) +(\S+)/i.exec(text)?.[1]);
+    for (const [, token] of text.matchAll(/\b(?:Bearer|Basic) +([^\s"'\\,;]+)/gi)) this.add(token);
+    for (const [, key = "", , value] of text.matchAll(QUOTED_TEXT)) if (isSensitive(key)) this.add(value);
     this.#addEncoded(/:\/\/[^\s/:]*:([^\s/]+)@/.exec(text)?.[1]);
     // `--token=…`, `?api_key=…`, `Password=…;` and `X-Api-Key: …`
     for (const [, key = "", value] of text.matchAll(/(?<![\w-])([\w-]+)(?:=|: )(?=([^\s&;]+))/g)) {

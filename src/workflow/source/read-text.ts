@@ -11,16 +11,16 @@ const CAUSES: Record<string, { reason: string; hint: string }> = {
 };
 
 /** Reads no more than the limit, so that a huge file or an endless pipe is refused at once. */
-export async function readText(path: string): Promise<string> {
+export async function readText(path: string, mostBytes: number = LIMITS.workflowBytes): Promise<string> {
   try {
-    const bytes = await buffer(createReadStream(path, { end: LIMITS.workflowBytes }));
-    if (bytes.length <= LIMITS.workflowBytes) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    const bytes = await buffer(createReadStream(path, { end: mostBytes }));
+    if (bytes.length <= mostBytes) return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch (error) {
     const cause = CAUSES[(error as NodeJS.ErrnoException).code ?? ""];
     const message = `Can't read ${path}: ${cause?.reason ?? messageOf(error)}.`;
     throw new PawlError("invalid_input", message, { hint: cause?.hint, cause: error });
   }
-  throw new PawlError("invalid_input", `${path} is larger than ${formatMebibytes(LIMITS.workflowBytes)}.`, {
+  throw new PawlError("invalid_input", `${path} is larger than ${formatMebibytes(mostBytes)}.`, {
     hint: "Check that this is the right file. Bulky data belongs behind a tool.",
   });
 }

@@ -1,0 +1,23 @@
+import type { ExtensibleRedactor } from "../redact/index.js";
+import { survey } from "../setup/survey.js";
+import { mayUseOAuth, type ToolboxOptions } from "../tools/index.js";
+import type { Catalog, Workflow } from "../workflow/index.js";
+
+interface ListOptions {
+  readonly redactor: ExtensibleRedactor;
+  readonly ledger: string | undefined;
+  readonly localTools?: ToolboxOptions["localTools"];
+}
+
+/** What a workflow's servers offer now. The ledger is opened only for a server that may have a login in it. */
+export async function listServers(
+  workflow: Workflow,
+  { redactor, ledger, localTools = {} }: ListOptions,
+): Promise<Catalog> {
+  const sources = { servers: workflow.servers, localTools };
+  if (!Object.values(workflow.servers).some(mayUseOAuth)) return survey(sources, redactor);
+  const { withAccounts } = await import("../app/accounts.js");
+  return withAccounts(ledger, workflow, redactor.addCredential, (accounts) =>
+    survey({ ...sources, accounts }, redactor),
+  );
+}
