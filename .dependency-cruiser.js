@@ -37,10 +37,10 @@ export default {
       to: { path: "^(node:)?(fs|net|http|https|child_process|os|crypto|timers)(/|$)|^src/common/clock" },
     },
     {
-      name: "client-sdk-behind-adapter",
-      comment: "Only src/tools/sdk/ knows the MCP SDK, so that replacing a version of it touches nothing else.",
+      name: "sdk-behind-adapters",
+      comment: "Only the two sdk/ folders know the MCP SDK, so that replacing a version of it touches nothing else.",
       severity: "error",
-      from: { path: "^src/tools/", pathNot: "^src/tools/sdk/" },
+      from: { path: "^src/", pathNot: ["^src/(server|tools)/sdk/", tests] },
       to: { path: "@modelcontextprotocol/" },
     },
     {

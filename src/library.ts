@@ -1,8 +1,8 @@
-import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { openApp } from "./app/open-app.js";
 import type { Clock } from "./common/clock.js";
 import { PawlError } from "./common/errors.js";
 import type { JsonObject } from "./common/json.js";
+import type { Transport as RpcTransport } from "./common/json-rpc.js";
 import { type Ledger as FullLedger, openLedger as openFullLedger } from "./ledger/index.js";
 import { LOCAL_OWNER, McpSession } from "./server/index.js";
 import { VIEW_CHOICES } from "./server/views.js";
@@ -82,11 +82,12 @@ export function openLedger(location?: string): Promise<Ledger> {
 export async function serve(options: ServeOptions): Promise<Pawl> {
   checkOptions(options);
   const { transport, view = "auto", run: runName, goal, vars } = options;
-  const { runs } = await openApp({
+  const app = await openApp({
     ...options,
     workflow: options.workflow as format.Workflow,
     ledger: options.ledger as FullLedger,
   });
+  const { runs } = app;
   // Starting values that do not fit are the caller's mistake, and not its client's.
   runs.preview({ goal, vars });
   let closing: Promise<void> | undefined;
@@ -94,8 +95,8 @@ export async function serve(options: ServeOptions): Promise<Pawl> {
     closing ??= runs.close();
     return closing;
   };
-  const session = new McpSession(runs, { owner: LOCAL_OWNER, view, runName, goal, vars, onClose: closeRuns });
-  await session.connect(transport as SdkTransport);
+  const session = new McpSession(app, { owner: LOCAL_OWNER, view, runName, goal, vars, onClose: closeRuns });
+  await session.connect(transport as RpcTransport);
   return { close: () => closeRuns().then(() => session.close()) };
 }
 

@@ -191,6 +191,11 @@ function unwrap({ tool, arguments: args = null }: JsonObject): { tool: string; a
   return { tool: typeof tool === "string" ? tool : "", arguments: given ?? {} };
 }
 
+/** Who a client is in the ledger. */
+export function clientActor(name = "unknown"): string {
+  return `client:${name.slice(0, 100)}`;
+}
+
 /** The tool that a call is meant for, also when it goes through `pawl_call`. */
 export function toolOf({ tool, arguments: args }: ToolCall): string {
   return tool === CALL && isJsonObject(args) && typeof args.tool === "string" ? args.tool : tool;

@@ -1,4 +1,5 @@
 import { type Json, nestsDeeperThan } from "../common/json.js";
+import type { Message } from "../common/json-rpc.js";
 
 const MIB = 1024 * 1024;
 /** No request is started while its client has more than this left to read. */
@@ -49,12 +50,14 @@ export class Pacer {
     return this.#waitingBytes > MOST_WAITING_BYTES;
   }
 
-  admit(id: unknown, request: Json, start: () => void): void {
+  admit(id: unknown, request: Message | Json, start: () => void): void {
     if (this.#waiting.size === 0 && this.#hasRoom()) {
       this.#start(id, start);
       return;
     }
-    const size = nestsDeeperThan(request, DEEPEST_MEASURED) ? MOST_WAITING_BYTES : JSON.stringify(request).length;
+    const size = nestsDeeperThan(request as Json, DEEPEST_MEASURED)
+      ? MOST_WAITING_BYTES
+      : JSON.stringify(request).length;
     const waiting = { id, start, bytes: size + BYTES_PER_REQUEST };
     this.#waiting.add(waiting);
     this.#waitingById.set(id, waiting);

@@ -1,12 +1,10 @@
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import { ErrorCode } from "@modelcontextprotocol/sdk/types.js";
-import type { Json } from "../common/json.js";
+import { CANCELLED, INVALID_REQUEST, isRequest, type Transport } from "../common/json-rpc.js";
 import { LIMITS } from "../common/limits.js";
 import { LineTransport } from "../stdio/index.js";
-import type { McpSession } from "./mcp.js";
 import { Pacer } from "./pacer.js";
+import type { McpSession } from "./session.js";
 
 /** Arguments at their limit still fit, even as escaped JSON text inside `pawl_call`. */
 const LONGEST_LINE_BYTES = LIMITS.argumentBytes * 2.5;
@@ -22,7 +20,7 @@ export async function serveStdio(session: McpSession, input: Readable, output: W
       if (id === undefined || !hasMethod) return;
       const answer = await session.callTool({ tool: "(too large to read)", oversize: true }).then(
         (result) => ({ result }),
-        () => ({ error: { code: ErrorCode.InvalidRequest, message: "The request is too large." } }),
+        () => ({ error: { code: INVALID_REQUEST, message: "The request is too large." } }),
       );
       await transport.send({ jsonrpc: "2.0", id, ...answer });
     };
@@ -43,19 +41,19 @@ function paceRequests(transport: Transport, input: Readable, pacer: Pacer): void
   const { onmessage } = transport;
   const send = transport.send.bind(transport);
   transport.onmessage = (message) => {
-    if ("method" in message && "id" in message) {
-      pacer.admit(message.id, message as Json, () => onmessage?.(message));
+    if (isRequest(message)) {
+      pacer.admit(message.id, message, () => onmessage?.(message));
       if (!pacer.isFull) return;
       input.pause();
       pacer.onProgress = () => pacer.isFull || input.resume();
     } else {
-      if ("method" in message && message.method === "notifications/cancelled") pacer.finish(message.params?.requestId);
+      if (message.method === CANCELLED) pacer.finish(message.params?.requestId);
       onmessage?.(message);
     }
   };
   transport.send = (message) => {
     const sent = send(message);
-    if (!("method" in message)) pacer.finish(message.id);
+    if (message.method === undefined) pacer.finish(message.id);
     return sent;
   };
 }

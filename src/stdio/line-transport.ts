@@ -1,7 +1,6 @@
 import type { Readable, Writable } from "node:stream";
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import { isJsonObject, parseJson } from "../common/json.js";
+import type { Message, Transport } from "../common/json-rpc.js";
 import { EnvelopeScanner } from "./envelope-scanner.js";
 
 const NEWLINE = 0x0a;
@@ -14,7 +13,7 @@ export interface LineTransportOptions {
   /** The input has ended. The output stays open, since answers may still be due. */
   readonly onEnd?: () => void;
   /** Not one byte of this message left, because the other side has gone. */
-  readonly onUnsent?: (message: JSONRPCMessage) => void;
+  readonly onUnsent?: (message: Message) => void;
 }
 
 /** The line is kept out of the message, since it may be long or hold a secret. */
@@ -30,12 +29,12 @@ export class MalformedLineError extends Error {
 
 /**
  * Newline-delimited JSON-RPC over two byte streams, in time linear in the input. It checks only the `jsonrpc` field,
- * since the SDK validates each message that it is handed.
+ * and leaves the rest to whoever reads the message.
  *
  * @example await server.connect(new LineTransport(process.stdin, process.stdout, { maxBytes }))
  */
 export class LineTransport implements Transport {
-  onmessage?: (message: JSONRPCMessage) => void;
+  onmessage?: (message: Message) => void;
   onerror?: (error: Error) => void;
   onclose?: () => void;
 
@@ -61,7 +60,7 @@ export class LineTransport implements Transport {
   }
 
   /** Resolves once the system has taken the message, or can't. A broken pipe goes to `onerror` and never rejects. */
-  send(message: JSONRPCMessage): Promise<void> {
+  send(message: Message): Promise<void> {
     return new Promise((resolve) => {
       if (this.#output.writable) {
         this.#output.write(`${JSON.stringify(message)}\n`, () => resolve());
@@ -136,7 +135,7 @@ export class LineTransport implements Transport {
     const message = parseJson(text);
     try {
       if (!isJsonObject(message) || message.jsonrpc !== "2.0") throw new MalformedLineError(text);
-      this.onmessage?.(message as JSONRPCMessage);
+      this.onmessage?.(message as unknown as Message);
     } catch (error) {
       this.#report(error as Error);
     }

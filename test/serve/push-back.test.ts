@@ -36,7 +36,7 @@ test("on stdio, a client that stops reading is held back, can still cancel, and 
   });
   onTestFinished(() => runs.close().then(() => ledger.close()));
   const [input, output] = [new PassThrough(), new PassThrough()];
-  const serving = serveStdio(new McpSession(runs, { owner: "local", view: "dynamic" }), input, output);
+  const serving = serveStdio(new McpSession({ runs }, { owner: "local", view: "dynamic" }), input, output);
   const lines = (...messages) => messages.map((message) => `${JSON.stringify(message)}\n`).join("");
 
   input.write(lines(INITIALIZE, ...calls("big", {})));

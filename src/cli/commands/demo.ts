@@ -3,13 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { getDefaultEnvironment, StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Command } from "commander";
 import type { JsonObject } from "../../common/json.js";
-import { VERSION } from "../../common/version.js";
 import { paint, paintOutcome } from "../../terminal/style.js";
+import { connectStdioClient } from "../../tools/sdk/stdio-client.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { print, printJson } from "../output.js";
@@ -72,33 +69,30 @@ async function demo({ ledger: chosen, json }: CommonOptions): Promise<void> {
 }
 
 async function walk(ledger: readonly string[], say: (line: string) => void): Promise<(Standing & { tool: string })[]> {
-  const client = new Client({ name: "pawl-demo", version: VERSION });
   const { PAWL_KEY, PAWL_HOME } = process.env;
-  const env = { ...getDefaultEnvironment(), ...(PAWL_KEY && { PAWL_KEY }), ...(PAWL_HOME && { PAWL_HOME }) };
   let listHasChanged = false;
-  client.setNotificationHandler(ToolListChangedNotificationSchema, () => {
-    listHasChanged = true;
+  const client = await connectStdioClient({
+    name: "pawl-demo",
+    command: process.execPath,
+    args: [PAWL, "serve", PRONTO, "--tools", "dynamic", ...ledger],
+    env: { ...(PAWL_KEY && { PAWL_KEY }), ...(PAWL_HOME && { PAWL_HOME }) },
+    onListChanged: () => {
+      listHasChanged = true;
+    },
   });
   const offer = async () => {
-    const names = (await client.listTools()).tools.map(({ name }) => name).filter((name) => !name.startsWith("pawl_"));
+    const names = (await client.listToolNames()).filter((name) => !name.startsWith("pawl_"));
     return paint("cyan", names.join(", ") || "no tools");
   };
 
-  await client.connect(
-    new StdioClientTransport({
-      command: process.execPath,
-      args: [PAWL, "serve", PRONTO, "--tools", "dynamic", ...ledger],
-      env,
-    }),
-  );
   try {
-    await client.callTool({ name: "pawl_status" });
+    await client.callTool("pawl_status");
     say(`${paint("bold", "An MCP client connects to Pronto, a refund agent.")}\n  tools/list: ${await offer()}`);
     const calls = [];
     for (const { story, tool, arguments: args } of SCENES) {
       listHasChanged = false;
-      const { _meta = {} } = await client.callTool({ name: tool, arguments: args });
-      const { run, state, status, outcome, code } = _meta.pawl as Standing;
+      const { _meta = {} } = await client.callTool(tool, args);
+      const { run, state, status, outcome, code } = _meta.pawl as unknown as Standing;
       calls.push({ tool, run, state, status, outcome, code });
       say(`\n${paint("bold", story)}\n  ${tool} ${JSON.stringify(args)} → ${paintOutcome({ outcome, code })}`);
       if (listHasChanged) say(`  tools/list_changed, now in ${state}: ${await offer()}`);

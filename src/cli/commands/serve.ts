@@ -23,8 +23,8 @@ async function serve(path: string, options: CommonOptions & StartOptions & { too
   const workflow = await loadWorkflow(path);
   const { run: runName, goal, tools: view } = options;
   const vars = startingVars(workflow, options.var);
-  await hosting(workflow, options.ledger, ({ runs }) => {
-    const session = new McpSession(runs, { owner: LOCAL_OWNER, view, runName, goal, vars });
+  await hosting(workflow, options.ledger, (app) => {
+    const session = new McpSession(app, { owner: LOCAL_OWNER, view, runName, goal, vars });
     return serveStdio(session, process.stdin, stdout);
   });
 }

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import type { Json } from "../../common/json.js";
+import type { Message } from "../../common/json-rpc.js";
 import { MOST_UNREAD_BYTES, Pacer } from "../pacer.js";
 import { rpcRefusal } from "./refusal.js";
 
@@ -26,7 +27,7 @@ export class Backlog {
   }
 
   /** `start` is told whether the client is still there. */
-  admit(id: unknown, request: Json, response: ServerResponse, start: (isConnected: boolean) => void): void {
+  admit(id: unknown, request: Message | Json, response: ServerResponse, start: (isConnected: boolean) => void): void {
     this.pacer.admit(id, request, () => {
       this.#responses.add(response);
       start(!isGone(response));

@@ -1,9 +1,9 @@
 import type { IncomingMessage } from "node:http";
-import { isJsonContentType } from "@modelcontextprotocol/sdk/shared/mediaType.js";
-import { ErrorCode } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf } from "../../common/errors.js";
 import { isJsonObject, type Json } from "../../common/json.js";
+import { PARSE_ERROR } from "../../common/json-rpc.js";
 import { formatMebibytes, LIMITS } from "../../common/limits.js";
+import { isJsonContentType } from "../sdk/v1.js";
 import { rpcRefusal } from "./refusal.js";
 
 /** Arguments at their limit still fit, even as escaped JSON text inside `pawl_call`. */
@@ -23,7 +23,7 @@ export async function readJson(request: IncomingMessage): Promise<Json | Respons
   try {
     return JSON.parse(utf8.decode(bytes)) as Json;
   } catch (error) {
-    return rpcRefusal(400, `The body is not JSON: ${messageOf(error)}`, { code: ErrorCode.ParseError });
+    return rpcRefusal(400, `The body is not JSON: ${messageOf(error)}`, { code: PARSE_ERROR });
   }
 }
 

@@ -1,19 +1,15 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import {
-  ErrorCode,
-  isInitializeRequest,
-  type JSONRPCMessage,
-  JSONRPCMessageSchema,
-  SUPPORTED_PROTOCOL_VERSIONS,
-} from "@modelcontextprotocol/sdk/types.js";
 import type { PawlError } from "../../common/errors.js";
 import { isJsonObject, type Json } from "../../common/json.js";
+import { INVALID_REQUEST, isRequest, type Message } from "../../common/json-rpc.js";
 import { failureResult } from "../connection.js";
+import { namesRevision } from "../protocol.js";
+import { parseMessage, readInitialize, SESSION_REVISIONS } from "../sdk/v1.js";
+import type { Served } from "../served.js";
 import { VIEW_CHOICES } from "../views.js";
 import { adoptTraceHeaders, readJson } from "./body.js";
-import type { Agent, EndpointOptions, Served } from "./options.js";
+import type { Agent, EndpointOptions } from "./options.js";
 import { rpcRefusal } from "./refusal.js";
-import { isRequest } from "./session-transport.js";
 import { type Session, Sessions } from "./sessions.js";
 import type { StatelessServer } from "./stateless.js";
 
@@ -36,7 +32,7 @@ export class McpEndpoint {
   constructor(served: Served, options: EndpointOptions) {
     this.#served = served;
     this.#options = options;
-    this.#sessions = new Sessions(served.runs, options);
+    this.#sessions = new Sessions(served, options);
   }
 
   get sessionCount(): number {
@@ -64,7 +60,7 @@ export class McpEndpoint {
   /** Later calls go to this version of the workflow, and connected clients are told. */
   switchTo(served: Served): void {
     this.#served = served;
-    this.#sessions.switchTo(served.runs);
+    this.#sessions.switchTo(served);
   }
 
   close(): Promise<void> {
@@ -86,14 +82,15 @@ export class McpEndpoint {
     return refusal;
   }
 
-  #open({ web, outgoing }: HttpRequest, [message, ...more]: JSONRPCMessage[], agent: Agent): Session | Response {
-    if (more.length || !isInitializeRequest(message)) {
+  #open({ web, outgoing }: HttpRequest, [message, ...more]: Message[], agent: Agent): Session | Response {
+    const client = readInitialize(message);
+    if (more.length || !client) {
       return invalid("Send initialize alone, with protocolVersion, capabilities and clientInfo.");
     }
     const wanted = new URL(web.url).searchParams.get("tools") ?? this.#options.view;
     const view = VIEW_CHOICES.find((choice) => choice === wanted);
     if (!view) return rpcRefusal(400, `In the URL, tools must be one of ${VIEW_CHOICES.join(", ")}.`);
-    const session = this.#sessions.open(agent, view, message);
+    const session = this.#sessions.open(agent, view, client);
     if (!session) return rpcRefusal(429, "This token has too many sessions in use. End some with DELETE.");
     outgoing.setHeader(SESSION_HEADER, session.id);
     return session;
@@ -123,20 +120,19 @@ export class McpEndpoint {
 /** A revision that we don't know goes the same way, since that SDK knows how to decline it. */
 function isStatelessEra({ headers }: IncomingMessage, body: Json): boolean {
   const revision = headers["mcp-protocol-version"];
-  if (typeof revision === "string" && !SUPPORTED_PROTOCOL_VERSIONS.includes(revision)) return true;
-  const meta = isJsonObject(body) && isJsonObject(body.params) && body.params._meta;
-  return isJsonObject(meta) && "io.modelcontextprotocol/protocolVersion" in meta;
+  if (typeof revision === "string" && !SESSION_REVISIONS.includes(revision)) return true;
+  return isJsonObject(body) && namesRevision(body.params);
 }
 
-function readMessages(body: Json): JSONRPCMessage[] | Response {
+function readMessages(body: Json): Message[] | Response {
   const given = Array.isArray(body) ? body : [body];
   if (!given.length || given.length > LONGEST_BATCH) return invalid(`A batch holds 1 to ${LONGEST_BATCH} messages.`);
-  const messages = given.flatMap((message) => JSONRPCMessageSchema.safeParse(message).data ?? []);
+  const messages = given.flatMap((message) => parseMessage(message) ?? []);
   return messages.length === given.length ? messages : invalid("The body is not a JSON-RPC 2.0 message.");
 }
 
 function invalid(message: string): Response {
-  return rpcRefusal(400, message, { code: ErrorCode.InvalidRequest });
+  return rpcRefusal(400, message, { code: INVALID_REQUEST });
 }
 
 /** Nothing is done on an unchecked token. A call is told why in a result, which a model can read and wait on. */

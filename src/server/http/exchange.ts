@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js";
+import type { Message, RequestId } from "../../common/json-rpc.js";
 
 /** Past this, a client that does not read is cut off rather than buffered for. */
 const MOST_UNREAD_BYTES = 64 * 1024 * 1024;
@@ -17,12 +17,12 @@ export class Exchange {
   }
 
   /** Sends a message that is not the last. */
-  send(message: JSONRPCMessage): void {
+  send(message: Message): void {
     this.#write(`event: message\ndata: ${JSON.stringify(message)}\n\n`);
   }
 
   /** A cancelled request gets no `result`. */
-  answer(id: RequestId, result?: JSONRPCMessage): void {
+  answer(id: RequestId, result?: Message): void {
     this.unanswered.delete(id);
     const isLast = this.unanswered.size === 0;
     if (result && isLast && !this.#response.headersSent) {

@@ -1,14 +1,6 @@
 import type { PawlError } from "../../common/errors.js";
-import type { Json } from "../../common/json.js";
-import type { Runs } from "../../runs/index.js";
 import type { CallObserver } from "../connection.js";
 import type { ViewChoice } from "../views.js";
-
-/** The version of a workflow that is being served. */
-export interface Served {
-  readonly runs: Runs;
-  readonly redactor: { mask<Value extends Json>(value: Value): Value };
-}
 
 export interface EndpointOptions {
   /** For 2025-era clients whose URL names none. */

@@ -1,16 +1,15 @@
 import type { ServerResponse } from "node:http";
-import type { Transport, TransportSendOptions } from "@modelcontextprotocol/sdk/shared/transport.js";
-import type { JSONRPCMessage, JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js";
-import type { Json } from "../../common/json.js";
+import {
+  CANCELLED,
+  isRequest,
+  type Message,
+  type RequestId,
+  type RequestMessage,
+  type Transport,
+} from "../../common/json-rpc.js";
 import { Backlog } from "./backlog.js";
 import { Exchange } from "./exchange.js";
 import { SERVER_ERROR } from "./refusal.js";
-
-const CANCELLED = "notifications/cancelled";
-
-export function isRequest(message: JSONRPCMessage): message is JSONRPCRequest {
-  return "method" in message && "id" in message;
-}
 
 /**
  * The server's side of one 2025-era Streamable HTTP session. Unlike the SDK's transport, it puts a change of the tool
@@ -25,7 +24,7 @@ export class SessionTransport implements Transport {
   /** The response to the client's GET. */
   #listener: Exchange | undefined;
   /** A change of the list that found no open response. The next one carries it. */
-  #owed: JSONRPCMessage | undefined;
+  #owed: Message | undefined;
   #usedAt = Date.now();
 
   async start(): Promise<void> {}
@@ -40,7 +39,7 @@ export class SessionTransport implements Transport {
   }
 
   /** Takes the messages of a POST. */
-  receive(messages: readonly JSONRPCMessage[], response: ServerResponse): void {
+  receive(messages: readonly Message[], response: ServerResponse): void {
     this.#usedAt = Date.now();
     const requests = messages.filter(isRequest);
     if (requests.length) this.#expect(requests, response);
@@ -48,7 +47,7 @@ export class SessionTransport implements Transport {
     for (const message of messages) {
       if (!isRequest(message)) this.#deliver(message);
       else {
-        this.backlog.admit(message.id, message as Json, response, (isConnected) =>
+        this.backlog.admit(message.id, message, response, (isConnected) =>
           isConnected ? this.#deliver(message) : this.#answer(message.id),
         );
       }
@@ -68,8 +67,8 @@ export class SessionTransport implements Transport {
     if (this.#owed) this.#announce(this.#owed);
   }
 
-  async send(message: JSONRPCMessage, { relatedRequestId }: TransportSendOptions = {}): Promise<void> {
-    if (!("method" in message)) {
+  async send(message: Message, { relatedRequestId }: { relatedRequestId?: RequestId } = {}): Promise<void> {
+    if (message.method === undefined) {
       if (message.id !== undefined) this.#answer(message.id, message);
     } else if (relatedRequestId === undefined) {
       this.#announce(message);
@@ -92,7 +91,7 @@ export class SessionTransport implements Transport {
     this.onclose?.();
   }
 
-  #expect(requests: readonly JSONRPCRequest[], response: ServerResponse): void {
+  #expect(requests: readonly RequestMessage[], response: ServerResponse): void {
     const exchange = new Exchange(
       response,
       requests.map(({ id }) => id),
@@ -110,12 +109,12 @@ export class SessionTransport implements Transport {
     if (this.#owed) this.#announce(this.#owed);
   }
 
-  #deliver(message: JSONRPCMessage): void {
+  #deliver(message: Message): void {
     this.onmessage?.(message);
-    if ("method" in message && message.method === CANCELLED) this.#answer(message.params?.requestId as RequestId);
+    if (message.method === CANCELLED) this.#answer(message.params?.requestId as RequestId);
   }
 
-  #answer(id: RequestId, result?: JSONRPCMessage): void {
+  #answer(id: RequestId, result?: Message): void {
     this.#open.get(id)?.exchange.answer(id, result);
     this.#open.delete(id);
     this.backlog.pacer.finish(id);
@@ -123,7 +122,7 @@ export class SessionTransport implements Transport {
   }
 
   /** Order holds only within one stream, and any call under way may be the one that made the change. */
-  #announce(message: JSONRPCMessage): void {
+  #announce(message: Message): void {
     const streams = new Set([...this.#open.values()].flatMap(({ exchange, isCall }) => (isCall ? [exchange] : [])));
     if (!streams.size && this.#listener) streams.add(this.#listener);
     this.#owed = streams.size ? undefined : message;

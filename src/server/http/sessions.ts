@@ -1,9 +1,9 @@
-import { type InitializeRequest, LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
-import type { Runs } from "../../runs/index.js";
-import { McpSession } from "../mcp.js";
+import { type ClientInfo, initializeRequest } from "../sdk/v1.js";
+import type { Served } from "../served.js";
+import { McpSession } from "../session.js";
 import { chooseView, type View, type ViewChoice } from "../views.js";
 import type { Agent, EndpointOptions } from "./options.js";
-import { type Introduction, SessionIds } from "./session-ids.js";
+import { SessionIds } from "./session-ids.js";
 import { SessionTransport } from "./session-transport.js";
 
 const MOST_SESSIONS_PER_TOKEN = 2000;
@@ -25,13 +25,13 @@ export class Sessions {
   /** So that a session which its client ended is not taken up again. Oldest first. */
   readonly #ended = new Set<string>();
   readonly #timer: NodeJS.Timeout;
-  #runs: Runs;
+  #served: Served;
 
-  constructor(runs: Runs, options: EndpointOptions) {
-    this.#runs = runs;
+  constructor(served: Served, options: EndpointOptions) {
+    this.#served = served;
     this.#options = options;
     this.#ids = new SessionIds(options.secret);
-    this.#timer = setInterval(() => this.#tend(), Math.min(KEEP_ALIVE_MS, options.idleMs / 2));
+    this.#timer = setInterval(() => this.#closeIdle(), Math.min(KEEP_ALIVE_MS, options.idleMs / 2));
   }
 
   get size(): number {
@@ -39,12 +39,12 @@ export class Sessions {
   }
 
   /** Undefined when the token has all the sessions that it may, and none is idle. */
-  open(agent: Agent, choice: ViewChoice, { params }: InitializeRequest): Session | undefined {
-    const client = params.clientInfo.name.slice(0, 100);
+  open(agent: Agent, choice: ViewChoice, { name, showsForms }: ClientInfo): Session | undefined {
+    const client = name.slice(0, 100);
     const view = chooseView(choice, client);
     // Such a session holds no run of its own, so any replica can serve it, and so can this one after a restart.
     const isPortable = view === "fixed" || agent.runName !== undefined;
-    const introduction = { client, view, canElicit: params.capabilities.elicitation !== undefined };
+    const introduction = { client, view, canElicit: showsForms };
     return this.#create(this.#ids.mint(agent.owner, isPortable ? introduction : undefined), agent, view);
   }
 
@@ -55,7 +55,9 @@ export class Sessions {
     const introduction = this.#ended.has(id) ? undefined : this.#ids.read(agent.owner, id);
     const session = introduction && this.#create(id, agent, introduction.view);
     if (!session) return undefined;
-    session.transport.onmessage?.(initializeAs(introduction));
+    // Repeats the handshake that the client made with another process. Its answer goes nowhere.
+    const client = { name: introduction.client, showsForms: introduction.canElicit };
+    session.transport.onmessage?.(initializeRequest("pawl-introduction", client));
     await new Promise(setImmediate);
     return session;
   }
@@ -67,9 +69,9 @@ export class Sessions {
     await session.mcp.close();
   }
 
-  switchTo(runs: Runs): void {
-    this.#runs = runs;
-    for (const { mcp } of this.#sessions.values()) mcp.switchTo(runs);
+  switchTo(served: Served): void {
+    this.#served = served;
+    for (const { mcp } of this.#sessions.values()) mcp.switchTo(served);
   }
 
   /** Resolves once the requests under way are answered. */
@@ -81,7 +83,7 @@ export class Sessions {
   #create(id: string, { owner, runName }: Agent, view: View): Session | undefined {
     if (!this.#makeRoom(owner)) return undefined;
     const onClose = () => void this.#sessions.delete(id);
-    const mcp = new McpSession(this.#runs, { owner, runName, view, onClose, observe: this.#options.observe });
+    const mcp = new McpSession(this.#served, { owner, runName, view, onClose, observe: this.#options.observe });
     const session = { id, owner, mcp, transport: new SessionTransport() };
     this.#sessions.set(id, session);
     void mcp.connect(session.transport);
@@ -100,21 +102,11 @@ export class Sessions {
     return true;
   }
 
-  #tend(): void {
+  #closeIdle(): void {
     const idleBefore = Date.now() - this.#options.idleMs;
     for (const { mcp, transport } of this.#sessions.values()) {
       if ((transport.idleSince ?? Infinity) <= idleBefore) void mcp.close();
       else transport.keepAlive();
     }
   }
-}
-
-/** The handshake that the client made with another process. Its answer goes nowhere. */
-function initializeAs({ client, canElicit }: Introduction) {
-  const params = {
-    protocolVersion: LATEST_PROTOCOL_VERSION,
-    capabilities: canElicit ? { elicitation: {} } : {},
-    clientInfo: { name: client, version: "" },
-  };
-  return { jsonrpc: "2.0", id: "pawl-introduction", method: "initialize", params } as const;
 }

@@ -1,6 +1,6 @@
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
-import type { Message } from "../message.js";
+import type { Message } from "../../common/json-rpc.js";
 
 export interface HttpTransportOptions {
   readonly url: string;

@@ -1,8 +1,8 @@
 import type { Signal } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
 import { isJsonObject, type JsonObject } from "../../common/json.js";
+import { INTERNAL_ERROR, METHOD_NOT_FOUND, type Message, type RequestId } from "../../common/json-rpc.js";
 import { lost } from "../answers.js";
-import { INTERNAL_ERROR, METHOD_NOT_FOUND, type Message, type RequestId } from "../message.js";
 import { RequestFailure, RpcError } from "./failures.js";
 import type { Link, LinkListener } from "./links/link.js";
 

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../../common/json.js";
+import { INTERNAL_ERROR } from "../../common/json-rpc.js";
 import type { Answer, ToolResult } from "../../workflow/catalog.js";
 import type { Server } from "../../workflow/model.js";
 import { bridgeError, toolError } from "../answers.js";
-import { INTERNAL_ERROR } from "../message.js";
 import type { RpcError } from "./failures.js";
 
 /** The first two are what the SDKs give for a closed connection and for a timeout. */

@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../common/errors.js";
+import { type Message, type RequestId, requestIdOf } from "../../../common/json-rpc.js";
 import { LIMITS } from "../../../common/limits.js";
 import { lost, type NoResult, TOO_LARGE } from "../../answers.js";
-import { type Message, type RequestId, requestIdOf } from "../../message.js";
 import { createStreamableTransport, type StreamableTransport } from "../../sdk/streamable-http.js";
 import { RequestFailure } from "../failures.js";
 import { type HttpEndpoint, metered } from "./http-endpoint.js";

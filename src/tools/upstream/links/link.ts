@@ -1,4 +1,4 @@
-import type { Message, RequestId } from "../../message.js";
+import type { Message, RequestId } from "../../../common/json-rpc.js";
 import type { RequestFailure } from "../failures.js";
 
 /** The way to one running server: pipes to a child process, or HTTP. It moves messages, and matches none. */

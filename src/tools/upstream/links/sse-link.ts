@@ -1,6 +1,6 @@
+import type { Message } from "../../../common/json-rpc.js";
 import { LIMITS } from "../../../common/limits.js";
 import { lost, TOO_LARGE, unsent } from "../../answers.js";
-import type { Message } from "../../message.js";
 import { createSseTransport } from "../../sdk/sse.js";
 import type { HttpTransport } from "../../sdk/transport.js";
 import { RequestFailure } from "../failures.js";

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
+import { type Message, requestIdOf } from "../../../common/json-rpc.js";
 import { LIMITS } from "../../../common/limits.js";
 import { LineTransport } from "../../../stdio/index.js";
 import type { StdioServer } from "../../../workflow/model.js";
 import { TOO_LARGE, unsent } from "../../answers.js";
-import { type Message, requestIdOf } from "../../message.js";
 import { RequestFailure } from "../failures.js";
 import type { Link, LinkListener } from "./link.js";
 import { ProcessTree, withinGrace } from "./process-tree.js";
@@ -46,11 +46,11 @@ export class StdioLink implements Link {
       },
       onUnsent: (message) => {
         void this.#shutDown();
-        const id = requestIdOf(message as Message);
+        const id = requestIdOf(message);
         if (id !== undefined) listener.onFailure(id, new RequestFailure(unsent("It has stopped.")));
       },
     });
-    this.#transport.onmessage = (message) => listener.onMessage(message as Message);
+    this.#transport.onmessage = (message) => listener.onMessage(message);
     this.#transport.onerror = listener.onError;
     this.#transport.onclose = listener.onClose;
   }
@@ -64,7 +64,7 @@ export class StdioLink implements Link {
   }
 
   send(message: Message): Promise<void> {
-    return this.#transport.send(message as Parameters<LineTransport["send"]>[0]);
+    return this.#transport.send(message);
   }
 
   diagnosis(): string {

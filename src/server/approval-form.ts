@@ -1,7 +1,8 @@
-import { isJsonObject } from "../common/json.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { printable } from "../common/printable.js";
-import { hasHiddenParts, type UserDecision } from "../runs/index.js";
+import { type CallOptions, hasHiddenParts, type UserDecision } from "../runs/index.js";
 import type { Approval } from "../states/index.js";
+import type { FormsByRequest } from "./protocol.js";
 
 /**
  * Depending on its mode, Codex accepts a form without fields or declines any form, and asks nobody. Nothing in the
@@ -15,10 +16,17 @@ const APPROVE_FIELD = {
   description: "True lets the call through, and false denies it.",
 } as const;
 
+export function askUserThrough(forms: FormsByRequest, client: string): CallOptions["askUser"] {
+  return async (approval, withdrawn) => {
+    const answer = await forms.ask(formFor(approval, client), withdrawn);
+    return answer && decisionOf(answer, client);
+  };
+}
+
 /** The form that puts a masked approval to the user of this client. Without fields, Accept and Decline are the answer. */
-export function formFor(approval: Approval, client: string) {
+export function formFor(approval: Approval, client: string): JsonObject {
   const fields = ANSWERS_BY_ITSELF.has(client) && { properties: { approve: APPROVE_FIELD }, required: ["approve"] };
-  return { message: questionFor(approval), requestedSchema: { type: "object" as const, properties: {}, ...fields } };
+  return { message: questionFor(approval), requestedSchema: { type: "object", properties: {}, ...fields } };
 }
 
 /** What the user decided, if the client's answer to `formFor` is a person's decision. */

@@ -1,0 +1,100 @@
+// This SDK is large, and many processes never meet a client that needs it, so import this file only on demand.
+
+import {
+  CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
+  type ClientCapabilities,
+  createMcpHandler,
+  createRequestStateCodec,
+  type Implementation,
+  inputRequired,
+  inputResponse,
+  ProtocolError,
+  type RequestMethod,
+  type RequestStateCodec,
+  Server,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import type { Json, JsonObject } from "../../common/json.js";
+import { type ClientRequest, type FormsByResult, RequestError, type ServerDescription } from "../protocol.js";
+
+/** What a form asks about has its own expiry, which is mostly the earlier one. */
+const STATE_LIFE_SECONDS = 24 * 3600;
+
+/** What the SDK is to serve in the stateless era. */
+export interface Service {
+  readonly description: ServerDescription;
+  readonly methods: Iterable<string>;
+  answer(request: ClientRequest): Promise<object>;
+}
+
+export type HttpHandler = (request: Request, body: Json, service: Service) => Promise<Response>;
+
+/** `secret` signs the state that clients hand back, and has at least 32 characters. */
+export function createHttpHandler(secret: string): HttpHandler {
+  const codec = createCodec(secret);
+  const handler = createMcpHandler(({ authInfo }) => createServer(authInfo?.extra?.service as Service, codec), {
+    legacy: "reject",
+  });
+  // `authInfo` is the only value that the SDK carries from a request to the factory.
+  return (request, parsedBody, service) =>
+    handler.fetch(request, { parsedBody, authInfo: { token: "", clientId: "", scopes: [], extra: { service } } });
+}
+
+function createCodec(key: string): RequestStateCodec<JsonObject> {
+  return createRequestStateCodec({ key, ttlSeconds: STATE_LIFE_SECONDS });
+}
+
+function createServer({ description, methods, answer }: Service, codec: RequestStateCodec<JsonObject>): Server {
+  const { info, instructions, capabilities } = description;
+  const server = new Server(info, { capabilities, instructions });
+  for (const method of methods) {
+    server.setRequestHandler(method as RequestMethod, async ({ params = {} }, context) => {
+      try {
+        return (await answer(toRequest(method, params as JsonObject, context, codec))) as never;
+      } catch (error) {
+        throw error instanceof RequestError ? new ProtocolError(error.code, error.message, error.data) : error;
+      }
+    });
+  }
+  return server;
+}
+
+function toRequest(
+  method: string,
+  params: JsonObject,
+  context: ServerContext,
+  codec: RequestStateCodec<JsonObject>,
+): ClientRequest {
+  const { mcpReq } = context;
+  const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
+  const { elicitation } = (envelope[CLIENT_CAPABILITIES_META_KEY] ?? {}) as ClientCapabilities;
+  // An empty capability means forms, as it did before there were other modes.
+  const showsForms = elicitation && (elicitation.form !== undefined || elicitation.url === undefined);
+  return {
+    method,
+    params,
+    client: (envelope[CLIENT_INFO_META_KEY] as Implementation | undefined)?.name,
+    signal: mcpReq.signal,
+    forms: showsForms ? formsOf(context, codec) : undefined,
+    notify: (method, params) => void mcpReq.notify({ method, params }).catch(() => {}),
+  };
+}
+
+function formsOf(context: ServerContext, codec: RequestStateCodec<JsonObject>): FormsByResult {
+  return {
+    by: "result",
+    async ask(key, form, state) {
+      const question = inputRequired.elicit(form as unknown as Parameters<typeof inputRequired.elicit>[0]);
+      return inputRequired({ inputRequests: { [key]: question }, requestState: await codec.mint(state) });
+    },
+    answerTo(key) {
+      const answer = inputResponse(context.mcpReq.inputResponses, key);
+      return answer.kind === "elicit" ? answer : undefined;
+    },
+    async readState() {
+      const state = context.mcpReq.requestState<string>();
+      return state === undefined ? undefined : codec.verify(state, context).catch(() => "invalid" as const);
+    },
+  };
+}

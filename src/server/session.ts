@@ -1,0 +1,124 @@
+import type { Signal } from "../common/cancellation.js";
+import { isJsonObject } from "../common/json.js";
+import type { RequestMessage, Transport } from "../common/json-rpc.js";
+import type { ToolResult } from "../workflow/index.js";
+import { type CallObserver, Connection, clientActor, type ToolCall } from "./connection.js";
+import { dispatchRequests } from "./dispatch.js";
+import { answer, asResult, describeServer, METHODS } from "./methods.js";
+import type { ClientRequest } from "./protocol.js";
+import type { RunChoiceOptions } from "./run-choice.js";
+import { createHandshake, type Handshake } from "./sdk/v1.js";
+import type { Served } from "./served.js";
+import { SessionForms } from "./session-forms.js";
+import { chooseView, type ViewChoice } from "./views.js";
+
+export interface SessionOptions extends Omit<RunChoiceOptions, "actor"> {
+  readonly view: ViewChoice;
+  /** The transport has closed. */
+  readonly onClose?: () => void;
+  readonly observe?: CallObserver;
+}
+
+/** One client's MCP session, on any transport. It starts no upstream and no run until it is asked for something. */
+export class McpSession {
+  readonly #handshake: Handshake;
+  readonly #options: SessionOptions;
+  readonly #answering = new Set<Promise<unknown>>();
+  #served: Served;
+  #transport: Transport | undefined;
+  #connection: Connection | undefined;
+  #inherits: Promise<string | undefined> | undefined;
+
+  constructor(served: Served, options: SessionOptions) {
+    this.#served = served;
+    this.#options = options;
+    this.#handshake = createHandshake(describeServer(served, { ...options, hasSession: true }), () => {
+      this.#transport = undefined;
+      // A request that is under way may yet take hold of a run.
+      void Promise.allSettled(this.#answering).then(() => this.#connection?.close());
+      options.onClose?.();
+    });
+  }
+
+  connect(transport: Transport): Promise<void> {
+    this.#transport = transport;
+    const connected = this.#handshake.connect(transport);
+    const forms = new SessionForms(transport);
+    dispatchRequests(transport, METHODS, (message, signal) => this.#track(this.#answerMessage(message, signal, forms)));
+    return connected;
+  }
+
+  /** Never rejects for a fault that the user can mend. */
+  callTool(call: ToolCall): Promise<ToolResult> {
+    return this.#connectionFor(this.#handshake.client()?.name).callTool(call).catch(asResult);
+  }
+
+  /** Goes on, in the same run, under another version of the workflow. */
+  switchTo(served: Served): void {
+    this.#served = served;
+    if (!this.#connection) return;
+    this.#inherits = this.#connection.handOver();
+    this.#connection = undefined;
+    this.#tellListChanged();
+  }
+
+  /** The client's input has ended. Resolves once its requests are answered. */
+  async leave(): Promise<void> {
+    // Requests that came with the end of the input are still on their way in.
+    await new Promise(setImmediate);
+    this.#connection?.leave();
+    await Promise.allSettled(this.#answering);
+    await new Promise(setImmediate);
+  }
+
+  async close(): Promise<void> {
+    await this.#transport?.close();
+  }
+
+  async #answerMessage({ id, method, params }: RequestMessage, signal: Signal, forms: SessionForms): Promise<object> {
+    // An `initialize` that came with this request chooses the view, and the SDK has yet to read it.
+    const isPiped = !this.#handshake.client();
+    if (isPiped) await new Promise(setImmediate);
+    const client = this.#handshake.client();
+    return this.#answer({
+      method,
+      params: isJsonObject(params) ? params : {},
+      client: client?.name,
+      signal,
+      isPiped,
+      forms: client?.showsForms ? forms.during(id) : undefined,
+      notify: (method, params) => this.#notify({ jsonrpc: "2.0", method, params }, { relatedRequestId: id }),
+    });
+  }
+
+  #answer(request: ClientRequest): Promise<object> {
+    const { owner, observe } = this.#options;
+    return answer(request, { served: this.#served, connection: this.#connectionFor(request.client), owner, observe });
+  }
+
+  #connectionFor(client: string | undefined): Connection {
+    this.#connection ??= new Connection(this.#served.runs, {
+      ...this.#options,
+      view: chooseView(this.#options.view, client),
+      actor: clientActor(client),
+      inherits: this.#inherits,
+      onListChanged: () => this.#tellListChanged(),
+    });
+    return this.#connection;
+  }
+
+  #tellListChanged(): void {
+    this.#notify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" });
+  }
+
+  #notify(...notification: Parameters<Transport["send"]>): void {
+    this.#transport?.send(...notification).catch(() => {});
+  }
+
+  #track(answer: Promise<object>): Promise<object> {
+    const forget = () => this.#answering.delete(answer);
+    this.#answering.add(answer);
+    answer.then(forget, forget);
+    return answer;
+  }
+}
