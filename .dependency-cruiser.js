@@ -48,8 +48,13 @@ export default {
       comment: "The rules of the gate are mutually recursive by nature: a call ends in a move, and a move ends calls.",
       severity: "error",
       from: { pathNot: "^src/states/" },
-      to: { circular: true },
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
     },
   ],
-  options: { doNotFollow: { path: "node_modules" }, tsConfig: { fileName: "tsconfig.json" } },
+  // Imports of types count too: an SDK's type ties a file to it as much as its code does.
+  options: {
+    tsPreCompilationDeps: true,
+    doNotFollow: { path: "node_modules" },
+    tsConfig: { fileName: "tsconfig.json" },
+  },
 };
