@@ -5,12 +5,12 @@ import {
   type Effect,
   type Input,
   type Job,
-  type Moment,
   nextDeadline,
   type Reply,
   type Request,
   type Run,
   type RunEvent,
+  type Snapshot,
   textResult,
 } from "../states/index.js";
 import type { Answer } from "../workflow/index.js";
@@ -32,12 +32,12 @@ export interface Played {
 }
 
 /** Gives the gate one input, and answers in memory every call that it leads to. */
-export function play(moment: Moment, input: Input, standIn: StandIn): Played {
-  return playOn(moment, advance(moment, input), standIn);
+export function play(snapshot: Snapshot, input: Input, standIn: StandIn): Played {
+  return playOn(snapshot, advance(snapshot, input), standIn);
 }
 
 /** Goes on from a step that was taken already, such as `begin`. */
-export function playOn({ gate, now }: Omit<Moment, "run">, first: Advance, standIn: StandIn): Played {
+export function playOn({ gate, now }: Omit<Snapshot, "run">, first: Advance, standIn: StandIn): Played {
   let { run } = first;
   let reply: Reply | undefined;
   const events = [...first.events];
@@ -67,19 +67,19 @@ function answerTo(effect: Extract<Effect, { job: Job }>, standIn: StandIn): Inpu
 }
 
 /** Lets time pass until `until`. Each deadline on the way is met at its own time, as under a daemon. */
-export function playUntil({ gate, run, now }: Moment, until: number, standIn: StandIn): Played {
+export function playUntil({ gate, run, now }: Snapshot, until: number, standIn: StandIn): Played {
   const events: RunEvent[] = [];
-  let moment = { gate, run, now };
+  let snapshot = { gate, run, now };
   for (;;) {
-    const deadline = nextDeadline(gate.workflow, moment.run) ?? Infinity;
+    const deadline = nextDeadline(gate.workflow, snapshot.run) ?? Infinity;
     if (deadline > until) break;
-    const then = Math.max(deadline, moment.now);
-    const played = play({ ...moment, now: then }, { type: "tick" }, standIn);
+    const then = Math.max(deadline, snapshot.now);
+    const played = play({ ...snapshot, now: then }, { type: "tick" }, standIn);
     events.push(...played.events);
-    if (played.run === moment.run) break;
-    moment = { gate, run: played.run, now: then };
+    if (played.run === snapshot.run) break;
+    snapshot = { gate, run: played.run, now: then };
   }
-  return { run: moment.run, events };
+  return { run: snapshot.run, events };
 }
 
 /** The answer of a tool that returned `value`: a text as it is, and anything else as JSON. */

@@ -1,9 +1,8 @@
 import type { JsonObject } from "../common/json.js";
 import type { Ledger } from "../ledger/index.js";
 import { pastEventOf } from "../runs/index.js";
-import { checkpointAt, type EventData, type HistoryEvent, type PastEvent } from "../states/index.js";
+import { checkpointAt, type EventData, type HistoryEvent, type PastEvent, Tally } from "../states/index.js";
 import { eventsOf } from "./events.js";
-import { Tally } from "./tally.js";
 
 const STEPS_BETWEEN_MILESTONES = 1000;
 const CHANGES = ["run_started", "transition", "vars_set", "rolled_back"];

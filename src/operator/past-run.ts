@@ -10,7 +10,7 @@ export async function pastRun(desk: Desk, stored: StoredRun, step: number): Prom
   const { tally, masked: then, verbatim } = await desk.milestones.at(stored.id, step);
   const workflow = await desk.workflow(tally.digest);
   const active = await visitsAt(desk, stored, workflow, { step, state: then.state });
-  const masked: Run = { ...runOf(stored), ...tally.facts, active, vars: then.vars };
+  const masked: Run = { ...runOf(stored), ...tally.facts(workflow), active, vars: then.vars };
   return { masked, run: { ...masked, goal: verbatim.goal, vars: verbatim.vars } };
 }
 

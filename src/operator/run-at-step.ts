@@ -5,7 +5,7 @@ import { explainOffer, leavesOf, statusOf } from "../states/index.js";
 import { ROOT, type State, type Workflow } from "../workflow/index.js";
 import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
-import { maskedMoment } from "./masked-moment.js";
+import { maskedSnapshot } from "./masked-snapshot.js";
 import { pastRun } from "./past-run.js";
 import type { RunAtStep } from "./types.js";
 
@@ -24,7 +24,7 @@ export async function runAtStep(desk: Desk, stored: StoredRun, step: number): Pr
 
   const workflow = await desk.workflow(run.digest);
   const { maskText } = desk.redactor(workflow);
-  const tools = explainOffer(maskedMoment(withGlobsAsNames(workflow), run, masked, event.time));
+  const tools = explainOffer(maskedSnapshot(withGlobsAsNames(workflow), run, masked, event.time));
   return {
     step,
     time: isoTime(event.time),

@@ -12,7 +12,7 @@ import {
 } from "../states/index.js";
 import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
-import { maskedMoment } from "./masked-moment.js";
+import { maskedSnapshot } from "./masked-snapshot.js";
 import type { OfRun, OperatorTool, PendingApproval, RunDetail, RunSummary, Status, WriteInDoubt } from "./types.js";
 
 const RUNS_PER_READ = 100;
@@ -100,6 +100,6 @@ export async function operatorToolsOf(desk: Desk, stored: StoredRun): Promise<Op
   const verbatim = await orUndefined(desk.ledger.loadRun(stored.id));
   const workflow = verbatim && (await orUndefined(desk.workflow(verbatim.workflowDigest)));
   if (!verbatim || !workflow) return [];
-  const moment = maskedMoment(workflow, runOf(verbatim), runOf(stored), desk.clock.now());
-  return offer(moment, "operator").map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  const snapshot = maskedSnapshot(workflow, runOf(verbatim), runOf(stored), desk.clock.now());
+  return offer(snapshot, "operator").map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
 }

@@ -1,8 +1,8 @@
 // What the operator API sends and takes. All of it is plain JSON, with secrets masked and times in ISO 8601.
 import type { Json, JsonObject } from "../common/json.js";
-import type { EventData, EventType } from "../states/events.js";
-import type { Code, Outcome } from "../states/reply.js";
-import type { Status } from "../states/status.js";
+import type { EventData, EventType } from "../states/model/events.js";
+import type { Code, Outcome } from "../states/model/reply.js";
+import type { Status } from "../states/model/status.js";
 
 export type { Diagram } from "../analysis/graph/diagram.js";
 export type { Verification } from "../ledger/ledger.js";
@@ -125,11 +125,6 @@ export interface RunAtStep {
 export type LogEvent<Type extends EventType = EventType> = {
   [Each in Type]: { step: number; time: string; type: Each; actor: string } & EventData[Each];
 }[Type];
-
-/** Whether the call is a write that was sent and got no answer that could be recorded. */
-export function leavesDoubt({ writes, code }: EventData["call"]): boolean {
-  return writes === true && (code === "in_doubt" || code === "too_large");
-}
 
 export interface EventPage {
   /** Oldest first. */

@@ -1,9 +1,10 @@
-export { advance } from "./advance.js";
-export { type Beginning, begin, mayStart } from "./begin.js";
-export { runPrefixOf } from "./calls/approvals.js";
-export { writesToShare } from "./calls/other-runs.js";
-export type { Advance, Moment } from "./draft.js";
-export type { AwaitTurnEffect, Effect, LookUpEffect, ReplyEffect, Request, SendEffect } from "./effects.js";
+export { advance } from "./drivers/advance.js";
+export { type Beginning, begin, mayStart } from "./drivers/begin.js";
+export { mayRestart } from "./drivers/operator/control.js";
+export { fits } from "./drivers/operator/edits.js";
+export { hasWorkDue, nextDeadline, wakeAt } from "./drivers/settle.js";
+export { runPrefixOf } from "./execution/approvals.js";
+export type { AwaitTurnEffect, Effect, LookUpEffect, ReplyEffect, Request, SendEffect } from "./model/effects.js";
 export {
   type EventData,
   type EventType,
@@ -12,37 +13,69 @@ export {
   PAWL,
   type PastEvent,
   type RunEvent,
-} from "./events.js";
-export { concreteEvaluator, createGate, type Evaluator, type Gate, requestKey, sameJson } from "./gate.js";
-export type { CallInput, Input, MinionInput, OperatorInput } from "./inputs.js";
-export { briefMinion, type MinionBriefing } from "./minions/briefing.js";
+} from "./model/events.js";
+export type { Snapshot as Moment } from "./model/gate.js";
+export {
+  type Advance,
+  concreteEvaluator,
+  createGate,
+  type Evaluator,
+  type Gate,
+  requestKey,
+  type Snapshot,
+  sameJson,
+} from "./model/gate.js";
+export { checkpointAt, type HistoryEvent, ROLLBACK_HISTORY } from "./model/history.js";
+export type { CallInput, Input, MinionInput, OperatorInput } from "./model/inputs.js";
+export {
+  callOf,
+  type DecidedJob,
+  isUnderWay,
+  isUnusable,
+  type Job,
+  type PendingJob,
+  type RuleRef,
+  type Send,
+} from "./model/job.js";
+export {
+  type Code,
+  DONE,
+  type Outcome,
+  type Reply,
+  shorten,
+  textOf,
+  textReply,
+  textResult,
+  WORKING,
+} from "./model/reply.js";
+export type { Approval, MinionCall, Run, Slot, Visit } from "./model/run.js";
+export { attempt, runScope } from "./model/scope.js";
 export {
   hasMinionsAtWork,
+  isItem,
+  isRunning,
   liveMinions,
-  type MinionCall,
+  liveSlotOf,
   mayNeedStandIn,
-  type Slot,
-} from "./minions/slots.js";
-export { type Briefing, brief } from "./offer/briefing.js";
-export { explainOffer, type OfferedTool, offer } from "./offer/offer.js";
-export { offerFollowsClock, offersAlike } from "./offer/stability.js";
-export { writes } from "./offer/tools.js";
-export { mayRestart } from "./operator/control.js";
-export { fits } from "./operator/fit.js";
-export { checkpointAt, type HistoryEvent, ROLLBACK_HISTORY } from "./operator/history.js";
-export { type Code, DONE, type Outcome, type Reply, shorten, textOf, textReply, textResult, WORKING } from "./reply.js";
-export type { Approval, Job, Run, Send, Visit } from "./run.js";
-export { hasWorkDue, nextDeadline, wakeAt } from "./settle.js";
+  type SlotRef,
+  slotsWhere,
+} from "./model/slots.js";
+export { leavesOf, lineageOf, stateOf } from "./model/states.js";
 export {
   handoffs,
   hasStepsUnderWay,
   isBusy,
   isInDoubt,
-  isUnderWay,
-  leavesOf,
-  lineageOf,
   needsLease,
   type Status,
   statusOf,
   unansweredWrites,
-} from "./status.js";
+} from "./model/status.js";
+export { Tally } from "./model/tally.js";
+export { writesToShare } from "./never-twice.js";
+export { type Briefing, brief } from "./policy/briefing.js";
+export { type Decision, decide } from "./policy/decide.js";
+export { briefMinion, endsInProse, type MinionBriefing } from "./policy/minion-briefing.js";
+export { explainOffer, type OfferedTool, offer } from "./policy/offer.js";
+export { offerFollowsClock, offersAlike } from "./policy/offer-changes.js";
+export { writes } from "./policy/tools.js";

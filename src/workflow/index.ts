@@ -2,10 +2,11 @@ export * from "./catalog.js";
 export { checkAgainstCatalog } from "./check-catalog.js";
 export { formatDuration, parseDuration } from "./duration.js";
 export * from "./expressions/index.js";
-export { type Diagnostic, type Finding, hasErrors } from "./findings.js";
+export { type Diagnostic, type Finding, hasErrors, type Path } from "./findings.js";
 export type { WorkflowDefinition } from "./format/file.js";
 export { checkShape } from "./format/shape.js";
 export { Schema } from "./json-schema.js";
+export { keywordTarget } from "./keywords.js";
 export {
   defineWorkflow,
   type Inspection,
@@ -17,11 +18,14 @@ export {
 export * from "./model.js";
 export { nearest, suggest } from "./nearest.js";
 export { readsOf } from "./reads/call-reads.js";
-export { ITEM, type Read, within } from "./reads/tracer.js";
+export { meantValue, resultValue } from "./reads/result-value.js";
+export type { Read } from "./reads/tracer.js";
+export { COMBINATORS, withoutProperties, withRootInlined } from "./schemas/bound-arguments.js";
 export { forClients } from "./schemas/for-clients.js";
 export { omit } from "./schemas/keywords.js";
-export { partsOf, resolveReference, withReferencesHoisted } from "./schemas/references.js";
+export { partsOf, withReferencesHoisted } from "./schemas/references.js";
 export { checkableSchema } from "./schemas/repair.js";
+export { foldCase, TwinFinder } from "./schemas/twins.js";
 export type { Paint } from "./source/render.js";
 export { readYamlFile, type YamlFile } from "./source/yaml.js";
 export { unsetVariables, variablesFromEnvironment } from "./variables.js";

@@ -1,4 +1,4 @@
-import { stateOf } from "../../states/draft.js";
+import { stateOf } from "../../states/index.js";
 import { type Call, type Expression, ROOT, type State, type Workflow } from "../../workflow/index.js";
 import type { Route } from "../../workflow/routes.js";
 import { groupBy } from "../collections.js";

@@ -1,7 +1,14 @@
-import { keywordTarget } from "../../states/moves/keywords.js";
-import { lineageOf } from "../../states/status.js";
+import { lineageOf } from "../../states/index.js";
 import type { Findings, Path } from "../../workflow/findings.js";
-import { type Call, type Edge, type Expression, fieldsRead, type State, type Workflow } from "../../workflow/index.js";
+import {
+  type Call,
+  type Edge,
+  type Expression,
+  fieldsRead,
+  keywordTarget,
+  type State,
+  type Workflow,
+} from "../../workflow/index.js";
 import { callsOf } from "../../workflow/routes.js";
 import { canMeet, fails, holds, type Premise } from "./logic.js";
 import type { Possible } from "./values.js";

@@ -1,5 +1,4 @@
-import { stateOf } from "../../states/draft.js";
-import { lineageOf } from "../../states/status.js";
+import { lineageOf, stateOf } from "../../states/index.js";
 import type { Findings } from "../../workflow/findings.js";
 import { type Edge, type Expression, fieldsRead, type State, type Workflow } from "../../workflow/index.js";
 import { canMeet, fails, holds } from "./logic.js";

@@ -1,5 +1,4 @@
-import { stateOf } from "../../states/draft.js";
-import { lineageOf } from "../../states/status.js";
+import { lineageOf, stateOf } from "../../states/index.js";
 import type { State, Workflow } from "../../workflow/index.js";
 import type { Route } from "../../workflow/routes.js";
 

@@ -1,5 +1,4 @@
-import { stateOf } from "../../states/draft.js";
-import { writes } from "../../states/offer/tools.js";
+import { stateOf, writes } from "../../states/index.js";
 import { fieldOf } from "../../workflow/expressions/ast.js";
 import type { Findings } from "../../workflow/findings.js";
 import type { Ast, Call, Catalog, State, Workflow } from "../../workflow/index.js";

@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from "../../common/json.js";
-import { attempt } from "../../states/scope.js";
+import { attempt } from "../../states/index.js";
 import { readsWhole } from "../../workflow/expressions/ast.js";
 import { compileAst } from "../../workflow/expressions/expression.js";
 import { isOneExpression } from "../../workflow/expressions/template.js";

@@ -1,14 +1,15 @@
 import type { JsonObject } from "../../common/json.js";
 import {
   type Advance,
+  attempt,
   type Effect,
   type Job,
-  type Moment,
   type Run,
   type RunEvent,
+  runScope,
+  type Snapshot,
   unansweredWrites,
 } from "../../states/index.js";
-import { attempt, runScope } from "../../states/scope.js";
 import type { Claim } from "../../workflow/index.js";
 
 /** What a claim must remember of a run's past. */
@@ -68,7 +69,7 @@ export class Monitor {
     this.#update({ spoilers: this.#memory.spoilers.filter((one) => one.job !== job.id || one.index !== index) });
   }
 
-  readonly onEffect = (effect: Effect, soFar: Moment & Advance): void => {
+  readonly onEffect = (effect: Effect, soFar: Snapshot & Advance): void => {
     if (this.breach || (effect.type !== "send" && effect.type !== "look_up")) return;
     this.#catchUp(soFar);
     const { job } = effect;
@@ -108,14 +109,14 @@ export class Monitor {
     };
   }
 
-  #allows(effect: Effect & { job: Job }, args: JsonObject, moment: Moment): boolean {
+  #allows(effect: Effect & { job: Job }, args: JsonObject, snapshot: Snapshot): boolean {
     const { claim } = this;
     const { succeeded, isFresh, spoilers, approved } = this.#memory;
     switch (claim.kind) {
       case "only_when":
-        return attempt(() => moment.gate.evaluator.holds(claim.condition, runScope(moment, { args }))) === true;
+        return attempt(() => snapshot.gate.evaluator.holds(claim.condition, runScope(snapshot, { args }))) === true;
       case "only_in":
-        return moment.run.active.some(({ state }) => claim.states.includes(state));
+        return snapshot.run.active.some(({ state }) => claim.states.includes(state));
       case "only_after":
         return isFresh && !spoilers.length;
       case "approved":

@@ -1,25 +1,25 @@
 import { PawlError } from "../../common/errors.js";
-import { type Input, liveMinions, type Moment, type Run, sameJson } from "../../states/index.js";
+import { type Input, liveMinions, type Run, type Snapshot, sameJson } from "../../states/index.js";
 import { type Step, toolOf } from "./format.js";
 
 const actor = "scenario";
 const LAST_WORD = { text: "Done.", calls: [], inputTokens: 0, outputTokens: 0, durationMs: 0 };
 
 /** The input that a step gives the gate. A step that only waits or only expects gives none. */
-export function inputOf(step: Step, moment: Moment, id: string): Input | undefined {
+export function inputOf(step: Step, snapshot: Snapshot, id: string): Input | undefined {
   const { act, approve, deny, freeze, resume, cancel, resolve } = step;
   const tool = toolOf(step);
   if (tool) {
-    const minion = step.minion && minionFor(step, moment);
+    const minion = step.minion && minionFor(step, snapshot);
     return { type: "call", id, tool, arguments: step.arguments ?? {}, actor, asOperator: act !== undefined, minion };
   }
   if (step.minion_ends) {
-    const minion = minionFor(step, moment);
+    const minion = minionFor(step, snapshot);
     if (step.minion_ends === "failed") return { type: "minion_failed", minion, message: "Its model can't be reached." };
     return { type: "minion_answered", minion, answer: LAST_WORD };
   }
   const decided = approve ?? deny;
-  if (decided) return { type: "decide", approval: pendingApproval(moment.run, decided), approve: !deny, actor };
+  if (decided) return { type: "decide", approval: pendingApproval(snapshot.run, decided), approve: !deny, actor };
   if (freeze) return { type: "freeze", actor };
   if (resume) return { type: "resume", to: resume === true ? undefined : resume, actor };
   if (cancel) return { type: "cancel", actor };
@@ -27,7 +27,7 @@ export function inputOf(step: Step, moment: Moment, id: string): Input | undefin
   return undefined;
 }
 
-function minionFor({ item }: Step, { gate, run }: Moment): string {
+function minionFor({ item }: Step, { gate, run }: Snapshot): string {
   const live = liveMinions(gate.workflow, run);
   const found = live.find((minion) => item === undefined || sameJson(minion.item ?? null, item));
   if (found) return found.id;

@@ -1,10 +1,10 @@
 import type { Json } from "../../common/json.js";
-import { brief, type Moment, type Reply, type Request, sameJson, textOf } from "../../states/index.js";
+import { brief, type Reply, type Request, type Snapshot, sameJson, textOf } from "../../states/index.js";
 import { type Expectation, listOf } from "./format.js";
 
 /** What one step left behind. */
 interface Observed {
-  readonly moment: Moment;
+  readonly snapshot: Snapshot;
   readonly reply: Reply | undefined;
   readonly sent: readonly Request[];
 }
@@ -16,9 +16,9 @@ interface Mismatch {
   readonly actual: Json;
 }
 
-export function mismatches(expect: Expectation, { moment, reply, sent }: Observed): Mismatch[] {
-  const { state, status, tools, instructions } = brief(moment);
-  const { active, vars } = moment.run;
+export function mismatches(expect: Expectation, { snapshot, reply, sent }: Observed): Mismatch[] {
+  const { state, status, tools, instructions } = brief(snapshot);
+  const { active, vars } = snapshot.run;
   const offer = tools.map(({ name }) => name);
   const found: Mismatch[] = [];
 

@@ -1,6 +1,6 @@
 import { PawlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
-import { begin, type Gate, type Moment, type RunEvent } from "../../states/index.js";
+import { begin, type Gate, type RunEvent, type Snapshot } from "../../states/index.js";
 import type { Path } from "../../workflow/findings.js";
 import { parseDuration } from "../../workflow/index.js";
 import { type Played, play, playOn, playUntil } from "../play.js";
@@ -31,20 +31,20 @@ export function runScenario(gate: Gate, scenario: Scenario, sharedAnswers: Answe
     const now = Date.parse(scenario.now ?? DEFAULT_START);
     let tools = new CannedTools(gate.workflow, {}, tables);
     let played = playOn({ gate, now }, begin(gate, { id: "scenario", now, actor: "scenario", goal, vars }), tools);
-    let moment: Moment = { gate, run: played.run, now };
+    let snapshot: Snapshot = { gate, run: played.run, now };
 
     for (const [index, step] of steps.entries()) {
       at = ["steps", index];
-      const input = inputOf(step, moment, `call-${index}`);
+      const input = inputOf(step, snapshot, `call-${index}`);
       // A step that only expects is about what came before it.
       if (input || step.wait) {
         tools = new CannedTools(gate.workflow, step, tables);
-        const until = moment.now + (parseDuration(step.wait ?? "") ?? 0);
-        played = input ? play(moment, input, tools) : playUntil(moment, until, tools);
+        const until = snapshot.now + (parseDuration(step.wait ?? "") ?? 0);
+        played = input ? play(snapshot, input, tools) : playUntil(snapshot, until, tools);
         if (toolOf(step) && !played.reply) throw stillWaiting();
-        moment = { gate, run: played.run, now: until };
+        snapshot = { gate, run: played.run, now: until };
       }
-      const failures = mismatches(expectationOf(step), { moment, reply: played.reply, sent: tools.sent });
+      const failures = mismatches(expectationOf(step), { snapshot, reply: played.reply, sent: tools.sent });
       if (!failures.length) continue;
       return failures.map(({ at: keys, ...values }) => ({
         at: [...at, "expect", ...keys],

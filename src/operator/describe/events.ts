@@ -1,7 +1,7 @@
 // What every front end says of each type of event. Nothing behind this file imports from Node, so the cockpit shares it.
 import { counted } from "../../common/counted.js";
-import { type EventType, PAWL } from "../../states/events.js";
-import { type LogEvent, leavesDoubt } from "../types.js";
+import { type EventType, leavesDoubt, PAWL } from "../../states/model/events.js";
+import type { LogEvent } from "../types.js";
 import {
   assignment,
   dim,

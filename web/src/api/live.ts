@@ -1,6 +1,6 @@
 import { hashKey, type QueryKey } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { leavesDoubt } from "../../../src/operator/types.js";
+import { leavesDoubt } from "../../../src/states/model/events.js";
 import { cache } from "./cache.js";
 import { api, type FeedItem, type LogEvent } from "./client.js";
 import { EVENTS_PER_PAGE, KEYS } from "./queries.js";

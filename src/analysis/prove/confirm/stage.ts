@@ -10,8 +10,8 @@ import {
   type Job,
   type LookUpEffect,
   leavesOf,
-  type Moment,
   type Run,
+  type Snapshot,
 } from "../../../states/index.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
 import { Monitor, NO_MEMORY } from "../monitor.js";
@@ -79,7 +79,7 @@ export class Stage {
       sentences.push(...tellEvents(events.slice(told)));
       [told, states] = [events.length, leavesOf(workflow, run)];
     };
-    const onEffect = (effect: Effect, soFar: Moment & Advance) => {
+    const onEffect = (effect: Effect, soFar: Snapshot & Advance) => {
       if (monitor.breach || (effect.type !== "send" && effect.type !== "look_up")) return;
       tellUpTo(soFar);
       monitor.onEffect(effect, soFar);

@@ -1,5 +1,4 @@
-import type { Job, Run } from "../../../states/index.js";
-import { isUnderWay } from "../../../states/status.js";
+import { isUnderWay, type Job, type Run } from "../../../states/index.js";
 import { type Ending, type Move, OTHER_WRITE } from "./move.js";
 import type { Space } from "./space.js";
 

@@ -1,6 +1,15 @@
 import { hash } from "node:crypto";
-import { isUnusable } from "../../../states/calls/verdict.js";
-import type { Job, Send, Slot } from "../../../states/index.js";
+import {
+  type Approval,
+  type DecidedJob,
+  isUnusable,
+  type Job,
+  type PendingJob,
+  type Run,
+  type Send,
+  type Slot,
+  type Visit,
+} from "../../../states/index.js";
 import { printDomain } from "../symbolic/domain.js";
 import type { Known } from "../symbolic/facts.js";
 import { givenIn } from "../symbolic/markers.js";
@@ -11,35 +20,43 @@ import { NOW, OPERATOR_FREEZE } from "./move.js";
 import type { Situation, Space } from "./space.js";
 
 /**
+ * INVARIANT: every field that can change what is sent is in the key, or proofs are unsound. This type makes the compiler
+ * ask for an entry for each field of `Shape`, a new one too, unless it is listed as left out.
+ */
+type Keyed<Shape, LeftOut extends keyof Shape> = Record<Exclude<keyof Shape, LeftOut>, unknown>;
+
+/** They name things, are the same all through a proof, or only reach replies, events and hooks. */
+type Labels = "format" | "id" | "digest" | "serial" | "hasHooks" | "lastWrite" | "refusedSteps";
+/** They are reset after each move, or only inputs that no proof covers can set them. */
+type Unexplored = "uncollected" | "collected" | "refusalsInARow" | "usedAt" | "model";
+
+/**
  * A key that is equal for situations that differ only in the names of their unknowns, jobs and visits; and the facts
  * that are about unknowns which the situation still holds.
- *
- * INVARIANT: every field of a run that can change what is sent is in the key. These are not:
- * - `lastWrite`, `refusedSteps`, `hasHooks`, a job's `unheard`, and the times of past events, which only reach replies and hooks;
- * - `uncollected`, `collected`, `refusalsInARow` and `usedAt`, which are reset, or which no explored rule reads;
- * - a minion's budgets, attempts, earlier writes and wait for a person, since it may fail or idle at any time;
- * - `model`, `patient`, `restores` and `undoes`, which only inputs that no proof covers can set.
  */
 export function identify(space: Space, situation: Situation): { key: string; known: Known } {
-  const { run, memory, detached, lookUps } = situation;
+  const { run, memory, detached } = situation;
   const { focus } = space;
   const printer = new Printer(space);
   const jobs = [...run.jobs, ...detached];
   const placeOf = (id: string) => jobs.findIndex((job) => job.id === id);
-  const slots = run.active.flatMap((visit) => visit.slots ?? []);
 
-  const held = printer.print([
-    Object.entries(run.vars).flatMap(([name, value]) => (focus.names.has(name) ? [value] : [])),
-    focus.names.has(GOAL) ? run.goal : null,
-    jobs.map((job) => [
-      essenceOf(space, job),
-      lookUps.get(job.id),
-      run.active.findIndex(({ serial }) => serial === job.visit),
-      job.minion && slots.findIndex(({ minion }) => minion === job.minion),
-    ]),
-    run.active.map((visit) => visit.slots?.map(essenceOfSlot)),
-    run.outbox,
-  ]);
+  const fields = {
+    vars: Object.entries(run.vars).flatMap(([name, value]) => (focus.names.has(name) ? [value] : [])),
+    goal: focus.names.has(GOAL) ? run.goal : null,
+    jobs: jobs.map((job) => essenceOfJob(space, situation, job)),
+    active: run.active.map(essenceOfVisit),
+    outbox: run.outbox,
+    approvals: run.approvals.map(essenceOfApproval),
+    sent: Object.entries(run.sent).sort(),
+    visits: Object.entries(run.visits).sort(),
+    transitions: run.transitions,
+    routed: run.routed.toSorted(),
+    ended: run.ended,
+    frozen: run.frozen && run.frozen === OPERATOR_FREEZE,
+    error: space.readsError && run.error !== null,
+  } satisfies Keyed<Run, Labels | Unexplored>;
+  const held = printer.print(Object.values(fields));
   const known = new Map([...situation.known].filter(([term]) => term.leaves.every((leaf) => printer.leaves.has(leaf))));
   const facts = [...known].map(([term, domain]) => `${printer.term(term)}=${printDomain(domain)}`).sort();
 
@@ -49,55 +66,88 @@ export function identify(space: Space, situation: Situation): { key: string; kno
     held,
     facts,
     printer.print(others),
-    run.active.map((visit) => [
-      visit.state,
-      visit.stepsLeft.length,
-      visit.deadlines.map(({ at }) => Math.min(at, NOW + 1)),
-      [visit.fault, visit.recovering, visit.submitted, visit.announced].map(Boolean),
-      visit.invalidSubmissions,
-    ]),
-    run.approvals.map(({ call, status, expiresAt }) => [call, status, expiresAt > NOW]),
-    [Object.entries(run.sent).sort(), Object.entries(run.visits).sort(), run.transitions, run.routed.toSorted()],
-    [run.ended, run.frozen && run.frozen === OPERATOR_FREEZE, space.readsError && run.error !== null],
-    [
-      memory.succeeded,
-      memory.isFresh,
-      memory.spoilers.map(({ job, index }) => [placeOf(job), index]),
-      memory.overtaken.map(placeOf),
-      memory.approved.map(placeOf),
-    ],
+    memory.succeeded,
+    memory.isFresh,
+    memory.spoilers.map(({ job, index }) => [placeOf(job), index]),
+    memory.overtaken.map(placeOf),
+    memory.approved.map(placeOf),
   ]);
   return { key: hash("sha256", text, "base64"), known };
 }
 
-function essenceOf(
-  { workflow }: Space,
-  { origin, call, use, writes, detached, batch, given, facts, sends }: Job,
-): unknown {
-  const hasUndo = workflow.calls.get(call ?? "")?.undo !== undefined;
-  const essence = ({ status, tries, mayHaveArrived, arguments: args, named, verdict, recorded }: Send) => {
-    // The results of a batch are blurred.
-    if (batch && verdict) return [isUnusable(verdict), hasUndo && verdict.outcome, recorded || verdict.outcome];
-    return [
-      status,
-      tries,
-      Boolean(mayHaveArrived),
-      args,
-      named,
-      recorded,
-      verdict?.outcome,
-      verdict?.code,
-      verdict?.value,
-    ];
-  };
-  const found = Object.entries(facts ?? {}).map(([key, { outcome, value }]) => [key, outcome, value]);
-  return [origin, call, use, writes, detached, batch, given, found, sends?.map(essence)];
+function essenceOfVisit(visit: Visit): unknown {
+  return Object.values({
+    state: visit.state,
+    stepsLeft: visit.stepsLeft.length,
+    deadlines: visit.deadlines.map(({ at }) => Math.min(at, NOW + 1)),
+    fault: Boolean(visit.fault),
+    recovering: Boolean(visit.recovering),
+    submitted: Boolean(visit.submitted),
+    announced: Boolean(visit.announced),
+    invalidSubmissions: visit.invalidSubmissions,
+    slots: visit.slots?.map(essenceOfSlot),
+  } satisfies Keyed<Visit, "serial" | "enteredAt">);
 }
+
+/** Only steps keep their approvals between moves, so the call says all else that matters. */
+function essenceOfApproval({ call, status, expiresAt }: Approval): unknown {
+  return [call, status, expiresAt > NOW];
+}
+
+/** They say who is told of a job, and how. */
+type Addressing = "id" | "actor" | "tool" | "asOperator" | "patient" | "unheard";
+
+function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
+  const { origin, call, use, writes, detached, given } = job;
+  const visit = run.active.findIndex(({ serial }) => serial === job.visit);
+  const minion = job.minion && run.active.flatMap(({ slots = [] }) => slots).findIndex((s) => s.minion === job.minion);
+  const shared = { origin, call, use, writes, detached, given, visit, minion };
+  if (!job.sends) {
+    const facts = Object.entries(job.facts ?? {}).map(([key, { outcome, value }]) => [key, outcome, value]);
+    const pending = { ...shared, facts } satisfies Keyed<PendingJob, Addressing | "askedAt" | "sends">;
+    return [Object.values(pending), lookUps.get(job.id)];
+  }
+  const hasUndo = workflow.calls.get(call ?? "")?.undo !== undefined;
+  const sends = job.sends.map((send) => {
+    const { verdict, recorded } = send;
+    // The results of a batch are blurred.
+    if (job.batch && verdict) return [isUnusable(verdict), hasUndo && verdict.outcome, recorded || verdict.outcome];
+    return essenceOfSend(send);
+  });
+  const decided = { ...shared, batch: job.batch, sends } satisfies Keyed<
+    DecidedJob,
+    Addressing | "restores" | "stayEnded"
+  >;
+  return [Object.values(decided), lookUps.get(job.id)];
+}
+
+function essenceOfSend({ status, tries, mayHaveArrived, arguments: args, named, verdict, recorded }: Send): unknown {
+  return Object.values({
+    status,
+    tries,
+    mayHaveArrived: Boolean(mayHaveArrived),
+    arguments: args,
+    named,
+    recorded,
+    verdict: [verdict?.outcome, verdict?.code, verdict?.value],
+  } satisfies Keyed<Send, "use" | "sentAt" | "undoes" | "isCollected">);
+}
+
+/** A minion may fail or idle at any time, so its budgets, attempts, earlier writes and wait for a person add nothing. */
+type Progress = "minion" | "startedAt" | "turns" | "tokens" | "invalidSubmissions" | "writes" | "asked";
 
 /** What a finished item came to is blurred, as in a batch. */
 function essenceOfSlot(slot: Slot): unknown {
   const { status, item, hasActed, sent = {} } = slot;
-  return status === "done" ? status : [status, item, Boolean(hasActed), isOverdue(slot), Object.entries(sent).sort()];
+  if (status === "done") return status;
+  const essence = {
+    status,
+    item,
+    hasActed: Boolean(hasActed),
+    deadline: isOverdue(slot),
+    sent: Object.entries(sent).sort(),
+  };
+  return Object.values(essence satisfies Keyed<Slot, Progress | "verdict">);
 }
 
 /** Numbers unknowns in the order that it meets them. */

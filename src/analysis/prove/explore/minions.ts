@@ -1,11 +1,19 @@
-import type { Job, Run, Slot } from "../../../states/index.js";
-import { endsInProse } from "../../../states/minions/briefing.js";
-import { isItem, isRunning, livePostOf, type Post, postsWhere } from "../../../states/minions/slots.js";
+import {
+  endsInProse,
+  isItem,
+  isRunning,
+  type Job,
+  liveSlotOf,
+  type Run,
+  type Slot,
+  type SlotRef,
+  slotsWhere,
+} from "../../../states/index.js";
 import type { State, Workflow } from "../../../workflow/index.js";
 import { type Move, NOW, type Seat } from "./move.js";
 import type { Space } from "./space.js";
 
-export function seatOf({ state, index }: Post): Seat {
+export function seatOf({ state, index }: SlotRef): Seat {
   return { state: state.name, index };
 }
 
@@ -22,9 +30,9 @@ export function withSlot(run: Run, { state, index }: Seat, patch: Partial<Slot>)
 
 /** The ways in which live minions can end, other than by a call. A spent budget or attempt is one more failure. */
 export function minionEndings({ workflow, horizon }: Space, run: Run): Move[] {
-  return postsWhere(workflow, run, isRunning).flatMap((post) => {
-    const { state, slot } = post;
-    const seat = seatOf(post);
+  return slotsWhere(workflow, run, isRunning).flatMap((place) => {
+    const { state, slot } = place;
+    const seat = seatOf(place);
     const moves: Move[] = [{ type: "minion fails", seat, isLasting: false }];
     if (isItem(slot)) moves.push({ type: "minion fails", seat, isLasting: true });
     // Tools that are passed through are followed only where a claim names them, so another may have acted.
@@ -41,7 +49,7 @@ export function isOverdue({ deadline = Infinity }: Slot): boolean {
 }
 
 /** Whether even a plain read of this minion would change the run, by letting it say that it has finished. */
-export function hasYetToAct({ state, slot }: Post): boolean {
+export function hasYetToAct({ state, slot }: SlotRef): boolean {
   return endsInProse(state) && !slot.hasActed;
 }
 
@@ -53,16 +61,16 @@ export function sampleUses(state: State): string[] {
 }
 
 export function isFirstAct(workflow: Workflow, run: Run, { minion }: Job): boolean {
-  const post = livePostOf(workflow, run, minion);
-  return post !== undefined && hasYetToAct(post);
+  const place = liveSlotOf(workflow, run, minion);
+  return place !== undefined && hasYetToAct(place);
 }
 
 /** Budgets, a wait for a person and a list of earlier writes only keep a minion from what it may leave undone anyway. */
 export function withPlainSlots(workflow: Workflow, run: Run): Run {
-  return postsWhere(workflow, run, () => true).reduce(
-    (plain, post) =>
-      withSlot(plain, seatOf(post), {
-        hasActed: post.slot.hasActed && endsInProse(post.state),
+  return slotsWhere(workflow, run, () => true).reduce(
+    (plain, place) =>
+      withSlot(plain, seatOf(place), {
+        hasActed: place.slot.hasActed && endsInProse(place.state),
         asked: undefined,
         writes: undefined,
       }),

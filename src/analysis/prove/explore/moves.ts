@@ -1,5 +1,4 @@
-import { hasWorkDue, isBusy, leavesOf, type Run } from "../../../states/index.js";
-import { isRunning, postsWhere } from "../../../states/minions/slots.js";
+import { hasWorkDue, isBusy, isRunning, leavesOf, type Run, slotsWhere } from "../../../states/index.js";
 import { type State, splitUse } from "../../../workflow/index.js";
 import { answersTo, crashMatters } from "./answers.js";
 import { usesOf } from "./focus.js";
@@ -43,10 +42,10 @@ function callsOnOffer(space: Space, run: Run): Move[] {
   const outsiders = states.flatMap((state) =>
     callsOf(space, state).filter((move) => mayMatter(move) && (!state.minion || isOperators(move))),
   );
-  const minions = postsWhere(workflow, run, isRunning).flatMap((post) =>
-    callsOf(space, post.state)
-      .filter((move) => move.fits && !isOperators(move) && (mayMatter(move) || hasYetToAct(post)))
-      .map((move) => ({ ...move, seat: seatOf(post) })),
+  const minions = slotsWhere(workflow, run, isRunning).flatMap((place) =>
+    callsOf(space, place.state)
+      .filter((move) => move.fits && !isOperators(move) && (mayMatter(move) || hasYetToAct(place)))
+      .map((move) => ({ ...move, seat: seatOf(place) })),
   );
   return [...outsiders, ...minions];
 }

@@ -1,7 +1,13 @@
-import { callOf } from "../../../states/calls/job.js";
-import { stateOf } from "../../../states/draft.js";
-import type { Approval, Job, Run } from "../../../states/index.js";
-import { isRunning, postsWhere } from "../../../states/minions/slots.js";
+import {
+  type Approval,
+  callOf,
+  isRunning,
+  type Job,
+  type PendingJob,
+  type Run,
+  slotsWhere,
+  stateOf,
+} from "../../../states/index.js";
 import { boundToTheClock } from "../../sources.js";
 import { type Branch, OutOfReach } from "../symbolic/facts.js";
 import { keptCounts, withCounts } from "./counters.js";
@@ -41,7 +47,7 @@ export function situationAfter(
     if ((effect.type === "look_up" || effect.type === "send") && isWorthAnswering(space, run, effect.job, detached))
       detached.push(effect.job);
   }
-  const waiting = [...run.jobs, ...detached].filter(({ sends }) => !sends);
+  const waiting = [...run.jobs, ...detached].filter((job): job is PendingJob => !job.sends);
   for (const id of lookUps.keys()) if (!waiting.some((job) => job.id === id)) lookUps.delete(id);
 
   if (run.outbox.length > MOST_NOTICES_HELD) throw new OutOfReach("Calls of notify can pile up without bound.");
@@ -59,9 +65,10 @@ function withFewTries({ workflow, claim }: Space, job: Job): Job {
   const { retry = 0, maxCalls } = workflow.calls.get(job.call ?? "") ?? {};
   const isPlain = !job.writes && !retry && maxCalls === undefined && claim.kind !== "only_after";
   const most = isPlain ? 1 : Math.max(retry, 1) + 1;
+  if (!job.sends) return job;
   return {
     ...job,
-    sends: job.sends?.map((send) => ({
+    sends: job.sends.map((send) => ({
       ...send,
       tries: Math.min(send.tries, most),
       mayHaveArrived: send.mayHaveArrived && !isPlain,
@@ -87,7 +94,7 @@ function stepApprovals({ workflow }: Space, { approvals, active }: Run): Approva
  */
 function isWorthAnswering({ workflow, claim, tools }: Space, run: Run, job: Job, kept: readonly Job[]): boolean {
   if (!job.detached) return false;
-  const room = (claim.kind === "only_after" ? 2 : 1) + postsWhere(workflow, run, isRunning).filter(hasYetToAct).length;
+  const room = (claim.kind === "only_after" ? 2 : 1) + slotsWhere(workflow, run, isRunning).filter(hasYetToAct).length;
   if (kept.length >= room) return false;
   if (isFirstAct(workflow, run, job)) return true;
   const call = workflow.calls.get(job.call ?? "");

@@ -65,7 +65,7 @@ export function inputFor(
     }
     case "looked up": {
       const { claim } = space;
-      const facts = Object.keys(move.job.facts ?? {});
+      const facts = Object.keys((!move.job.sends && move.job.facts) || {});
       monitor.trustsLookUps = claim.kind !== "only_after" || !facts.some((key) => key.startsWith(`${claim.tool} `));
       const found: NonNullable<Supplied["lookUps"]> = [];
       const answers = (lookUps.get(move.job.id) ?? []).map((request) => {

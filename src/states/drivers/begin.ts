@@ -1,0 +1,71 @@
+import { PawlError } from "../../common/errors.js";
+import type { JsonObject } from "../../common/json.js";
+import { ROOT } from "../../workflow/index.js";
+import { Draft } from "../model/draft.js";
+import type { Advance, Gate } from "../model/gate.js";
+import type { Run } from "../model/run.js";
+import { leavesOf } from "../model/states.js";
+import { checkVariables, typeMisfits } from "../policy/variables.js";
+import { chartOf } from "../transitions/chart.js";
+import { checkEntries, enter } from "../transitions/visits.js";
+import { settle } from "./settle.js";
+
+export interface Beginning {
+  readonly id: string;
+  readonly now: number;
+  readonly actor: string;
+  readonly goal?: string;
+  /** Other starting values than the file's. */
+  readonly vars?: JsonObject;
+  readonly hasHooks?: boolean;
+  /** For a run without a client: the model that stands in for one. */
+  readonly model?: string;
+}
+
+/** Makes a new run, and takes it as far as it goes by itself. */
+export function begin(
+  gate: Gate,
+  { id, now, actor, goal = "", vars: chosen = {}, hasHooks, model }: Beginning,
+): Advance {
+  const { workflow } = gate;
+  const problems = typeMisfits(workflow, chosen, gate.evaluator);
+  if (problems.length) {
+    const hint = `Its variables are: ${Object.keys(workflow.vars).join(", ") || "none"}.`;
+    throw new PawlError("invalid_input", problems.join(" "), { hint });
+  }
+
+  const { name, digest } = workflow;
+  const vars = { ...workflow.vars, ...chosen };
+  const draft = new Draft(gate, { ...BLANK, id, digest, goal, model, vars, usedAt: now, hasHooks }, now);
+  const { entered } = chartOf(workflow).begin();
+  enter(draft, entered);
+  const state = leavesOf(workflow, draft.run);
+  draft.record("run_started", { workflow: name, digest, goal, vars, state, model }, actor);
+
+  const violation = checkVariables(draft, {});
+  if (violation) draft.failState(ROOT, violation.message, violation.code);
+  checkEntries(draft, entered);
+  settle(draft);
+  return draft;
+}
+
+/** Whether a caller who has started this many runs in the past hour may start another. */
+export function mayStart({ workflow }: Gate, startsInPastHour: number): boolean {
+  return startsInPastHour < (workflow.limits.startsPerHour ?? Infinity);
+}
+
+const BLANK: Omit<Run, "id" | "digest" | "goal" | "vars" | "usedAt"> = {
+  format: 1,
+  active: [],
+  error: null,
+  visits: {},
+  sent: {},
+  transitions: 0,
+  refusalsInARow: 0,
+  routed: [],
+  serial: 0,
+  jobs: [],
+  approvals: [],
+  uncollected: [],
+  outbox: [],
+};

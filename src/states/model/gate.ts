@@ -1,0 +1,89 @@
+import stableStringify from "safe-stable-stringify";
+import { fitsIn, type Json, type JsonObject, type JsonType, jsonTypeOf } from "../../common/json.js";
+import {
+  type Catalog,
+  type Edge,
+  type Expression,
+  keywordTarget,
+  type Schema,
+  type Scope,
+  type Template,
+  type Workflow,
+} from "../../workflow/index.js";
+import type { Effect } from "./effects.js";
+import type { RunEvent } from "./events.js";
+import type { Run } from "./run.js";
+
+/** All that the rules may know besides the run and the input. */
+export interface Gate {
+  readonly workflow: Workflow;
+  readonly catalog: Catalog;
+  readonly evaluator: Evaluator;
+  /** False in a process that has no tools, or while another holds the run's lease. Due calls then stay due. */
+  readonly canSend: boolean;
+  /** Whether the write with this `requestKey` is in doubt in another run of the workflow. */
+  readonly inDoubtElsewhere: (key: string) => boolean;
+  /** The other runs of the same caller that list this `requestKey` among their `writesToShare`. */
+  readonly callersOtherRuns: (key: string) => readonly Run[];
+  /** Sees each effect with the run and the events of that instant, which one input may take further. */
+  readonly onEffect?: (effect: Effect, soFar: Snapshot & Advance) => void;
+}
+
+/** A run as the rules see it at one instant. */
+export interface Snapshot {
+  readonly gate: Gate;
+  readonly run: Run;
+  readonly now: number;
+}
+
+/** The outcome of one input. Nothing has happened until the shell commits it. */
+export interface Advance {
+  readonly run: Run;
+  readonly events: readonly RunEvent[];
+  readonly effects: readonly Effect[];
+}
+
+/** Every question that the rules ask of a value goes through here, so that a prover can answer in its own way. */
+export interface Evaluator {
+  holds(condition: Expression, scope: Scope): boolean;
+  value(template: Template, scope: Scope): Json;
+  problems(schema: Schema, value: Json): string[];
+  hasType(value: Json, type: JsonType): boolean;
+  fitsIn(bytes: number, value: Json): boolean;
+  same(a: Json, b: Json): boolean;
+  keywordTarget(edges: readonly Edge[], goal: string): string | undefined;
+}
+
+export const concreteEvaluator: Evaluator = {
+  holds: (condition, scope) => condition.holds(scope),
+  value: (template, scope) => template.evaluate(scope),
+  problems: (schema, value) => schema.problems(value),
+  hasType: (value, type) => jsonTypeOf(value) === type,
+  fitsIn,
+  same: sameJson,
+  keywordTarget,
+};
+
+const NO_TOOLS: Catalog = new Map();
+
+/** A gate for one workflow. Unless told otherwise it has no upstreams and starts no call. */
+export function createGate(workflow: Workflow, parts: Partial<Omit<Gate, "workflow">> = {}): Gate {
+  return {
+    workflow,
+    catalog: parts.catalog ?? NO_TOOLS,
+    evaluator: parts.evaluator ?? concreteEvaluator,
+    canSend: parts.canSend ?? false,
+    inDoubtElsewhere: parts.inDoubtElsewhere ?? (() => false),
+    callersOtherRuns: parts.callersOtherRuns ?? (() => []),
+    onEffect: parts.onEffect,
+  };
+}
+
+/** Equal for two calls exactly when they are the same call, whatever the order of their keys. */
+export function requestKey(tool: string, args: JsonObject): string {
+  return `${tool} ${stableStringify(args)}`;
+}
+
+export function sameJson(a: Json, b: Json): boolean {
+  return a === b || stableStringify(a) === stableStringify(b);
+}

@@ -1,0 +1,89 @@
+import type { Json, JsonObject } from "../../common/json.js";
+import type { Answer } from "../../workflow/index.js";
+import type { MinionAnswer, PastEvent } from "./events.js";
+import type { Job } from "./job.js";
+import type { FinishedWrite } from "./run.js";
+
+/** Something that happened to a run. */
+export type Input = CallInput | AnswerInput | LookedUpInput | MinionInput | OperatorInput | UpkeepInput;
+
+export interface CallInput {
+  readonly type: "call";
+  /** Unique to this call. The effects that concern it name it. */
+  readonly id: string;
+  readonly tool: string;
+  readonly arguments: Json;
+  /** Whether the message was too long to be read at all. */
+  readonly oversize?: boolean;
+  /** Who calls; `operator` tools are for `asOperator` alone. */
+  readonly actor: string;
+  readonly asOperator?: boolean;
+  /** The minion that calls. It has the tools of its own slot, and no others. */
+  readonly minion?: string;
+  /** Whether the caller will wait for an approval, in place of being told that one is pending. */
+  readonly patient?: boolean;
+  /** Whether the caller stopped listening while the call waited. */
+  readonly unheard?: boolean;
+}
+
+export interface AnswerInput {
+  readonly type: "answer";
+  readonly job: Job;
+  readonly index: number;
+  readonly answer: Answer;
+  /** Whether the caller has stopped listening. */
+  readonly unheard?: boolean;
+}
+
+export interface LookedUpInput {
+  readonly type: "looked_up";
+  readonly job: Job;
+  readonly answers: readonly { readonly use: string; readonly arguments: JsonObject; readonly answer: Answer }[];
+}
+
+/** A report from a minion's loop. */
+export type MinionInput = { readonly minion: string } & (
+  | { readonly type: "minion_ready" }
+  /** The calls in the answer follow as inputs of their own. */
+  | { readonly type: "minion_answered"; readonly answer: MinionAnswer }
+  /** Its model can't be reached. With `isLasting`, no other minion could reach it either, as with a wrong key. */
+  | { readonly type: "minion_failed"; readonly message: string; readonly isLasting?: boolean }
+);
+
+export type OperatorInput = { readonly actor: string } & (
+  | { readonly type: "decide"; readonly approval: string; readonly approve: boolean; readonly reason?: string }
+  | { readonly type: "late_decision"; readonly approval: string; readonly approve: boolean }
+  | { readonly type: "reveal"; readonly approval: string }
+  | { readonly type: "freeze"; readonly reason?: string }
+  | { readonly type: "assign_model"; readonly model: string }
+  | { readonly type: "resume"; readonly to?: string }
+  | { readonly type: "cancel"; readonly reason?: string }
+  /** The model drops the run to start another. */
+  | { readonly type: "restart" }
+  | { readonly type: "resolve"; readonly done: boolean; readonly result?: Json; readonly write?: string }
+  | {
+      readonly type: "rollback";
+      readonly id: string;
+      readonly to: number;
+      readonly writes: "refuse" | "undo" | "force";
+      readonly stayEnded?: boolean;
+      /** The run's last step when the operator asked. A cancel after it calls the rollback off. */
+      readonly askedAt?: number;
+      /** The run's events of the types in `ROLLBACK_HISTORY`, verbatim, up to `lastStep`. */
+      readonly history: readonly PastEvent[];
+      readonly lastStep: number;
+    }
+);
+
+type UpkeepInput =
+  /** Time has passed. `used` says that a client is using the run, which restarts `limits.idle`. */
+  | { readonly type: "tick"; readonly used?: boolean }
+  /** The run was read from storage; `goal` is the one in its first event. */
+  | { readonly type: "loaded"; readonly goal: string }
+  /** Corrects what was recorded with a write: its reply did not reach its caller after all, or did. */
+  | { readonly type: "unheard"; readonly write: FinishedWrite }
+  | { readonly type: "heard"; readonly write: FinishedWrite }
+  /** The caller of a write that is under way has stopped listening, or is back. */
+  | { readonly type: "listening"; readonly id: string; readonly isListening: boolean }
+  /** The process that had the run's calls under way is gone. */
+  | { readonly type: "orphaned" };

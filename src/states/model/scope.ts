@@ -1,0 +1,96 @@
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { LIMITS } from "../../common/limits.js";
+import {
+  type Bindings,
+  type Call,
+  type Each,
+  EvaluationError,
+  ROOT,
+  type Scope,
+  type Template,
+} from "../../workflow/index.js";
+import type { Snapshot } from "./gate.js";
+import type { Send, Verdict } from "./job.js";
+
+/** The names that every expression may read, and `more`. */
+export function runScope({ run, now }: Snapshot, more?: JsonObject): Scope {
+  return {
+    vars: run.vars,
+    goal: run.goal,
+    active: run.active.map(({ state }) => state).filter((name) => name !== ROOT),
+    now: new Date(now),
+    error: run.error,
+    ...more,
+  };
+}
+
+/** The run's scope with a call's own names. Each `let` is evaluated when it is first read. */
+export function callScope(snapshot: Snapshot, call: Call, more?: JsonObject): Scope {
+  const scope = runScope(snapshot, more);
+  for (const [name, template] of Object.entries(call.let)) {
+    Object.defineProperty(scope, name, {
+      configurable: true,
+      get() {
+        const value = snapshot.gate.evaluator.value(template, scope);
+        Object.defineProperty(scope, name, { value });
+        return value;
+      },
+    });
+  }
+  return scope;
+}
+
+export function sendScope(snapshot: Snapshot, call: Call, send: Send, result: Json | undefined): Scope {
+  return callScope(snapshot, call, { args: send.arguments, result: result ?? null, ...send.named });
+}
+
+/** Whether a call's `when` lets it go ahead. */
+export function evaluateWhen(snapshot: Snapshot, call: Call, more?: JsonObject): boolean | EvaluationError {
+  const { when } = call;
+  return !when || attempt(() => snapshot.gate.evaluator.holds(when, callScope(snapshot, call, more)));
+}
+
+export function evaluateAll({ gate }: Snapshot, bindings: Bindings, scope: Scope): JsonObject {
+  // No binding is named `__proto__`: the format refuses that key.
+  const values: JsonObject = {};
+  for (const [name, template] of Object.entries(bindings)) values[name] = gate.evaluator.value(template, scope);
+  return values;
+}
+
+export function evaluateText({ gate }: Snapshot, template: Template, scope: Scope): string {
+  const value = gate.evaluator.value(template, scope);
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** Runs `evaluate`, and hands back the error of an expression in place of throwing it. */
+export function attempt<Value>(evaluate: () => Value): Value | EvaluationError {
+  try {
+    return evaluate();
+  } catch (error) {
+    if (error instanceof EvaluationError) return error;
+    throw error;
+  }
+}
+
+export function itemsOf({ gate }: Snapshot, each: Each, scope: Scope): Json[] {
+  const items = gate.evaluator.value(each.in, scope);
+  if (!Array.isArray(items)) throw new EvaluationError("each.in is not a list.");
+  if (items.length > LIMITS.itemsPerEach) {
+    throw new EvaluationError(`each.in has ${items.length} items, and the limit is ${LIMITS.itemsPerEach}.`);
+  }
+  return items;
+}
+
+/** One element of `result` under `each`. */
+export function itemResult(item: Json, { outcome, value, message }: Verdict): JsonObject {
+  return { item, outcome: outcome === "success" ? outcome : "failure", result: value ?? message ?? null };
+}
+
+/** The variables that a state's `input` names. */
+export function namedVars({ properties, required }: JsonObject, vars: JsonObject): JsonObject {
+  const names = [
+    ...Object.keys(isJsonObject(properties) ? properties : {}),
+    ...(Array.isArray(required) ? required : []),
+  ];
+  return Object.fromEntries(Object.entries(vars).filter(([name]) => names.includes(name)));
+}

@@ -1,0 +1,95 @@
+import type { JsonObject } from "../../common/json.js";
+import { EvaluationError, type State, type Workflow } from "../../workflow/index.js";
+import type { Snapshot } from "../model/gate.js";
+import type { Approval, Run } from "../model/run.js";
+import { attempt, evaluateText, runScope } from "../model/scope.js";
+import { leavesOf, stepsAreDone } from "../model/states.js";
+import { type Status, statusOf } from "../model/status.js";
+import { type OfferedTool, offer } from "./offer.js";
+
+/** All that a model may know of its run: no variable, guard, bound value, hidden tool or edge. */
+export interface Briefing {
+  readonly state: string[];
+  readonly status: Status;
+  readonly instructions: string[];
+  /** What holds the run up, which steps a person did not let through, and how its last write ended. */
+  readonly notes: string[];
+  readonly tools: OfferedTool[];
+}
+
+const STATUS_NOTES: Partial<Record<Status, string>> = {
+  frozen: "The run is frozen. Nothing can be done until an operator resumes it.",
+  in_doubt: "A write was sent and its outcome is not known. Do not repeat it: an operator will settle it.",
+  succeeded: "The run is over: it succeeded.",
+  failed: "The run is over: it failed.",
+  cancelled: "The run is over: it was cancelled.",
+};
+
+export function brief(snapshot: Snapshot): Briefing {
+  const { run, gate } = snapshot;
+  const status = statusOf(gate.workflow, run);
+  const pending = run.approvals
+    .filter((approval) => approval.status === "pending")
+    .map((approval) => pendingText(approval, isModelsTool(gate.workflow, approval)));
+  const faults = run.ended ? [] : [...gate.catalog.values()].map(({ fault }) => fault);
+  const handoff = status === "waiting" && !pending.length ? "The run is waiting for a person." : undefined;
+  return {
+    state: leavesOf(gate.workflow, run),
+    status,
+    instructions: instructions(snapshot),
+    notes: [STATUS_NOTES[status], handoff, ...refusedStepNotes(run), ...pending, lastWriteText(run), ...faults].filter(
+      (note) => note !== undefined,
+    ),
+    tools: offer(snapshot),
+  };
+}
+
+/** Whether the approval is for a tool that the model knows. Steps and others' tools must not be named to it. */
+function isModelsTool({ calls }: Workflow, { call, minion }: Approval): boolean {
+  const asked = calls.get(call);
+  return asked?.kind === "tool" && !asked.byOperator && minion === undefined;
+}
+
+function lastWriteText({ lastWrite }: Run): string | undefined {
+  if (!lastWrite) return undefined;
+  const { tool, outcome, code } = lastWrite;
+  if (outcome === "running") return `Last write: ${tool}, which is still running.`;
+  return `Last write: ${tool}, which ended in ${outcome}${code ? ` (${code})` : ""}.`;
+}
+
+/** What a model is told of a pending approval. It names no command, since a model that has a shell could run it. */
+export function pendingText({ tool, minion }: Approval, mayName = minion === undefined): string {
+  return `${mayName ? tool : "The run"} is waiting for a person's approval. A person must decide this, and you can't.`;
+}
+
+/** What the briefing says of refused steps. It names no step, since a model may not know of the tools behind them. */
+export function refusedStepNotes({ refusedSteps = [] }: Run): string[] {
+  return refusedSteps.map(({ isExpired, reason }) =>
+    isExpired
+      ? "A step of the workflow was not taken, because its approval expired."
+      : `A step of the workflow was not taken, because a person denied it${reason ? `: ${reason}` : "."}`,
+  );
+}
+
+/** What the active states tell the model, outer ones first. */
+function instructions(snapshot: Snapshot): string[] {
+  return statesWithInstructions(snapshot).flatMap((state) => {
+    const texts = attempt(() => textsOf(snapshot, state));
+    return texts instanceof EvaluationError ? [] : texts;
+  });
+}
+
+/** The active states that instruct the client. Instructions may read what steps fetch, so they wait for the steps. */
+export function statesWithInstructions({ gate, run }: Snapshot): State[] {
+  return run.active
+    .map(({ state }) => gate.workflow.states.get(state))
+    .filter((state) => state !== undefined)
+    .filter((state) => state.instructions.length > 0 && !state.minion && stepsAreDone(run, state));
+}
+
+export function textsOf(snapshot: Snapshot, state: State, names?: JsonObject): string[] {
+  const scope = runScope(snapshot, names);
+  return state.instructions
+    .filter(({ when }) => !when || snapshot.gate.evaluator.holds(when, scope))
+    .map(({ text }) => evaluateText(snapshot, text, scope));
+}

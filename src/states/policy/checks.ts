@@ -1,0 +1,90 @@
+import { fitsIn, holdsInexactNumber, isJsonObject, type JsonObject, nestsDeeperThan } from "../../common/json.js";
+import { formatMebibytes, LIMITS } from "../../common/limits.js";
+import type { Call, EvaluationError } from "../../workflow/index.js";
+import type { Snapshot } from "../model/gate.js";
+import type { CallInput } from "../model/inputs.js";
+import { type Denial, type Job, refusal, ruleOf, type Send } from "../model/job.js";
+import { shorten } from "../model/reply.js";
+import { attempt, callScope, evaluateText } from "../model/scope.js";
+import { itemSlotOf } from "../model/slots.js";
+import { checkOtherRuns } from "../never-twice.js";
+import { absent, audienceOf, findTool, type Hidden, isUsedUp } from "./offer.js";
+import { Tool } from "./tools.js";
+
+// The single checks that `decide` is made of. Each returns why the call is refused, or undefined.
+
+const LONGEST_QUOTED_NAME = 200;
+
+export function checkSize({ arguments: args, oversize }: CallInput): Denial | undefined {
+  const refuse = (problem: string) => refusal({ name: "size" }, "too_large", `The arguments ${problem}`);
+  if (nestsDeeperThan(args, LIMITS.argumentDepth)) {
+    return refuse(`are nested deeper than ${LIMITS.argumentDepth} levels. Flatten them.`);
+  }
+  if (!oversize && fitsIn(LIMITS.argumentBytes, args)) return undefined;
+  return refuse(`exceed ${formatMebibytes(LIMITS.argumentBytes)}. Send less in one call.`);
+}
+
+/** A hidden tool and an unknown one get the same message. Only the ledger learns which it was. */
+export function notOffered(name: string, { rule, reason }: Hidden): Denial {
+  const message = `${JSON.stringify(shorten(name, LONGEST_QUOTED_NAME))} is not on offer now.`;
+  return refusal(rule, "not_offered", message, reason);
+}
+
+/** Whether the tool of a job that was admitted earlier is still on offer. */
+export function checkOffer(snapshot: Snapshot, job: Job): Denial | undefined {
+  const tool = findTool(snapshot, job.tool, audienceOf(job));
+  if (!(tool instanceof Tool)) return notOffered(job.tool, tool);
+  return tool.call.id === job.call ? undefined : notOffered(job.tool, absent("another tool has the name now"));
+}
+
+export function checkAvailable({ unavailable: message }: Tool): Denial | undefined {
+  return message ? { outcome: "failure", code: "unavailable", message, rule: { name: "server" } } : undefined;
+}
+
+export function checkArguments({ gate }: Snapshot, tool: Tool, { arguments: args }: CallInput): Denial | undefined {
+  const problems = !isJsonObject(args)
+    ? ["they must be a JSON object"]
+    : holdsInexactNumber(args)
+      ? ["a number in them is too large to be passed on exactly, so send it as text"]
+      : tool.arguments.problems(gate.evaluator, args);
+  if (!problems.length) return undefined;
+  const message = `The arguments do not fit ${tool.call.name}: ${problems.join("; ")}.`;
+  return refusal(ruleOf(tool.call, "input"), "invalid_arguments", message);
+}
+
+export function checkRequirements(snapshot: Snapshot, call: Call, names: JsonObject): Denial | undefined {
+  if (!call.require.length) return undefined;
+  const scope = callScope(snapshot, call, names);
+  for (const { that, else: explanation, at } of call.require) {
+    const holds = attempt(() => snapshot.gate.evaluator.holds(that, scope));
+    if (holds === true) continue;
+    const text = evaluateText(snapshot, explanation, scope);
+    const [message, cause] = holds
+      ? [`A requirement could not be checked, so it counts as broken: ${text}`, holds.message]
+      : [text, `false: ${that.source}`];
+    return refusal({ name: "require", at: [...at] }, "requirement_failed", message, cause);
+  }
+  return undefined;
+}
+
+/** The gate fails closed: a call whose `each`, `with`, `look_up` or `approval` can't be evaluated is refused. */
+export function unchecked(job: Job, call: Call, error: EvaluationError): Denial {
+  const message = `${job.tool} was refused, because its requirements could not be checked. Check its arguments.`;
+  return refusal({ name: "expression", at: [...call.at] }, "requirement_failed", message, error.message);
+}
+
+/** What stops a write, whatever the workflow allows. */
+export function checkWrite(snapshot: Snapshot, job: Job, send: Send): Denial | undefined {
+  if (!job.writes) return undefined;
+  if (!holdsInexactNumber(send.arguments)) return checkOtherRuns(snapshot, job, send);
+  // The caller's own numbers were checked on arrival, so this one is bound, and may be an id from a result.
+  const message = "A number in this write is too large to be passed on exactly. The workflow must keep it as text.";
+  return refusal({ name: "exact_numbers" }, "requirement_failed", message);
+}
+
+/** The last check, as a send goes out. An item goes out long after `decide`, and an undo or notification skips it. */
+export function checkSend(snapshot: Snapshot, job: Job, call: Call, send: Send): Denial | undefined {
+  const denial = checkWrite(snapshot, job, send);
+  if (denial || !isUsedUp(snapshot, call, itemSlotOf(snapshot, job))) return denial;
+  return refusal(ruleOf(call, "max_calls"), "not_offered", "max_calls is used up.");
+}

@@ -1,0 +1,94 @@
+import {
+  type Call,
+  type Catalog,
+  findUpstreamTool,
+  readsOf,
+  type State,
+  splitUse,
+  type UpstreamTool,
+  type Workflow,
+} from "../../workflow/index.js";
+import type { Gate } from "../model/gate.js";
+import { NO_RULES } from "../model/job.js";
+import { Arguments } from "./arguments.js";
+
+/** A call of the workflow, joined with what its upstream says of it. */
+export class Tool {
+  readonly call: Call;
+  readonly upstream: UpstreamTool | undefined;
+  /** Why the upstream tool can't be had now. */
+  readonly unavailable: string | undefined;
+  readonly writes: boolean;
+  /** A plain read can't change the run, so it needs no turn. */
+  readonly isPlainRead: boolean;
+  readonly #workflow: Workflow;
+  #arguments: Arguments | undefined;
+
+  constructor(call: Call, { workflow, catalog }: Gate) {
+    this.#workflow = workflow;
+    this.call = call;
+    this.upstream = call.use === undefined ? undefined : findUpstreamTool(catalog, call.use);
+    this.unavailable = call.use === undefined || this.upstream ? undefined : whyMissing(catalog, call.use);
+    this.writes = writes(call, catalog);
+    this.isPlainRead = !this.writes && !changesRun(call);
+  }
+
+  get arguments(): Arguments {
+    this.#arguments ??= new Arguments(this.call, this.upstream, readsOf(this.#workflow, this.call).arguments);
+    return this.#arguments;
+  }
+}
+
+export function writes({ use, effect }: Pick<Call, "use" | "effect">, catalog: Catalog): boolean {
+  if (use === undefined) return false;
+  return effect ? effect === "write" : findUpstreamTool(catalog, use)?.annotations?.readOnlyHint !== true;
+}
+
+function changesRun({ kind, onSuccess, onFailure, maxCalls, approval, output }: Call): boolean {
+  const changes = Object.keys(onSuccess.set).length + onSuccess.goto.length > 0;
+  return kind !== "tool" || changes || Boolean(onFailure || approval || output) || maxCalls !== undefined;
+}
+
+function whyMissing(catalog: Catalog, use: string): string {
+  const { server, tool } = splitUse(use);
+  return catalog.get(server)?.fault ?? `The server ${server} has no tool ${tool}.`;
+}
+
+const tables = new WeakMap<Catalog, WeakMap<State, ReadonlyMap<string, Tool>>>();
+
+/** The tools that one state declares or allows, by name. */
+export function toolsOf(gate: Gate, state: State): ReadonlyMap<string, Tool> {
+  const byState = tables.get(gate.catalog) ?? new WeakMap();
+  let tools: ReadonlyMap<string, Tool> | undefined = byState.get(state);
+  if (!tools) {
+    tools = gather(gate, state);
+    tables.set(gate.catalog, byState.set(state, tools));
+  }
+  return tools;
+}
+
+function gather(gate: Gate, state: State): Map<string, Tool> {
+  const { workflow, catalog } = gate;
+  const tools = new Map([...state.tools].map(([name, call]) => [name, new Tool(call, gate)]));
+  for (const { server, pattern, isGlob, matches } of state.allow) {
+    const names = isGlob ? [...(catalog.get(server)?.tools.keys() ?? [])].filter(matches) : [pattern];
+    for (const name of names) {
+      const use = `${server}.${name}`;
+      if (!tools.has(name) && !(isGlob && workflow.guarded.has(use))) tools.set(name, passThrough(state, use, gate));
+    }
+  }
+  return tools;
+}
+
+/** The tool that a glob would take in, had its server been listed. */
+export function unlistedTool(gate: Gate, state: State, name: string): Tool | undefined {
+  const { workflow, catalog } = gate;
+  const allow = state.allow.find(
+    ({ server, matches }) => catalog.get(server)?.fault && matches(name) && !workflow.guarded.has(`${server}.${name}`),
+  );
+  return allow && passThrough(state, `${allow.server}.${name}`, gate);
+}
+
+function passThrough(state: State, use: string, gate: Gate): Tool {
+  return new Tool({ ...NO_RULES, name: splitUse(use).tool, state: state.name, use }, gate);
+}
