@@ -1,4 +1,5 @@
 import { type Catalog, splitUse, type UpstreamTool, type Workflow } from "../workflow/index.js";
+import { lockedCatalog } from "../workflow/lock/index.js";
 
 interface Known {
   /** The names that were called. A glob takes in those that it matches. */
@@ -8,8 +9,9 @@ interface Known {
 }
 
 /**
- * What the upstreams are taken to offer when none is started. Every tool accepts any arguments. Like a tool without
- * `readOnlyHint`, it writes, unless it is among `reads` or the workflow looks it up.
+ * What the upstreams are taken to offer when none is started: what their lock says. Where there is none, every tool
+ * accepts any arguments. Like a tool without `readOnlyHint`, it writes,
+ * unless it is among `reads` or the workflow looks it up.
  */
 export function assumeCatalog(workflow: Workflow, { called, reads = [] }: Known): Catalog {
   const readers = new Set([...reads, ...lookedUp(workflow)]);
@@ -21,7 +23,7 @@ export function assumeCatalog(workflow: Workflow, { called, reads = [] }: Known)
     listing.tools.set(name, { name, inputSchema: { type: "object" }, annotations });
     catalog.set(server, listing);
   }
-  return catalog;
+  return new Map([...catalog, ...lockedCatalog(workflow)]);
 }
 
 /** Each `server.tool` that the workflow names, or that one of its globs makes of a called name. */

@@ -5,6 +5,7 @@ import { createExtensibleRedactor, createLogger, type Logger, type Redactor } fr
 import { Runs } from "../runs/index.js";
 import { createToolbox, type Hooks, type LocalTool, loadModule, type Toolbox } from "../tools/index.js";
 import type { Workflow } from "../workflow/index.js";
+import { ServerLock } from "../workflow/lock/index.js";
 import { accountsIn } from "./accounts.js";
 
 export interface AppOptions {
@@ -20,6 +21,7 @@ export interface App {
   readonly runs: Runs;
   /** Lists the servers, and waits out the start of each one that `isNeeded`. */
   readonly listServers: Toolbox["catalog"];
+  readonly withheld: Toolbox["withheld"];
   readonly redactor: Redactor;
   readonly logger: Logger;
 }
@@ -38,6 +40,7 @@ export async function openApp({ workflow, ledger, tools, hooks, clock = systemCl
   const toolbox = createToolbox({
     servers: workflow.servers,
     localTools,
+    lockOf: (server) => ServerLock.of(workflow, server),
     accounts,
     maskText: redactor.maskText,
     logger,
@@ -48,6 +51,7 @@ export async function openApp({ workflow, ledger, tools, hooks, clock = systemCl
   return {
     runs: new Runs({ workflow, ledger, redactor, logger, clock, toolbox, hooks: observers, runMinion }),
     listServers: toolbox.catalog,
+    withheld: toolbox.withheld,
     redactor,
     logger,
   };

@@ -1,20 +1,11 @@
 import { PawlError } from "../common/errors.js";
 import type { JsonObject } from "../common/json.js";
-import type { ExtensibleRedactor } from "../redact/index.js";
 import { mayUseOAuth } from "../tools/index.js";
-import {
-  type Catalog,
-  defineWorkflow,
-  type Listing,
-  type Server,
-  type UpstreamTool,
-  type Workflow,
-  WorkflowError,
-} from "../workflow/index.js";
+import { defineWorkflow, type Listing, type Server, type UpstreamTool, WorkflowError } from "../workflow/index.js";
 import { importServer } from "./import-server.js";
 import { Secrets } from "./secrets.js";
 import type { Source } from "./source.js";
-import { passingRedactor } from "./survey.js";
+import { type ListServers, passingRedactor } from "./survey.js";
 
 const CHALLENGE_MS = 10_000;
 
@@ -40,7 +31,7 @@ export interface Imported {
 export interface Target {
   readonly name: string;
   readonly directory: string;
-  listServers(workflow: Workflow, redactor: ExtensibleRedactor): Promise<Catalog>;
+  readonly listServers: ListServers;
 }
 
 type Outcome = ImportedServer | Imported["skipped"][number];

@@ -2,13 +2,24 @@ import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, parse, resolve } from "node:path";
 import { messageOf, PawlError } from "../common/errors.js";
-import { importConfig, type Target } from "./import-config.js";
+import { lockPathOf } from "../workflow/lock/index.js";
+import { importConfig } from "./import-config.js";
+import { lockWorkflow } from "./lock.js";
 import { findSource, readSource } from "./source.js";
 import { nameTools, starterText } from "./starter.js";
+import type { ListServers } from "./survey.js";
 
-/** Writes a first workflow for the servers in a client's config, and replaces no file. `env` has the secrets that it lacks. */
-export async function init(path: string, from: string | undefined, listServers: Target["listServers"]) {
-  if (existsSync(path)) throw new PawlError("refused", `${path} already exists.`, { hint: "Give another file name." });
+interface InitOptions {
+  readonly from: string | undefined;
+  /** Writes the workflow's lock too. */
+  readonly lock: boolean | undefined;
+  readonly listServers: ListServers;
+}
+
+/** Writes a first workflow for the servers in a client's config. It never replaces a file. */
+export async function init(path: string, { from, lock, listServers }: InitOptions) {
+  const taken = [path, ...(lock ? [lockPathOf(path)] : [])].find((one) => existsSync(one));
+  if (taken) throw new PawlError("refused", `${taken} already exists.`, { hint: "Give another file name." });
   if (path.endsWith(".json")) throw new PawlError("invalid_input", "The starter is YAML.", { hint: "Name it *.yaml." });
   const source = from === undefined ? await findSource() : await readSource(from);
   if (source?.entries.length === 0) {
@@ -35,9 +46,10 @@ export async function init(path: string, from: string | undefined, listServers: 
   const settings = Object.fromEntries(servers.map((server) => [server.name, server.settings]));
   const tools = nameTools(servers);
   await writeFile(path, starterText(name, servers, tools), { flag: "wx" }).catch(refuseWriting(path));
+  const locked = lock ? await lockWorkflow(path, { listServers, env: { ...process.env, ...env } }) : undefined;
   const references = JSON.stringify(settings).matchAll(/\$\{(\w+)\}/g);
   const reads = [...tools.values()].filter(({ effect }) => effect === "read").length;
-  const report = {
+  return {
     file: path,
     from: source?.path ?? null,
     servers: Object.keys(settings),
@@ -47,8 +59,8 @@ export async function init(path: string, from: string | undefined, listServers: 
     variables: [...new Set([...references].map(([, name]) => String(name)))],
     skipped,
     needsLogin: servers.filter(({ needsLogin }) => needsLogin).map(({ name }) => name),
+    lock: locked?.file ?? null,
   };
-  return { report, env };
 }
 
 /** A workflow is named after its file, or after its folder when the file's name says nothing. */

@@ -11,12 +11,21 @@ const LISTING_PATIENCE_MS = 30_000;
 /** A signal ends the process, and so must first end the servers of every survey. */
 const underWay = new Set<Toolbox>();
 
-/** A redactor for a command that opens no ledger. Its masks match only within this process. */
-export function passingRedactor(workflow?: Partial<Pick<Workflow, "credentials" | "redact">>): ExtensibleRedactor {
-  const key = randomBytes(32);
-  const fingerprint = (text: string) => createHmac("sha256", key).update(text).digest("hex").slice(0, 12);
+/** A redactor for a command that opens no ledger. By default, its masks match only within this process. */
+export function passingRedactor(
+  workflow?: Partial<Pick<Workflow, "credentials" | "redact">>,
+  fingerprint = randomFingerprints(),
+): ExtensibleRedactor {
   return createExtensibleRedactor({ fingerprint, credentials: workflow?.credentials, ...workflow?.redact });
 }
+
+function randomFingerprints(): (text: string) => string {
+  const key = randomBytes(32);
+  return (text) => createHmac("sha256", key).update(text).digest("hex").slice(0, 12);
+}
+
+/** What a workflow's servers offer now. */
+export type ListServers = (workflow: Workflow, redactor: ExtensibleRedactor) => Promise<Catalog>;
 
 /** Starts servers, lists their tools and ends them again. It calls no tool. */
 export async function survey(

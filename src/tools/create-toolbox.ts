@@ -1,5 +1,6 @@
 import { messageOf } from "../common/errors.js";
 import { type Catalog, splitUse } from "../workflow/catalog.js";
+import type { ServerLock } from "../workflow/lock/index.js";
 import type { Workflow } from "../workflow/model.js";
 import { unsent } from "./answers.js";
 import { CircuitBreaker } from "./circuit-breaker.js";
@@ -13,17 +14,20 @@ import { Upstream } from "./upstream/upstream.js";
 export interface ToolboxOptions extends Surroundings {
   readonly servers: Workflow["servers"];
   readonly localTools: Readonly<Record<string, LocalTool>>;
+  readonly lockOf?: (server: string) => ServerLock | undefined;
 }
 
 /** Gathers a workflow's servers and local tools behind one `send`. It starts nothing. */
-export function createToolbox({ servers, localTools, ...surroundings }: ToolboxOptions): Toolbox {
+export function createToolbox({ servers, localTools, lockOf, ...surroundings }: ToolboxOptions): Toolbox {
   const { clock, logger, maskText } = surroundings;
   const members = new Map<string, { source: Source; breaker: CircuitBreaker }>();
   const listeners = new Set<(catalog: Catalog) => void>();
   const snapshot = (): Catalog => new Map([...members].map(([name, { source }]) => [name, source.listing]));
   const add = (name: string, source: Source) => members.set(name, { source, breaker: new CircuitBreaker(name, clock) });
 
-  for (const [name, server] of Object.entries(servers)) add(name, new Upstream(name, server, surroundings, publish));
+  for (const [name, server] of Object.entries(servers)) {
+    add(name, new Upstream(name, server, surroundings, { lock: lockOf?.(name), onListingChange: publish }));
+  }
   if (Object.keys(localTools).length > 0) add("local", new LocalSource(localTools));
 
   let catalog = snapshot();
@@ -48,7 +52,7 @@ export function createToolbox({ servers, localTools, ...surroundings }: ToolboxO
     const waits = [];
     for (const { source } of members.values()) {
       const wait = source.list();
-      if (wait) waits.push(wait);
+      if (wait && !source.isProvisional) waits.push(wait);
     }
     return waits.length > 0 ? Promise.all(waits) : undefined;
   }
@@ -60,8 +64,10 @@ export function createToolbox({ servers, localTools, ...surroundings }: ToolboxO
       const wait = announcing ? listAll() : firstListing;
       if (wait) await wait;
       announcing = true;
+      if (!isNeeded) return catalog;
+      await Promise.all([...members.values()].map(({ source }) => source.isProvisional && source.list()));
       for (const [name, { source }] of members) {
-        if (source.starting && isNeeded?.(name, catalog)) await source.starting;
+        if (source.starting && isNeeded(name, catalog)) await source.starting;
       }
       return catalog;
     },
@@ -75,8 +81,14 @@ export function createToolbox({ servers, localTools, ...surroundings }: ToolboxO
       if (closing) return Promise.resolve(unsent("Pawl is shutting down."));
       const member = members.get(splitUse(request.use).server);
       if (!member) return Promise.resolve(unsent(`The workflow has no server for ${request.use}.`));
-      return member.breaker.guard(() => dispatch(member.source, request, options, surroundings));
+      const { source, breaker } = member;
+      const send = () => breaker.guard(() => dispatch(source, request, options, surroundings));
+      // Without a lock this wait comes before the call is judged. Either way it uses none of the call's timeout.
+      const start = source.isProvisional ? source.list() : undefined;
+      return start ? start.then(send) : send();
     },
+
+    withheld: () => [...catalog.values()].flatMap(({ withheld = [] }) => withheld),
 
     async close() {
       closing ??= Promise.all([...members.values()].map(({ source }) => source.close()));

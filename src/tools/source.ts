@@ -13,6 +13,8 @@ export interface Source {
   list(): Promise<void> | undefined;
   /** The first listing, while it is still being read. It may outlast what `list` waits for. */
   readonly starting?: Promise<void>;
+  /** Whether `listing` is a lock's, and stands in for the server's while that starts. */
+  readonly isProvisional?: boolean;
   call(call: OutgoingCall): Promise<Answer>;
   close(): Promise<void>;
 }

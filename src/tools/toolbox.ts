@@ -1,19 +1,22 @@
 import type { Signal } from "../common/cancellation.js";
 import type { JsonObject } from "../common/json.js";
-import type { Answer, Catalog } from "../workflow/catalog.js";
+import type { Answer, Catalog, Difference } from "../workflow/catalog.js";
 
 /** The upstream servers and local tools of one workflow. Nothing starts until it is needed. */
 export interface Toolbox {
   /**
    * Starts and lists whatever is not listed yet, and never rejects: a server that fails has a `fault`. Resolves to
    * the same object until a listing changes, and costs next to nothing then. It waits only a while for a server that is
-   * slow to start, unless `isNeeded` says that the caller can't do without it.
+   * slow to start, unless `isNeeded` says that the caller can't do without it. A lock stands in for a server that is
+   * starting, unless `isNeeded` is given.
    */
   catalog(isNeeded?: (server: string, catalog: Catalog) => boolean): Promise<Catalog>;
   /** Calls `listener` when a listing changes. Returns the function that stops it. */
   onCatalogChange(listener: (catalog: Catalog) => void): () => void;
   /** Sends one call, and again only where that can't repeat a write. Never rejects. */
   send(request: ToolRequest, options?: SendOptions): Promise<Answer>;
+  /** What a lock withholds from the servers that have been listed so far. */
+  withheld(): Difference[];
   /** Ends every upstream, with its children. */
   close(): Promise<void>;
 }

@@ -5,8 +5,17 @@ export type Catalog = ReadonlyMap<string, Listing>;
 
 export interface Listing {
   readonly tools: ReadonlyMap<string, UpstreamTool>;
-  /** Why the server has not been listed, with the end of its stderr. Secrets are masked. */
+  /** Why tools are lacking: the server has not been listed, or a lock withholds some. A model reads it, masked. */
   readonly fault?: string;
+  readonly withheld?: readonly Difference[];
+}
+
+/** A definition that is not as the workflow's lock has it. */
+export interface Difference {
+  readonly server: string;
+  readonly kind: Exclude<keyof Listing, "fault" | "withheld">;
+  readonly name: string;
+  readonly change: "changed" | "added" | "removed" | "unused";
 }
 
 export interface UpstreamTool {

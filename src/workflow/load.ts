@@ -5,7 +5,8 @@ import { checkWorkflow } from "./check.js";
 import type { Env } from "./compile/environment.js";
 import { type Diagnostic, type Finding, formatPath, hasErrors, type Path } from "./findings.js";
 import type { WorkflowDefinition } from "./format/file.js";
-import type { Workflow } from "./model.js";
+import { lockPathOf, readLock } from "./lock/file.js";
+import type { Lock, Workflow } from "./model.js";
 import { renderDiagnostics } from "./source/render.js";
 import { inOrder, readYamlFile, type YamlFile } from "./source/yaml.js";
 
@@ -28,11 +29,11 @@ export interface Inspection extends Pick<YamlFile, "locate" | "render"> {
 
 /**
  * Reads and checks a YAML or JSON workflow, and returns its mistakes. It throws only if the file can't be read.
- * `allowUnsetEnv` makes an unset `${VAR}` a warning, for commands that start nothing.
+ * `allowUnsetEnv` makes an unset `${VAR}` a warning, for commands that start nothing. `ignoreLock` is for replacing it.
  */
 export async function inspectWorkflow(
   path: string,
-  { env = process.env, allowUnsetEnv }: { env?: Env; allowUnsetEnv?: boolean } = {},
+  { env = process.env, allowUnsetEnv, ignoreLock }: { env?: Env; allowUnsetEnv?: boolean; ignoreLock?: boolean } = {},
 ): Promise<Inspection> {
   const file = await readYamlFile(path, { isText: isServerSetting });
   const { value, locate, render } = file;
@@ -40,15 +41,26 @@ export async function inspectWorkflow(
   const absolute = resolve(path);
   const machine = { directory: dirname(absolute), env, allowUnsetEnv };
   const { workflow, findings, credentials = [] } = checkWorkflow(value, { path: absolute, machine });
-  const diagnostics = inOrder([...file.diagnostics, ...locate(findings)]);
+  const { lock, mistakes } = ignoreLock ? { mistakes: [] } : await inspectLock(path);
+  const diagnostics = inOrder([...file.diagnostics, ...locate([...findings, ...mistakes])]);
   // A quoted line may hold a secret that was pasted into the file. The stars keep the caret in place.
   const mask = (text: string, secret: string) => text.replaceAll(secret, "*".repeat(secret.length));
   return {
-    workflow: hasErrors(diagnostics) ? undefined : workflow,
+    workflow: workflow && !hasErrors(diagnostics) ? { ...workflow, lock } : undefined,
     diagnostics,
     locate,
     render: (shown, paint) => credentials.reduce(mask, render(shown, paint)),
   };
+}
+
+async function inspectLock(workflowPath: string): Promise<{ lock?: Lock; mistakes: Finding[] }> {
+  try {
+    return { lock: await readLock(lockPathOf(workflowPath)), mistakes: [] };
+  } catch (error) {
+    if (!(error instanceof PawlError)) throw error;
+    const { message, hint } = error;
+    return { mistakes: [{ severity: "error", code: "invalid_lock", message, hint, at: ["servers"], onKey: true }] };
+  }
 }
 
 function isServerSetting(path: Path): boolean {

@@ -14,6 +14,8 @@ export interface Workflow {
   /** A hash of `definition`: the name of this version. */
   readonly digest: string;
   readonly servers: Readonly<Record<string, Server>>;
+  /** From the lock file beside the workflow's, if there is one. */
+  readonly lock?: Lock;
   /** The absolute path of the module with local tools and hooks. */
   readonly module: string | undefined;
   readonly models: Readonly<Record<string, Model>>;
@@ -36,6 +38,9 @@ export interface Workflow {
   /** Whether an expression or a keyword route reads `goal`. */
   readonly readsGoal: boolean;
 }
+
+/** The definitions that someone has accepted: by server, then by kind, such as `tools`, then by name. */
+export type Lock = Record<string, Record<string, Record<string, JsonObject>>>;
 
 /** The root state's name, which no state of the user's can have. */
 export const ROOT = "(root)";

@@ -33,7 +33,8 @@ test("init writes a clean starter with no secret in it, and never overwrites", a
   const servers = JSON.stringify({ up, down: upstream("--fail-start") });
   write(".vscode/mcp.json", `\ufeff{ // mine\n "servers": ${servers}, }`);
 
-  const made = await json("init");
+  const made = await json("init", "--lock");
+  expect(read("workflow.lock.json")).toContain('"pay"');
   expect(made).toMatchObject({ servers: ["up"], reads: 2, writes: 4, skipped: [{ server: "down" }] });
   expect(made.variables).toEqual(["UP_TOKEN", "API_TOKEN"]);
   const text = read("workflow.yaml");

@@ -14,6 +14,7 @@ import {
   inspectWorkflow,
   type Workflow,
 } from "../../workflow/index.js";
+import { checkAgainstLock, checkWithheld, lockedCatalog } from "../../workflow/lock/index.js";
 import { inOrder } from "../../workflow/source/yaml.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
@@ -27,14 +28,14 @@ export function register(program: Command): void {
     summary: "find a workflow's mistakes, also against its servers' real tools",
     example: "pawl check workflow.yaml",
   })
-    .option("--offline", "start no server and load no module")
+    .option("--offline", "start no server and load no module; a lock stands in for the servers")
     .action(check);
 }
 
 async function check(path: string, { offline, json, ledger }: CommonOptions & { offline?: boolean }): Promise<void> {
   const { workflow, diagnostics: early, locate, render } = await inspectWorkflow(path);
   const redactor = passingRedactor(workflow);
-  const findings = workflow && (offline ? lintWorkflow(workflow) : await checkOnline(workflow, redactor, ledger));
+  const findings = workflow && (offline ? checkOffline(workflow) : await checkOnline(workflow, redactor, ledger));
   const diagnostics = inOrder([...early, ...locate(findings ?? [])]).map((diagnostic) => ({
     ...diagnostic,
     message: redactor.maskText(diagnostic.message),
@@ -48,6 +49,10 @@ async function check(path: string, { offline, json, ledger }: CommonOptions & { 
     print(`${printable(path)}: ${summarise(diagnostics)}${offline ? " (the servers were not asked)" : ""}`);
   }
   process.exitCode = hasErrors(diagnostics) ? EXIT.failed : EXIT.done;
+}
+
+function checkOffline(workflow: Workflow): Finding[] {
+  return [...(workflow.lock ? checkAgainstLock(workflow) : []), ...lintWorkflow(workflow, lockedCatalog(workflow))];
 }
 
 async function checkOnline(workflow: Workflow, redactor: ExtensibleRedactor, ledger?: string): Promise<Finding[]> {
@@ -67,7 +72,12 @@ async function checkOnline(workflow: Workflow, redactor: ExtensibleRedactor, led
   const catalog = new Map(await listServers(workflow, { redactor, ledger, localTools }));
   // A module with no tools is listed too, so that a `local.NAME` is found wanting.
   if (localTools && !catalog.has("local")) catalog.set("local", { tools: new Map() });
-  return [...findings, ...checkAgainstCatalog(workflow, catalog), ...lintWorkflow(workflow, catalog)];
+  return [
+    ...findings,
+    ...checkWithheld(workflow, catalog),
+    ...checkAgainstCatalog(workflow, catalog),
+    ...lintWorkflow(workflow, catalog),
+  ];
 }
 
 function summarise(diagnostics: readonly Diagnostic[]): string {

@@ -15,6 +15,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
   ],
   "Check a workflow:": [
     { names: ["check"], load: () => import("./check.js") },
+    { names: ["lock"], load: () => import("./lock.js") },
     { names: ["graph"], load: () => import("./graph.js") },
     { names: ["test"], load: () => import("./test.js") },
     { names: ["prove"], load: () => import("./prove.js") },

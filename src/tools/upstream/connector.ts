@@ -14,7 +14,11 @@ import type { Request } from "./protocols/protocol.js";
 import { type Terms, withResends } from "./resend.js";
 import { SETUP_MS } from "./time-limit.js";
 
-type RequestOptions = Terms & Partial<Pick<OutgoingCall, "onProgress" | "depart" | "turnBack">>;
+type RequestOptions = Terms &
+  Partial<Pick<OutgoingCall, "onProgress" | "depart" | "turnBack">> & {
+    /** Runs each time that the server is up and about to get the request, and rejects to hold that back. */
+    readonly vet?: () => Promise<void>;
+  };
 
 interface ConnectorEvents extends Pick<ConnectionEvents, "onNotification"> {
   /** The server has come back, perhaps as another version. */
@@ -53,10 +57,11 @@ export class Connector {
    * `RequestFailure`, or with a plain error when the server can't be started.
    */
   request(request: Request, options: RequestOptions): Promise<JsonObject> {
-    const { signal, onProgress, depart, turnBack } = options;
+    const { signal, onProgress, vet, depart, turnBack } = options;
     return withResends(this.#surroundings.clock, options, async () => {
       if (this.#authorizer && this.#current?.isOpen) await this.#authorizer.prepare().catch(failUnsent);
       const connection = this.#current?.isOpen ? this.#current : await this.connect();
+      if (vet) await vet();
       if (depart && !depart()) throw new RequestFailure(CANCELLED_UNSENT);
       try {
         return await connection.request(request, signal, onProgress);

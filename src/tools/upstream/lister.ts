@@ -13,7 +13,9 @@ const RELIST_PAUSE_MS = 1000;
 interface ListerOptions {
   readonly clock: Clock;
   readonly patienceMs: number | undefined;
-  readonly read: () => Promise<Listing["tools"]>;
+  /** The listing to give until the first `read` has ended. */
+  readonly provisional: Listing | undefined;
+  readonly read: () => Promise<Listing>;
   /** The fault to show while `read` takes too long. */
   readonly describeDelay: (waitedMs: number) => string;
   readonly onFailure: (fault: string) => void;
@@ -22,12 +24,16 @@ interface ListerOptions {
 
 /** Keeps one server's listing fresh, and decides who waits for it. A listing, once read, outlives any failure. */
 export class Lister {
-  listing: Listing = { tools: new Map() };
+  listing: Listing;
   /** An attempt at the first listing, unless an earlier one was slow to fail. */
   starting: Promise<void> | undefined;
   readonly #options: ListerOptions;
   readonly #cooldown: Cooldown;
-  #attempt: { wait: Promise<void> | undefined } | undefined;
+  /** `done` resolves to the fault, if there is one. */
+  #attempt: { wait?: Promise<void>; done: Promise<string | undefined> } | undefined;
+  /** Counts the hints that the tools may have changed. The listing was asked for after the first `#hintsSeen`. */
+  #hints = 1;
+  #hintsSeen = 0;
   #isListed = false;
   #isStale = true;
   #isSlow = false;
@@ -37,6 +43,22 @@ export class Lister {
   constructor(options: ListerOptions) {
     this.#options = options;
     this.#cooldown = new Cooldown(options.clock);
+    this.listing = options.provisional ?? { tools: new Map() };
+  }
+
+  get isProvisional(): boolean {
+    return !this.#isListed && this.listing === this.#options.provisional;
+  }
+
+  /** Waits for a listing that was asked for after every hint so far, and rejects if there can be none. */
+  async confirm(): Promise<void> {
+    const hints = this.#hints;
+    while (this.#hintsSeen < hints) {
+      if (this.#isStopped) throw new Error("Pawl is shutting down.");
+      if (!this.#attempt) this.#begin();
+      const fault = await this.#attempt?.done;
+      if (fault !== undefined) throw new Error(fault);
+    }
   }
 
   list(): Promise<void> | undefined {
@@ -46,12 +68,14 @@ export class Lister {
 
   /** The server's tools may have changed. */
   invalidate(): void {
+    this.#hints++;
     this.#isStale = true;
     if (this.#isListed) this.relist();
   }
 
   /** Lists again now, whatever has failed before. */
   relist(): void {
+    this.#hints++;
     this.#isStale = true;
     this.#cooldown.reset();
     void this.list();
@@ -68,24 +92,25 @@ export class Lister {
     this.#isStale = false;
     const done = this.#read();
     if (this.#isListed || this.#isSlow) {
-      this.#attempt = { wait: undefined };
+      this.#attempt = { done };
       return;
     }
-    this.starting = done;
+    this.starting = done.then(() => {});
     const wait = new Promise<void>((resolve) => {
-      void done.then(resolve);
+      void done.then(() => resolve());
       this.#stopTimer = clock.after(patienceMs, () => {
-        this.#attempt = { wait: undefined };
-        this.#fail(describeDelay(patienceMs));
+        this.#attempt = { done };
+        if (!this.isProvisional) this.#fail(describeDelay(patienceMs));
         resolve();
       });
     });
-    this.#attempt = { wait };
+    this.#attempt = { wait, done };
   }
 
-  async #read(): Promise<void> {
+  async #read(): Promise<string | undefined> {
     const { clock, read } = this.#options;
     const startedAt = clock.now();
+    const hints = this.#hints;
     const outcome = await read().catch(messageOf);
     this.#stopTimer();
     this.#attempt = undefined;
@@ -96,13 +121,15 @@ export class Lister {
       this.#isSlow = clock.now() - startedAt >= SLOW_FAILURE_MS;
       this.#cooldown.fail();
       this.#fail(outcome);
-      return;
+      return outcome;
     }
     this.#isListed = true;
+    this.#hintsSeen = hints;
     this.#cooldown.reset();
-    const changed = this.#publish({ tools: outcome });
+    const changed = this.#publish(outcome);
     if (changed) void this.list();
     else if (this.#isStale && !this.#isStopped) this.#stopTimer = clock.after(RELIST_PAUSE_MS, () => void this.list());
+    return undefined;
   }
 
   #fail(fault: string): void {

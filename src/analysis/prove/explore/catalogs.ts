@@ -1,18 +1,28 @@
 import { type Catalog, findUpstreamTool, splitUse, type UpstreamTool, type Workflow } from "../../../workflow/index.js";
+import { lockedCatalog } from "../../../workflow/lock/index.js";
 import { usesOf } from "./focus.js";
 
 /** What servers are supposed to say of some tools: that one reads, that it writes, or nothing, since it is gone. */
 export type Suppositions = Readonly<Record<string, "read" | "write" | "gone">>;
 
-/** The catalogs that a run may meet. No server is asked, so each tool takes any arguments, and may read or write. */
+/**
+ * The catalogs that a run may meet. No server is asked, so each tool takes any arguments, and may read or write. A
+ * locked tool is either as its lock says, or gone.
+ */
 export class Catalogs {
   readonly #base: Catalog;
+  readonly #locked: Catalog;
   readonly #made = new Map<string, Catalog>();
 
   constructor(workflow: Workflow, followed: readonly string[]) {
     const named = [...followed, ...[...workflow.calls.values()].flatMap(usesOf)];
-    const blank = (use: string): Change => [use, { name: splitUse(use).tool, inputSchema: { type: "object" } }];
-    this.#base = revised(new Map(), named.map(blank));
+    this.#locked = lockedCatalog(workflow);
+    const assumed = (use: string): Change => {
+      // Nothing holds a server to its outputSchema, so a result stays wholly unknown.
+      const { inputSchema = { type: "object" }, annotations } = findUpstreamTool(this.#locked, use) ?? {};
+      return [use, { name: splitUse(use).tool, inputSchema, annotations }];
+    };
+    this.#base = revised(new Map(), named.map(assumed));
   }
 
   /** Every tool by this name, whichever server has it. */
@@ -28,6 +38,7 @@ export class Catalogs {
     if (!catalog) {
       const changes = entries.map(([use, said]): Change => {
         const tool = said === "gone" ? undefined : findUpstreamTool(this.#base, use);
+        if (findUpstreamTool(this.#locked, use)) return [use, tool];
         return [use, tool && { ...tool, annotations: { readOnlyHint: said === "read" } }];
       });
       catalog = revised(this.#base, changes);

@@ -1,0 +1,119 @@
+import { realpath, rename, writeFile } from "node:fs/promises";
+import { messageOf, PawlError } from "../common/errors.js";
+import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import type { Env } from "../workflow/compile/environment.js";
+import { formatPath } from "../workflow/findings.js";
+import {
+  type Catalog,
+  type Difference,
+  inspectWorkflow,
+  type Lock,
+  type Workflow,
+  WorkflowError,
+} from "../workflow/index.js";
+import {
+  canonical,
+  compare,
+  KIND_NAMES,
+  lockPathOf,
+  lockText,
+  readLock,
+  toEntry,
+  usedDefinitions,
+  usesServer,
+} from "../workflow/lock/index.js";
+import { type ListServers, passingRedactor } from "./survey.js";
+
+/** A field of a definition that differs. A side that lacks it is left out. */
+interface FieldChange {
+  readonly path: string;
+  readonly locked?: Json;
+  readonly live?: Json;
+}
+
+export interface LockReport {
+  readonly file: string;
+  /** Why there was no lock to compare with. */
+  readonly fault?: string;
+  readonly differences: readonly (Difference & { readonly fields: FieldChange[] })[];
+  readonly written: boolean;
+}
+
+interface LockOptions {
+  readonly listServers: ListServers;
+  /** Only compares. */
+  readonly check?: boolean;
+  readonly env?: Env;
+}
+
+/** Compares a workflow's servers with its lock, and writes the lock anew if they differ. */
+export async function lockWorkflow(path: string, { listServers, check, env }: LockOptions): Promise<LockReport> {
+  const { workflow, diagnostics, render } = await inspectWorkflow(path, { env, ignoreLock: true });
+  if (!workflow) throw new WorkflowError(render(diagnostics), diagnostics);
+  const file = lockPathOf(path);
+  const found = await readLock(file).then((lock) => lock ?? `There is no lock ${file}.`, messageOf);
+  const [earlier, fault] = typeof found === "string" ? [{}, found] : [found];
+
+  // A mask has no fingerprint, which would differ each time.
+  const redactor = passingRedactor(workflow, () => "");
+  const catalog = await listUsedServers(workflow, (used) => listServers(used, redactor));
+  const entryOf = (live: JsonObject) => toEntry(workflow, live, redactor.maskText);
+  const differences = [...new Set([...Object.keys(earlier), ...catalog.keys()])]
+    .sort()
+    .flatMap((server) => compare(workflow, earlier, server, catalog.get(server) ?? { tools: new Map() }))
+    .map(({ difference, locked, live }) => ({ ...difference, fields: changedFields(locked, live && entryOf(live)) }));
+
+  const written = !check && (fault !== undefined || differences.length > 0);
+  if (written) await save(file, lockText(lockOf(workflow, catalog, entryOf)));
+  return { file, fault, differences, written };
+}
+
+async function listUsedServers(workflow: Workflow, list: (workflow: Workflow) => Promise<Catalog>): Promise<Catalog> {
+  const servers = Object.entries(workflow.servers).filter(([name]) => usesServer(workflow, name));
+  const catalog = await list({ ...workflow, servers: Object.fromEntries(servers) });
+  const faults = [...catalog.values()].flatMap(({ fault }) => fault ?? []);
+  if (faults.length === 0) return catalog;
+  throw new PawlError("refused", faults.join("\n"), {
+    hint: "A lock needs every server that is in use, so it was left as it is. Start that server by hand to see what it lacks.",
+  });
+}
+
+function lockOf(workflow: Workflow, catalog: Catalog, entryOf: (live: JsonObject) => JsonObject): Lock {
+  const servers = [...catalog].map(([server, listing]) => {
+    const kinds = KIND_NAMES.flatMap((kind) => {
+      const entries = [...usedDefinitions(workflow, server, listing, kind)].map(([name, live]) => [
+        name,
+        entryOf(live),
+      ]);
+      return entries.length > 0 ? [[kind, Object.fromEntries(entries)]] : [];
+    });
+    return [server, Object.fromEntries(kinds)];
+  });
+  return Object.fromEntries(servers);
+}
+
+function changedFields(locked: Json = {}, live: Json = {}): FieldChange[] {
+  const walk = (before: Json | undefined, after: Json | undefined, at: string[]): FieldChange[] => {
+    if (isJsonObject(before) && isJsonObject(after)) {
+      const [earlier, later] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+      const keys = [...new Set([...earlier.keys(), ...later.keys()])].sort();
+      return keys.flatMap((key) => walk(earlier.get(key), later.get(key), [...at, key]));
+    }
+    const isSame = before !== undefined && after !== undefined && canonical(before) === canonical(after);
+    return isSame ? [] : [{ path: formatPath(at), locked: before, live: after }];
+  };
+  return walk(locked, live, []);
+}
+
+/** In one move, so that a process that starts meanwhile reads either lock whole. */
+async function save(path: string, text: string): Promise<void> {
+  try {
+    const target = await realpath(path).catch(() => path);
+    const draft = `${target}.${process.pid}.tmp`;
+    await writeFile(draft, text);
+    await rename(draft, target);
+  } catch (cause) {
+    const hint = "Check that you may write to the workflow's folder.";
+    throw new PawlError("invalid_input", `Can't write ${path}: ${messageOf(cause)}.`, { hint, cause });
+  }
+}
