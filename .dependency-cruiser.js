@@ -19,6 +19,9 @@ const mayImport = {
   tui: ["operator", "terminal"],
 };
 
+/** The layers of the gate. Each imports only those before it. */
+const gateLayers = ["model", "never-twice", "policy", "teardown", "transitions", "execution", "drivers"];
+
 const tests = "\\.test\\.ts$";
 
 export default {
@@ -29,6 +32,19 @@ export default {
       from: { path: `^src/${folder}/`, pathNot: tests },
       to: { path: "^src/[^/]+/", pathNot: `^src/(${[folder, "common", ...allowed].join("|")})/` },
     })),
+    ...gateLayers.map((layer, index) => ({
+      name: `${layer}-layer`,
+      severity: "error",
+      from: { path: `^src/states/${layer}` },
+      to: { path: "^src/states/", pathNot: `^src/states/(${gateLayers.slice(0, index + 1).join("|")})` },
+    })),
+    {
+      name: "policy-changes-nothing",
+      comment: "Only a Draft can change a run.",
+      severity: "error",
+      from: { path: "^src/states/policy/" },
+      to: { path: "^src/states/model/draft" },
+    },
     {
       name: "states-is-pure",
       comment: "The gate does no I/O and reads no clock, so that replay and proof can drive it alone.",
@@ -45,9 +61,8 @@ export default {
     },
     {
       name: "no-cycles",
-      comment: "The rules of the gate are mutually recursive by nature: a call ends in a move, and a move ends calls.",
       severity: "error",
-      from: { pathNot: "^src/states/" },
+      from: {},
       to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
     },
   ],

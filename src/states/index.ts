@@ -49,7 +49,7 @@ export {
   WORKING,
 } from "./model/reply.js";
 export type { Approval, MinionCall, Run, Slot, Visit } from "./model/run.js";
-export { attempt, runScope } from "./model/scope.js";
+export { attempt, evaluateWhen, runScope } from "./model/scope.js";
 export {
   hasMinionsAtWork,
   isItem,

@@ -126,6 +126,29 @@ test("an earlier step names what hid each tool", async () => {
   await expect(operator.runAt("job", 0)).rejects.toThrow("The run has no step 0.");
 });
 
+test("an earlier step offers what the gate did, where a guard reads a let or the error of an on_failure", async () => {
+  const { operator, start } = await shop({
+    vars: { password: "correct-horse" },
+    states: {
+      open: {
+        tools: {
+          enter: { let: { known: "${{ vars.password }}" }, when: "known == 'correct-horse'" },
+          attempt: { use: "local.put", failed_when: "true", on_failure: { set: { password: "" } } },
+          recover: { when: "error != null" },
+          idle: { set: { password: "x" } },
+        },
+      },
+    },
+  });
+  const { call } = await start("job");
+  const { step } = await call("attempt");
+  await call("idle");
+  const offered = async (at) => (await operator.runAt("job", at)).tools.flatMap((one) => (one.hidden ? [] : one.name));
+
+  expect(await offered(1)).toEqual(["enter", "attempt", "idle"]);
+  expect(await offered(step)).toEqual(["attempt", "recover", "idle"]);
+});
+
 test("the steps of a long run are told rightly, in whatever order they are asked for", async () => {
   const { operator, start } = await shop({
     vars: { count: 0 },
