@@ -12,8 +12,8 @@ export class Alarm {
     this.#ring = ring;
   }
 
-  ringBy(time: number | undefined): void {
-    if (time === undefined || time >= this.#at) return;
+  ringBy(time: number): void {
+    if (time >= this.#at) return;
     this.#cancel?.();
     this.#at = time;
     this.#cancel = this.#clock.after(time - this.#clock.now(), () => {
@@ -22,7 +22,11 @@ export class Alarm {
     });
   }
 
-  /** For good. */
+  ringWithin(delayMs: number): void {
+    this.ringBy(this.#clock.now() + delayMs);
+  }
+
+  /** It never rings again, and can't be set again. */
   stop(): void {
     this.#cancel?.();
     this.#at = -Infinity;

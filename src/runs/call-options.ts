@@ -28,6 +28,9 @@ export interface CallOptions {
   readonly isPiped?: boolean;
 }
 
+/** What passes between a caller and the upstream that works on its call. */
+export type CallerLink = Pick<CallOptions, "meta" | "onProgress">;
+
 export interface Answered {
   readonly reply: Reply;
   /** The run when the call arrived, and when it was answered. */

@@ -1,10 +1,9 @@
 export type { Progress } from "../tools/index.js";
 export type { Answered, CallOptions, UserDecision } from "./call-options.js";
-export type { Errand, MinionRunner } from "./errand.js";
-export type { RunHost } from "./host.js";
+export type { RunsOptions } from "./context.js";
+export { decideAsUser, hasHiddenParts } from "./executors/questions.js";
+export type { Errand, MinionRunner } from "./minion-task.js";
 export { pastEventOf, readHistory, runOf } from "./records.js";
-export { type RunHandle, Runs } from "./runs.js";
-export type { RunsOptions } from "./setting.js";
+export { type RunHandle, type RunHost, Runs } from "./runs.js";
 export type { StartRequest } from "./start.js";
-export { decideAsUser, hasHiddenParts } from "./user-approvals.js";
 export type { RunView } from "./view.js";

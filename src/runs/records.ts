@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { isJsonObject } from "../common/json.js";
-import type { Ledger, NewEvent, RunRecord, StoredEvent, StoredRun } from "../ledger/index.js";
+import type { Lease, Ledger, NewEvent, RunRecord, StoredEvent, StoredRun } from "../ledger/index.js";
 import {
   type EventType,
   type HistoryEvent,
@@ -17,8 +17,7 @@ import {
   wakeAt,
   writesToShare,
 } from "../states/index.js";
-import { LEASE_MS } from "./leases.js";
-import type { Setting } from "./setting.js";
+import type { Context } from "./context.js";
 
 /** Unguessable, since in the `fixed` view a run's id is the key to it. */
 export function newRunId(): string {
@@ -28,9 +27,16 @@ export function newRunId(): string {
     .slice(-26);
 }
 
-/** The run, with what the ledger indexes it by. The lease is the caller's to decide. */
-export function toRecord(setting: Setting, run: Run, now: number, holder: string | undefined): RunRecord {
-  const { workflow, ledger } = setting;
+const CALL_ID_PREFIX = randomBytes(6).toString("base64url");
+let callCount = 0;
+
+export function newCallId(): string {
+  return `call-${CALL_ID_PREFIX}-${(++callCount).toString(36)}`;
+}
+
+/** The run, with what the ledger indexes it by. `lease` is kept only if the run has work under way. */
+export function toRecord(context: Context, run: Run, now: number, lease: Lease | undefined): RunRecord {
+  const { workflow, ledger } = context;
   const status = statusOf(workflow, run);
   return {
     body: run,
@@ -38,10 +44,10 @@ export function toRecord(setting: Setting, run: Run, now: number, holder: string
     finished: run.ended !== undefined,
     needsPerson: status === "waiting" || status === "frozen" || isInDoubt(run),
     workflowDigest: run.digest,
-    workflowPath: workflow.path ?? setting.workflowPath,
+    workflowPath: workflow.path ?? context.workflowPath,
     updatedAt: now,
     wakeAt: wakeAt(workflow, run),
-    lease: holder !== undefined && needsLease(run) ? { holder, expiresAt: now + LEASE_MS } : undefined,
+    lease: needsLease(run) ? lease : undefined,
     openWrites: unansweredWrites(run).map(({ use, arguments: args, inDoubt }) => ({
       fingerprint: ledger.fingerprint(requestKey(use, args)),
       inDoubt,
@@ -71,6 +77,11 @@ export function pastEventOf(stored: StoredEvent): PastEvent {
   return stored as StoredEvent & PastEvent;
 }
 
+export async function readGoal(ledger: Ledger, runId: string): Promise<string> {
+  const [first] = (await ledger.eventsAfter(runId, 0, { limit: 1, verbatim: true })).map(pastEventOf);
+  return first?.type === "run_started" ? first.data.goal : "";
+}
+
 /** The events from which any earlier step of a run can be worked out, without the bulk of its calls. */
 export async function readHistory(ledger: Ledger, runId: string, { verbatim = true } = {}): Promise<HistoryEvent[]> {
   const history: HistoryEvent[] = [];
@@ -90,7 +101,7 @@ async function withStartingVars(ledger: Ledger, event: PastEvent): Promise<Histo
   return isJsonObject(vars) ? { ...event, startingVars: vars } : event;
 }
 
-export async function saveWorkflow({ workflow, ledger, redactor }: Setting): Promise<void> {
+export async function saveWorkflow({ workflow, ledger, redactor }: Context): Promise<void> {
   const { digest, name, definition } = workflow;
   await ledger.saveWorkflow({ digest, name, definition }, redactor);
 }

@@ -1,19 +1,22 @@
+import { backoffMs } from "../common/backoff.js";
 import type { Clock } from "../common/clock.js";
 import { messageOf } from "../common/errors.js";
 import type { Json } from "../common/json.js";
 import { begin, type Code, createGate, mayStart, type Reply, shorten, textReply } from "../states/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
-import { RunHost } from "./host.js";
-import type { RunsOptions, Setting } from "./setting.js";
+import type { Context, RunsOptions } from "./context.js";
+import { RunActor } from "./run-actor.js";
 import { recentStarts, type StartRequest, startRun } from "./start.js";
 import { RunView } from "./view.js";
 
 const DUE_RUNS_AT_ONCE = 500;
-const LONGEST_UNJUDGED_TEXT = 2000;
-const FIRST_RETRY_PAUSE_MS = 250;
-const LONGEST_RETRY_PAUSE_MS = 60_000;
+const LONGEST_TOOL_NAME = 2000;
+const WAKE_BACKOFF = { firstMs: 250, longestMs: 60_000 };
 
-type Stuck = { readonly pauseMs: number; readonly retryAt: number };
+type Stuck = { readonly failures: number; readonly retryAt: number };
+
+/** What a front end may use of a run's actor. */
+export type RunHost = Omit<RunActor, "ask" | "tell" | "isIdle" | "noticeCommit" | "close" | "stop">;
 
 /** A claim on a live run. While there is one, the run's timers fire and other processes' changes reach it. */
 export interface RunHandle {
@@ -32,57 +35,57 @@ export interface RunHandle {
 export class Runs {
   readonly workflow: Workflow;
   readonly clock: Clock;
-  readonly #setting: Setting & { catalog: Catalog | undefined; isClosing: boolean };
-  readonly #live = new Map<string, { host: RunHost; handles: number }>();
+  readonly #context: Context & { catalog: Catalog | undefined; isClosing: boolean };
+  readonly #live = new Map<string, { actor: RunActor; handles: number }>();
   /** Due runs that could not be settled, such as those that don't fit an edit. They must hold up no other. */
   #stuck = new Map<string, Stuck>();
   #stopWatching: (() => void) | undefined;
 
   constructor(options: RunsOptions) {
     const { toolbox } = options;
-    const setting = {
+    const context = {
       ...options,
       catalog: undefined as Catalog | undefined,
       isClosing: false,
       async listUpstreams() {
-        if (toolbox) setting.catalog = await toolbox.catalog();
+        if (toolbox) context.catalog = await toolbox.catalog();
       },
     };
     toolbox?.onCatalogChange((catalog) => {
-      setting.catalog = catalog;
+      context.catalog = catalog;
     });
-    this.#setting = setting;
+    this.#context = context;
     this.workflow = options.workflow;
     this.clock = options.clock;
   }
 
   listUpstreams(): Promise<void> {
-    return this.#setting.listUpstreams();
+    return this.#context.listUpstreams();
   }
 
   onUpstreamsChange(listener: () => void): () => void {
-    return this.#setting.toolbox?.onCatalogChange(listener) ?? (() => {});
+    return this.#context.toolbox?.onCatalogChange(listener) ?? (() => {});
   }
 
   /** Tells of every commit to the ledger, by any process. */
   onCommit(listener: () => void): () => void {
-    return this.#setting.ledger.watch(listener);
+    return this.#context.ledger.watch(listener);
   }
 
   /** How a run would begin. Nothing is recorded, and no step starts. */
   preview({ goal, vars }: Pick<StartRequest, "goal" | "vars">): RunView {
-    const { run } = begin(createGate(this.workflow), { id: "", now: this.#setting.clock.now(), actor: "", goal, vars });
-    return new RunView(this.#setting, run, 0);
+    const { run } = begin(createGate(this.workflow), { id: "", now: this.#context.clock.now(), actor: "", goal, vars });
+    return new RunView(this.#context, run, 0);
   }
 
   async mayStart(owner: string): Promise<boolean> {
-    return mayStart(createGate(this.workflow), (await recentStarts(this.#setting, owner))?.count ?? 0);
+    return mayStart(createGate(this.workflow), (await recentStarts(this.#context, owner))?.count ?? 0);
   }
 
-  /** Starts a run. When a rival has just started one of the same name, that is the run. */
+  /** Starts a run. When another process has just started one of the same name, that is the run. */
   async start(request: StartRequest): Promise<RunHandle | "rate_limited"> {
     for (;;) {
-      const started = await startRun(this.#setting, request);
+      const started = await startRun(this.#context, request);
       if (started === "rate_limited") return started;
       const id = started === "conflict" ? request.name && (await this.newestNamed(request.name)) : started.id;
       const handle = id && id !== request.replaces && (await this.#open(id, { isNew: started !== "conflict" }));
@@ -91,7 +94,7 @@ export class Runs {
   }
 
   async newestNamed(name: string): Promise<string | undefined> {
-    const [newest] = await this.#setting.ledger.listRuns({ workflow: this.workflow.name, name, limit: 1 });
+    const [newest] = await this.#context.ledger.listRuns({ workflow: this.workflow.name, name, limit: 1 });
     return newest?.id;
   }
 
@@ -102,8 +105,8 @@ export class Runs {
 
   /** Records the refusal of a call that reached no run. */
   async refuse(call: { tool: string; arguments: Json; actor: string }, code: Code, message: string): Promise<Reply> {
-    const { ledger, redactor, clock } = this.#setting;
-    const tool = shorten(redactor.maskText(call.tool), LONGEST_UNJUDGED_TEXT);
+    const { ledger, redactor, clock } = this.#context;
+    const tool = shorten(redactor.maskText(call.tool), LONGEST_TOOL_NAME);
     const data = {
       workflow: this.workflow.name,
       origin: "caller",
@@ -119,7 +122,7 @@ export class Runs {
 
   /** Settles the runs that have something due, or whose process may have died, be they in use here or not. */
   async wakeDue(): Promise<void> {
-    const { ledger, clock } = this.#setting;
+    const { ledger, clock } = this.#context;
     const now = clock.now();
     const due = await ledger.dueRuns({ now, workflow: this.workflow.name, limit: DUE_RUNS_AT_ONCE + this.#stuck.size });
     const stuck = new Map<string, Stuck>();
@@ -127,8 +130,8 @@ export class Runs {
       const earlier = this.#stuck.get(id);
       if (earlier && earlier.retryAt > now) stuck.set(id, earlier);
       else if (!(await this.#wake(id))) {
-        const pauseMs = earlier ? Math.min(earlier.pauseMs * 2, LONGEST_RETRY_PAUSE_MS) : FIRST_RETRY_PAUSE_MS;
-        stuck.set(id, { pauseMs, retryAt: now + pauseMs });
+        const failures = (earlier?.failures ?? 0) + 1;
+        stuck.set(id, { failures, retryAt: now + backoffMs(WAKE_BACKOFF, failures) });
       }
     }
     this.#stuck = stuck;
@@ -136,10 +139,10 @@ export class Runs {
 
   /** Finishes and records the writes that were sent, then ends the upstreams. The ledger stays open. */
   async close(): Promise<void> {
-    this.#setting.isClosing = true;
-    await Promise.all([...this.#live.values()].map(({ host }) => host.close()));
+    this.#context.isClosing = true;
+    await Promise.all([...this.#live.values()].map(({ actor }) => actor.close()));
     this.#stopWatching?.();
-    await this.#setting.toolbox?.close();
+    await this.#context.toolbox?.close();
   }
 
   async #wake(id: string): Promise<boolean> {
@@ -147,16 +150,16 @@ export class Runs {
       const handle = await this.open(id);
       return (await handle?.host.wake().finally(handle.release)) ?? true;
     } catch (error) {
-      this.#setting.logger.warn({ run: id, cause: messageOf(error) }, "A run that is due could not be read");
+      this.#context.logger.warn({ run: id, cause: messageOf(error) }, "A run that is due could not be read");
       return false;
     }
   }
 
   async #open(id: string, { isNew }: { isNew: boolean }): Promise<RunHandle | undefined> {
-    const stored = this.#live.has(id) ? undefined : await this.#setting.ledger.loadRun(id);
+    const stored = this.#live.has(id) ? undefined : await this.#context.ledger.loadRun(id);
     if (stored?.workflow === this.workflow.name && !this.#live.has(id)) {
-      const host = new RunHost(this.#setting, stored, { isNew, onQuiet: () => this.#evictIfUnused(id) });
-      this.#live.set(id, { host, handles: 0 });
+      const actor = new RunActor(this.#context, stored, { isNew, onIdle: () => this.#evictIfUnused(id) });
+      this.#live.set(id, { actor, handles: 0 });
       this.#watch();
     }
     const entry = this.#live.get(id);
@@ -169,21 +172,21 @@ export class Runs {
       isReleased = true;
       this.#evictIfUnused(id);
     };
-    return { host: entry.host, release };
+    return { host: entry.actor, release };
   }
 
   #evictIfUnused(id: string): void {
     const entry = this.#live.get(id);
-    if (!entry || entry.handles > 0 || !entry.host.isQuiet) return;
-    entry.host.stop();
+    if (!entry || entry.handles > 0 || !entry.actor.isIdle) return;
+    entry.actor.stop();
     this.#live.delete(id);
   }
 
   #watch(): void {
-    if (this.#setting.isClosing) return;
-    this.#stopWatching ??= this.#setting.ledger.watch(({ runId, own }) => {
-      if (runId !== undefined) this.#live.get(runId)?.host.noticeCommit({ own });
-      else if (!own) for (const { host } of this.#live.values()) host.noticeCommit({ own });
+    if (this.#context.isClosing) return;
+    this.#stopWatching ??= this.#context.ledger.watch(({ runId, own }) => {
+      if (runId !== undefined) this.#live.get(runId)?.actor.noticeCommit({ own });
+      else if (!own) for (const { actor } of this.#live.values()) actor.noticeCommit({ own });
     });
   }
 }

@@ -2,7 +2,8 @@ import type { Clock } from "../common/clock.js";
 import { nestsDeeperThan } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { type Input, type Reply, type ReplyEffect, type Run, requestKey } from "../states/index.js";
-import type { Caller } from "./caller.js";
+import type { ActorRef } from "./messages.js";
+import type { PendingCall } from "./pending-call.js";
 
 const KEPT_FOR_MS = 10 * 60_000;
 const MOST_KEPT = 16;
@@ -22,13 +23,13 @@ interface Finished {
  */
 export class SlowCalls {
   readonly #clock: Clock;
-  readonly #working = new Map<string, Caller>();
+  readonly #working = new Map<string, PendingCall>();
   readonly #finished = new Map<string, Finished>();
-  readonly #onForget: () => void;
+  readonly #actor: ActorRef;
 
-  constructor(clock: Clock, onForget: () => void) {
+  constructor(clock: Clock, actor: ActorRef) {
     this.#clock = clock;
-    this.#onForget = onForget;
+    this.#actor = actor;
   }
 
   get isEmpty(): boolean {
@@ -46,30 +47,30 @@ export class SlowCalls {
     ];
   }
 
-  leave(caller: Caller): void {
-    const key = joinKey(caller.input);
-    if (key !== undefined && !this.#working.has(key)) this.#working.set(key, caller);
+  add(call: PendingCall): void {
+    const key = joinKey(call.input);
+    if (key !== undefined && !this.#working.has(key)) this.#working.set(key, call);
   }
 
-  /** `unheard` is the reply, when nobody was there to take it. */
-  finish(caller: Caller, unheard: ReplyEffect | undefined): void {
-    const key = this.#working.size ? joinKey(caller.input) : undefined;
-    if (key === undefined || this.#working.get(key) !== caller) return;
+  /** `undelivered` is the reply, when nobody was there to take it. */
+  finish(call: PendingCall, undelivered: ReplyEffect | undefined): void {
+    const key = this.#working.size ? joinKey(call.input) : undefined;
+    if (key === undefined || this.#working.get(key) !== call) return;
     this.#working.delete(key);
-    if (!unheard || unheard.write || caller.hasWritten) return;
-    const { reply, isPlain = false } = unheard;
+    if (!undelivered || undelivered.write || call.hasWritten) return;
+    const { reply, isPlain = false } = undelivered;
     if (reply.outcome !== "success" && reply.outcome !== "failure") return;
     const stopKeeping = this.#clock.after(KEPT_FOR_MS, () => {
       this.#forget(key);
-      this.#onForget();
+      this.#actor.tell({ type: "calls_drained" });
     });
-    this.#finished.set(key, { tool: toolOf(caller.input), reply, isPlain, asked: caller.before.run, stopKeeping });
+    this.#finished.set(key, { tool: toolOf(call.input), reply, isPlain, asked: call.before.run, stopKeeping });
     const [oldest = key] = this.#finished.keys();
     if (this.#finished.size > MOST_KEPT) this.#forget(oldest);
   }
 
-  /** The same call, if it is still working or has finished unheard. Either can be claimed once. */
-  claim(input: Input, run: Run): Caller | { reply: Reply; isPlain: boolean } | undefined {
+  /** The same call, if it is still working or finished with nobody listening. Either can be claimed once. */
+  claim(input: Input, run: Run): PendingCall | { reply: Reply; isPlain: boolean } | undefined {
     const key = this.isEmpty ? undefined : joinKey(input);
     if (key === undefined) return undefined;
     const working = this.#working.get(key);

@@ -1,8 +1,8 @@
 import type { JsonObject } from "../common/json.js";
 import type { NewRun } from "../ledger/index.js";
 import { begin, createGate, mayStart } from "../states/index.js";
+import type { Context } from "./context.js";
 import { newRunId, saveWorkflow, toNewEvent, toRecord } from "./records.js";
-import type { Setting } from "./setting.js";
 
 const HOUR_MS = 3_600_000;
 
@@ -19,30 +19,30 @@ export interface StartRequest {
   readonly replaces?: string;
 }
 
-/** `conflict`: a rival started a run meanwhile, so the request must be thought over. */
+/** `conflict`: another process started a run meanwhile, so the request must be tried again. */
 export async function startRun(
-  setting: Setting,
+  context: Context,
   request: StartRequest,
 ): Promise<{ id: string } | "rate_limited" | "conflict"> {
-  const { workflow, ledger, clock, redactor } = setting;
+  const { workflow, ledger, clock, redactor } = context;
   const { owner, name, replaces } = request;
   const now = clock.now();
-  const expectedStarts = await recentStarts(setting, owner);
+  const expectedStarts = await recentStarts(context, owner);
   if (!mayStart(createGate(workflow), expectedStarts?.count ?? 0)) return "rate_limited";
 
-  // Begun without tools, so that its first steps go out the way that all others do.
+  // Begun without tools, so that the run's actor sends its first steps, as it does all others.
   const { run, events } = begin(createGate(workflow), {
     ...request,
     id: newRunId(),
     now,
-    hasHooks: Boolean(setting.hooks?.length),
+    hasHooks: Boolean(context.hooks?.length),
   });
-  await saveWorkflow(setting);
+  await saveWorkflow(context);
   const head = await ledger.commit({
     runId: run.id,
     expectedRevision: 0,
     create: { workflow: workflow.name, name, owner, createdAt: now, replaces, expectedStarts },
-    run: toRecord(setting, run, now, undefined),
+    run: toRecord(context, run, now, undefined),
     events: events.map(toNewEvent),
     sync: false,
     redactor,
@@ -51,7 +51,7 @@ export async function startRun(
 }
 
 export async function recentStarts(
-  { workflow, ledger, clock }: Setting,
+  { workflow, ledger, clock }: Context,
   owner: string,
 ): Promise<NewRun["expectedStarts"]> {
   if (workflow.limits.startsPerHour === undefined) return undefined;

@@ -10,32 +10,32 @@ import {
   type Status,
   statusOf,
 } from "../states/index.js";
-import type { Setting } from "./setting.js";
+import type { Context } from "./context.js";
 
 /** A run at one instant, as a front end may see it. */
 export class RunView {
   readonly run: Run;
   /** The number of its last event. */
   readonly step: number;
-  readonly #setting: Setting;
-  #made: { briefing: Briefing; catalog: Setting["catalog"] } | undefined;
+  readonly #context: Context;
+  #made: { briefing: Briefing; catalog: Context["catalog"] } | undefined;
 
-  constructor(setting: Setting, run: Run, step: number) {
-    this.#setting = setting;
+  constructor(context: Context, run: Run, step: number) {
+    this.#context = context;
     this.run = run;
     this.step = step;
   }
 
   get state(): string[] {
-    return leavesOf(this.#setting.workflow, this.run);
+    return leavesOf(this.#context.workflow, this.run);
   }
 
   get status(): Status {
-    return statusOf(this.#setting.workflow, this.run);
+    return statusOf(this.#context.workflow, this.run);
   }
 
   get mayRestart(): boolean {
-    return mayRestart({ workflow: this.#setting.workflow, run: this.run });
+    return mayRestart({ workflow: this.#context.workflow, run: this.run });
   }
 
   /** Whether the run can offer nothing until it has been started, and its steps or minions have run. */
@@ -44,16 +44,16 @@ export class RunView {
   }
 
   get briefing(): Briefing {
-    const { catalog } = this.#setting;
+    const { catalog } = this.#context;
     if (!this.#made || this.#made.catalog !== catalog) {
-      this.#made = { briefing: brief(passiveMoment(this.#setting, this.run)), catalog };
+      this.#made = { briefing: brief(passiveMoment(this.#context, this.run)), catalog };
     }
     return this.#made.briefing;
   }
 
   /** True when the offer and the instructions are surely those of `other`, with no need to make either briefing. */
   offersAs(other: RunView): boolean {
-    return offersAlike(this.#setting.workflow, this.run, other.run);
+    return offersAlike(this.#context.workflow, this.run, other.run);
   }
 
   /** Whether a step's approval was denied, or has expired, since `earlier`. */
@@ -70,6 +70,6 @@ export class RunView {
 }
 
 /** The present, seen through a gate that sends nothing. */
-export function passiveMoment({ workflow, catalog, clock }: Setting, run: Run): Moment {
+export function passiveMoment({ workflow, catalog, clock }: Context, run: Run): Moment {
   return { gate: createGate(workflow, { catalog }), run, now: clock.now() };
 }

@@ -14,5 +14,5 @@ export interface Errand {
   giveUp(message: string, how: { isLasting: boolean }): Promise<void>;
 }
 
-/** Works one errand until the gate ends it. */
+/** Runs one minion until the gate ends it. */
 export type MinionRunner = (errand: Errand) => Promise<void>;

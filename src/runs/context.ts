@@ -3,7 +3,7 @@ import type { Ledger } from "../ledger/index.js";
 import type { Logger, Redactor } from "../redact/index.js";
 import type { Hooks, Toolbox } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
-import type { MinionRunner } from "./errand.js";
+import type { MinionRunner } from "./minion-task.js";
 
 /** What the runs of one workflow are made from. */
 export interface RunsOptions {
@@ -22,8 +22,8 @@ export interface RunsOptions {
   readonly workflowPath?: string;
 }
 
-/** What the parts of the shell share. */
-export interface Setting extends RunsOptions {
+/** What the actors of one workflow, and their parts, share. */
+export interface Context extends RunsOptions {
   /** Undefined until the upstreams have been listed, and nothing is sent before that. */
   readonly catalog: Catalog | undefined;
   readonly isClosing: boolean;

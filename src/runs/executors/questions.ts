@@ -1,36 +1,34 @@
-import { Cancellation } from "../common/cancellation.js";
-import { messageOf, PawlError } from "../common/errors.js";
-import { containsMask } from "../redact/index.js";
-import type { Approval, Input, Run } from "../states/index.js";
-import type { CallOptions, UserDecision } from "./call-options.js";
-import type { Setting } from "./setting.js";
-
-type Operate = (input: Input) => Promise<void>;
+import { Cancellation } from "../../common/cancellation.js";
+import { messageOf, PawlError } from "../../common/errors.js";
+import { containsMask } from "../../redact/index.js";
+import type { Approval, Input, Run } from "../../states/index.js";
+import type { CallOptions, UserDecision } from "../call-options.js";
+import type { Context } from "../context.js";
+import type { ActorRef } from "../messages.js";
 
 /**
  * Puts `by: user` approvals to a user, each once, and withdraws the question when its approval is no longer pending.
  * One that gets no answer stays pending, for an operator.
  */
-export class UserApprovals {
-  readonly #setting: Setting;
-  readonly #operate: Operate;
+export class QuestionExecutor {
+  readonly #context: Context;
+  readonly #actor: ActorRef;
   /** The pending approvals that a user was asked about. */
   readonly #asked = new Set<string>();
   /** The way to withdraw each question that is still open, by the id of its approval. */
   readonly #open = new Map<string, Cancellation>();
-  readonly #onAnswer: () => void;
 
-  constructor(setting: Setting, operate: Operate, onAnswer: () => void) {
-    this.#setting = setting;
-    this.#operate = operate;
-    this.#onAnswer = onAnswer;
+  constructor(context: Context, actor: ActorRef) {
+    this.#context = context;
+    this.#actor = actor;
   }
 
   get isIdle(): boolean {
     return this.#open.size === 0;
   }
 
-  review({ approvals }: Run, findUser: () => CallOptions["askUser"]): void {
+  /** Asks about each new approval if a user can be reached, and withdraws the questions that no longer matter. */
+  sync({ approvals }: Run, findUser: () => CallOptions["askUser"]): void {
     const pending = approvals.filter(({ status, by }) => status === "pending" && by === "user");
     for (const id of this.#asked) if (!pending.some((approval) => approval.id === id)) this.#withdraw(id);
     for (const approval of pending) {
@@ -45,7 +43,8 @@ export class UserApprovals {
 
   /** The longest `wait` of the steps and minions that a user is being asked about now. */
   stepWaitMs(run: Run): number {
-    const { calls } = this.#setting.workflow;
+    if (this.isIdle) return 0;
+    const { calls } = this.#context.workflow;
     const open = run.approvals.filter(
       ({ id, call, minion }) => this.#open.has(id) && (minion !== undefined || calls.get(call)?.kind === "step"),
     );
@@ -59,19 +58,19 @@ export class UserApprovals {
   }
 
   async #ask(approval: Approval, askUser: NonNullable<CallOptions["askUser"]>): Promise<void> {
-    const { redactor, logger } = this.#setting;
+    const { redactor, logger } = this.#context;
     const { id } = approval;
     const withdrawal = new Cancellation();
     this.#asked.add(id);
     this.#open.set(id, withdrawal);
     try {
       const decision = await askUser(redactor.mask(approval), withdrawal);
-      const whyLate = decision && (await decideAsUser(this.#operate, id, decision));
+      const whyLate = decision && (await decideAsUser((input) => this.#actor.ask(input), id, decision));
       if (whyLate) logger.warn({ approval: id, cause: whyLate }, "The user's answer came too late to count");
     } catch (error) {
       logger.warn({ approval: id, cause: messageOf(error) }, "The user's answer could not be had or recorded");
     }
-    if (this.#open.delete(id)) this.#onAnswer();
+    if (this.#open.delete(id)) this.#actor.tell({ type: "question_closed" });
   }
 }
 
@@ -82,7 +81,7 @@ export function hasHiddenParts({ arguments: args, message }: Approval): boolean 
 
 /** Gives the gate a user's answer. One that comes too late to count is recorded as such, and this resolves to why. */
 export async function decideAsUser(
-  operate: Operate,
+  operate: (input: Input) => Promise<void>,
   approval: string,
   decision: UserDecision,
 ): Promise<string | undefined> {

@@ -1,0 +1,67 @@
+import type { StoredRun } from "../ledger/index.js";
+import { type Advance, advance, createGate, type Input, type Run } from "../states/index.js";
+import type { Context } from "./context.js";
+import { isAlive } from "./leases.js";
+import { runOf } from "./records.js";
+
+interface Snapshot extends Pick<StoredRun, "owner" | "name"> {
+  readonly run: Run;
+  readonly now: number;
+  /** Whether this process may take the run's lease, and so send its calls. */
+  readonly mayTakeLease: boolean;
+}
+
+/**
+ * Calls `advance`, and supplies the facts from outside the run that the gate asks for. Few inputs need any, so each
+ * fact is a list that is first taken to be empty. Those asked for are then loaded, and if one has items, the gate is
+ * asked again.
+ */
+export async function advanceWithFacts(context: Context, snapshot: Snapshot, input: Input): Promise<Advance> {
+  const { workflow, catalog, isClosing, ledger } = context;
+  const { run, now, mayTakeLease } = snapshot;
+  const loaded = new Map<string, unknown[]>();
+  const loading: (() => Promise<number>)[] = [];
+
+  function fact<Item>(name: string, load: () => Promise<Item[]>): Item[] {
+    if (!loaded.has(name)) {
+      loaded.set(name, []);
+      loading.push(async () => {
+        const items = await load();
+        loaded.set(name, items);
+        return items.length;
+      });
+    }
+    return loaded.get(name) as Item[];
+  }
+
+  for (;;) {
+    const gate = createGate(workflow, {
+      catalog,
+      canSend: mayTakeLease && catalog !== undefined && !isClosing,
+      inDoubtElsewhere(key) {
+        const doubts = fact("doubts", () => doubtsElsewhere(context, snapshot));
+        return doubts.length > 0 && doubts.includes(ledger.fingerprint(key));
+      },
+      callersOtherRuns: (key) => fact(`runs ${key}`, () => runsSharing(context, snapshot, key)),
+    });
+    const change = advance({ gate, run, now }, input);
+    if (!loading.length) return change;
+    const counts = await Promise.all(loading.splice(0).map((load) => load()));
+    if (counts.every((count) => count === 0)) return change;
+  }
+}
+
+/** The fingerprints of the writes that other runs have in doubt, or had under way in a process that is gone. */
+async function doubtsElsewhere({ ledger, workflow }: Context, { run, now }: Snapshot): Promise<string[]> {
+  return (await ledger.openWrites(workflow.name))
+    .filter(({ runId, inDoubt, lease }) => runId !== run.id && (inDoubt || !isAlive(lease, now)))
+    .map(({ fingerprint }) => fingerprint);
+}
+
+/** The other runs that hold the write with this key, of the same caller: that is, with the same owner and name. */
+async function runsSharing({ ledger, workflow }: Context, { run, owner, name, now }: Snapshot, key: string) {
+  const fingerprint = ledger.fingerprint(key);
+  const ids = await ledger.runsSharing({ owner, name, workflow: workflow.name, fingerprint, now });
+  const stored = await Promise.all(ids.filter((id) => id !== run.id).map((id) => ledger.loadRun(id)));
+  return stored.flatMap((other) => (other ? [runOf(other)] : []));
+}

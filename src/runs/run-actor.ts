@@ -1,0 +1,355 @@
+import { messageOf, PawlError } from "../common/errors.js";
+import { InOrder } from "../common/in-order.js";
+import type { StoredRun } from "../ledger/index.js";
+import {
+  advance,
+  type Effect,
+  type Input,
+  needsLease,
+  type OperatorInput,
+  offerFollowsClock,
+  type Run,
+} from "../states/index.js";
+import { Alarm } from "./alarm.js";
+import type { Answered, CallOptions } from "./call-options.js";
+import type { Context } from "./context.js";
+import { MinionExecutor } from "./executors/minions.js";
+import { QuestionExecutor } from "./executors/questions.js";
+import { ToolExecutor } from "./executors/tools.js";
+import { advanceWithFacts } from "./facts.js";
+import { isAlive, RENEW_EVERY_MS } from "./leases.js";
+import type { ActorRef, Call, Message } from "./messages.js";
+import { PendingCalls } from "./pending-calls.js";
+import { newCallId, readGoal, readHistory, saveWorkflow } from "./records.js";
+import { isRetryable, RunStore } from "./run-store.js";
+import { passiveMoment, RunView } from "./view.js";
+import { isAnythingDue, nextWakeAt } from "./wake-time.js";
+
+/** Each conflict means that another process made progress, so this many in a row is a fault. */
+const MOST_CONFLICTS = 1000;
+const PAUSE_AFTER_FAULT_MS = 1000;
+
+type RollbackRequest = Omit<OperatorInput & { type: "rollback" }, "type" | "id" | "history" | "lastStep">;
+
+/** One run in this process. It takes one input at a time, asks the gate, commits, and hands out the effects. */
+export class RunActor implements ActorRef {
+  readonly id: string;
+  readonly name: string | undefined;
+  readonly owner: string;
+  readonly #context: Context;
+  readonly #mailbox = new InOrder();
+  /** Inputs that go ahead of all in the mailbox. Each stays here until the ledger has taken it. */
+  readonly #amendments: Input[] = [];
+  readonly #store: RunStore;
+  readonly #calls: PendingCalls;
+  readonly #tools: ToolExecutor;
+  readonly #minions: MinionExecutor;
+  readonly #questions: QuestionExecutor;
+  readonly #wakeAlarm: Alarm;
+  readonly #leaseAlarm: Alarm;
+  readonly #subscribers = new Set<(view: RunView) => void>();
+  readonly #onIdle: () => void;
+  #lastPublished: Run;
+  /** Whether the gate has checked the stored run against the workflow, which may have been edited. */
+  #isChecked: boolean;
+  #isStopped = false;
+  /** Counted apart from the pending calls, since one that was cancelled meanwhile may still lead to an amendment. */
+  #callsAtGate = 0;
+
+  constructor(context: Context, stored: StoredRun, { isNew, onIdle }: { isNew: boolean; onIdle: () => void }) {
+    ({ id: this.id, name: this.name, owner: this.owner } = stored);
+    this.#context = context;
+    this.#store = new RunStore(context, stored);
+    this.#calls = new PendingCalls(context, this);
+    this.#tools = new ToolExecutor(context, this);
+    this.#minions = new MinionExecutor(context, this);
+    this.#questions = new QuestionExecutor(context, this);
+    this.#wakeAlarm = new Alarm(context.clock, () => void this.wake());
+    this.#leaseAlarm = new Alarm(context.clock, () => this.#renewLease());
+    this.#onIdle = onIdle;
+    this.#lastPublished = this.#store.run;
+    this.#isChecked = isNew;
+  }
+
+  get view(): RunView {
+    return new RunView(this.#context, this.#store.run, this.#store.head.step);
+  }
+
+  /** What this process knows of slow calls, for the briefing. */
+  get notes(): string[] {
+    return this.#calls.notes;
+  }
+
+  get isIdle(): boolean {
+    const hasCalls = !this.#calls.isEmpty || this.#callsAtGate > 0;
+    return (
+      !hasCalls && !this.#amendments.length && this.#tools.isIdle && this.#minions.isIdle && this.#questions.isIdle
+    );
+  }
+
+  call(call: Call, options: CallOptions = {}): Promise<Answered> {
+    const id = newCallId();
+    return this.#calls.add(id, { type: "call", id, ...call }, options);
+  }
+
+  /** Settles what is due, and waits for the steps. */
+  status(options: CallOptions & { used: boolean }): Promise<Answered> {
+    return this.#calls.add(newCallId(), { type: "tick", used: options.used }, options);
+  }
+
+  /** Waits for its turn like a call, and for every undo. */
+  rollBack(request: RollbackRequest, { signal }: CallOptions = {}): Promise<Answered> {
+    const id = newCallId();
+    // The history is filled in when the turn has come, since the call before may be a write.
+    const input: Input = { askedAt: this.#store.head.step, ...request, type: "rollback", id, history: [], lastStep: 0 };
+    return this.#calls.add(id, input, { answerWithinMs: Infinity, signal });
+  }
+
+  /** An input that needs no turn and has no reply. Throws when the rules refuse it. */
+  operate(input: Input): Promise<void> {
+    return this.ask(input);
+  }
+
+  ask(input: Input): Promise<void> {
+    // An upstream's answer skips the read of the ledger: if the run has changed, its commit meets a conflict.
+    const refresh = input.type !== "answer" && input.type !== "looked_up";
+    return this.#enqueue(
+      () => (input.type === "answer" ? { ...input, unheard: !this.#calls.get(input.job.id)?.isListening } : input),
+      { refresh },
+    );
+  }
+
+  tell(message: Message): void {
+    if (message.type === "call_ready") void this.#submit(message.id);
+    else if (message.type === "call_cancelled") this.#tools.abortReads(message.id);
+    else if (message.type === "calls_drained") this.#onIdle();
+    else if (message.type === "amendment") this.#amend(message.input);
+    else if (message.type === "work_ended") this.#schedule();
+    else if (message.type === "question_closed") this.#publish();
+    else {
+      this.#calls.failUnrecorded(message.job, message.error);
+      this.#resumeCalls();
+    }
+  }
+
+  /** The run as it would be with what is due settled. Nothing is recorded and no step starts. */
+  async peek(): Promise<RunView> {
+    await this.#mailbox.run(() => this.#store.refresh());
+    this.#schedule();
+    const { run } = advance(passiveMoment(this.#context, this.#store.run), { type: "tick" });
+    return new RunView(this.#context, run, this.#store.head.step);
+  }
+
+  /** Calls `subscriber` after each change of the run, before any reply that the change leads to. */
+  subscribe(subscriber: (view: RunView) => void): () => void {
+    this.#subscribers.add(subscriber);
+    return () => void this.#subscribers.delete(subscriber);
+  }
+
+  /** The client has gone, though its calls may still be answered. */
+  leave(client?: object): void {
+    this.#calls.disconnect(client);
+  }
+
+  /** The ledger has changed, perhaps this run. `own` says that the commit came from this process. */
+  noticeCommit({ own }: { own: boolean }): void {
+    if (!(own && this.#store.claimCommitNotice())) this.#wakeAlarm.ringWithin(0);
+  }
+
+  /** Catches up with other processes, and settles what is due. Resolves to whether it could, and never rejects. */
+  async wake(): Promise<boolean> {
+    const context = this.#context;
+    if (context.isClosing) return false;
+    try {
+      await this.#mailbox.run(() => this.#store.refresh());
+      if (this.#needsRepair || isAnythingDue(context, this.#store.run)) {
+        await context.listUpstreams();
+        await this.ask({ type: "tick" });
+      }
+      this.#publish();
+      return true;
+    } catch (error) {
+      if (context.isClosing) return false;
+      context.logger.warn({ run: this.id, cause: messageOf(error) }, "What is due could not be settled");
+      if (isRetryable(error)) this.#wakeAlarm.ringWithin(PAUSE_AFTER_FAULT_MS);
+      return false;
+    }
+  }
+
+  /** Finishes and records the writes that were sent, and cancels all else. */
+  async close(): Promise<void> {
+    const minionsEnded = this.#minions.stopAll();
+    this.#calls.cancelAllButWrites();
+    this.#tools.abortReads();
+    await minionsEnded;
+    // Inputs that are still in the mailbox may start more work, which must be drained too.
+    await this.#mailbox.run(() => {});
+    await this.#tools.drain();
+    // What is left under way is a step's reads and minions. Giving them up now spares the next process a wait.
+    if (this.#store.holdsLease || this.#amendments.length) await this.ask({ type: "tick" }).catch(() => {});
+    this.#calls.answerAllAsWorking();
+    this.stop();
+  }
+
+  /** From now on it only records late answers, and leaves what follows from them to the run's next actor. */
+  stop(): void {
+    this.#isStopped = true;
+    this.#wakeAlarm.stop();
+    this.#leaseAlarm.stop();
+    this.#questions.withdrawAll();
+  }
+
+  /** Whether this process has minions or stored jobs of the run under way, or answers to them still to record. */
+  get #isWorking(): boolean {
+    return this.#tools.hasStoredJobs || !this.#minions.isIdle;
+  }
+
+  /** Whether the run has jobs or minions under way that no live process is working on. */
+  get #isOrphaned(): boolean {
+    const { run, head, holdsLease } = this.#store;
+    if (!needsLease(run)) return false;
+    return holdsLease ? !this.#isWorking : !isAlive(head.lease, this.#context.clock.now());
+  }
+
+  get #needsRepair(): boolean {
+    return this.#amendments.length > 0 || this.#isOrphaned;
+  }
+
+  async #submit(id: string): Promise<void> {
+    this.#callsAtGate++;
+    try {
+      await this.#context.listUpstreams();
+      await this.#enqueue(() => this.#calls.get(id)?.input, { refresh: true });
+      this.#calls.answerIfStatus(id);
+    } catch (error) {
+      this.#calls.fail(id, error);
+    }
+    this.#callsAtGate--;
+    this.#publish();
+  }
+
+  #amend(input: Input): void {
+    this.#amendments.push(input);
+    this.#wakeAlarm.ringWithin(0);
+    // The alarm is only the retry: a client that has left may be in another run by the next turn of the event loop.
+    if (input.type !== "tick") this.#enqueue(() => undefined, { refresh: false }).catch(() => {});
+  }
+
+  /** `currentInput` is asked at each attempt, since a caller may have left or cancelled in the meantime. */
+  #enqueue(currentInput: () => Input | undefined, { refresh }: { refresh: boolean }): Promise<void> {
+    return this.#mailbox.run(async () => {
+      // No conflict would show that a lease was renewed, or that an amendment is needed after all.
+      if (refresh || this.#needsRepair) await this.#store.refresh();
+      for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
+        const isReady = (this.#isChecked && !this.#needsRepair) || (await this.#prepare());
+        if (isReady && (await this.#apply(currentInput()))) return;
+        await this.#store.refresh();
+      }
+      throw new PawlError("ledger_unavailable", `Other processes keep changing the run ${this.id}. Try again.`);
+    });
+  }
+
+  /** Applies what must precede any input: a loaded run's checks, amendments, and taking over. False on a conflict. */
+  async #prepare(): Promise<boolean> {
+    this.#isChecked ||= await this.#apply({ type: "loaded", goal: await readGoal(this.#context.ledger, this.id) });
+    if (!this.#isChecked) return false;
+    while (this.#amendments.length) {
+      if (!(await this.#apply(this.#amendments[0]))) return false;
+      this.#amendments.shift();
+    }
+    return !this.#isOrphaned || this.#apply({ type: "orphaned" });
+  }
+
+  /** Asks the gate, commits the change, and hands out its effects. False when another process committed first. */
+  async #apply(input: Input | undefined): Promise<boolean> {
+    if (!input) return true;
+    const context = this.#context;
+    const { run, head, holdsLease } = this.#store;
+    if (context.isRestored && run.digest !== context.workflow.digest) {
+      const message = `The run ${run.id} has just come under an edited workflow.`;
+      throw new PawlError("workflow_mismatch", message, { hint: "Try again." });
+    }
+    const now = context.clock.now();
+    // A dead holder's lease passes to us. A live holder keeps it, and with it the right to send.
+    const othersLease = holdsLease || input.type === "orphaned" ? undefined : head.lease;
+    const mayTakeLease = !othersLease && this.#isChecked && !this.#isStopped;
+    const complete =
+      input.type === "rollback"
+        ? { ...input, history: await readHistory(context.ledger, run.id), lastStep: head.step }
+        : input;
+    const change = await advanceWithFacts(
+      context,
+      { run, owner: this.owner, name: this.name, now, mayTakeLease },
+      complete,
+    );
+
+    if (change.run !== run || change.events.length) {
+      if (change.run.digest !== run.digest) await saveWorkflow(context);
+      try {
+        const committed = await this.#store.commit(change, now, othersLease);
+        if (!committed) return false;
+        // INVARIANT: nothing is awaited from here on, or the new jobs would look orphaned before they have started.
+        this.#store.adopt(change.run, committed);
+      } catch (error) {
+        // The ledger may hold the change all the same. Then its replies reached nobody, and its sends are orphaned.
+        for (const effect of change.effects)
+          if (effect.type === "reply") this.#calls.reconcile(effect, { heard: false });
+        this.#wakeAlarm.ringWithin(PAUSE_AFTER_FAULT_MS);
+        throw error;
+      }
+    }
+    // This change ended the other process's jobs, so what waited for its lease may start.
+    if (othersLease && !this.#store.head.lease) this.#amend({ type: "tick" });
+    for (const effect of change.effects) this.#perform(effect);
+    this.#publish();
+    return true;
+  }
+
+  #perform(effect: Effect): void {
+    if (effect.type === "send") {
+      if (effect.job.writes) this.#calls.markWritten(effect.job);
+      this.#tools.send(effect, this.#calls.linkTo(effect.job.id), this.#store.head.lease);
+    } else if (effect.type === "look_up") this.#tools.lookUp(effect, this.#calls.linkTo(effect.job.id));
+    else if (effect.type === "abort") this.#tools.abortReads(effect.id);
+    else if (effect.type === "hook") this.#tools.runHooks(effect);
+    else if (effect.type === "start_minion") this.#minions.start(effect.id);
+    else this.#calls.handle(effect);
+  }
+
+  /** Shows the run as it is now to the executors and subscribers, and only then to the calls that wait. */
+  #publish(): void {
+    const { view } = this;
+    if (view.run !== this.#lastPublished || offerFollowsClock(this.#context.workflow, view.run)) {
+      this.#lastPublished = view.run;
+      this.#tools.abortEndedJobs(view.run);
+      this.#minions.sync(view.run);
+      for (const subscriber of this.#subscribers) subscriber(view);
+    }
+    this.#questions.sync(view.run, () => this.#calls.askUser);
+    this.#resumeCalls();
+    this.#schedule();
+  }
+
+  #resumeCalls(): void {
+    this.#calls.resume(this.#questions.stepWaitMs(this.#store.run));
+  }
+
+  /** Sets the alarms for the run as it is now, and reports when the actor has nothing left to do. */
+  #schedule(): void {
+    const isWorking = this.#isWorking;
+    if (isWorking) this.#leaseAlarm.ringWithin(RENEW_EVERY_MS);
+    if (!this.#context.isClosing) {
+      const { run, head } = this.#store;
+      const waitsOnLease = head.lease !== undefined && !isWorking;
+      this.#wakeAlarm.ringBy(nextWakeAt(this.#context, run, { waitsOnLease, isWatched: this.#subscribers.size > 0 }));
+      this.#wakeAlarm.ringBy(this.#calls.nextResumeAt);
+    }
+    if (this.isIdle) this.#onIdle();
+  }
+
+  #renewLease(): void {
+    if (!this.#isWorking) return;
+    this.#leaseAlarm.ringWithin(RENEW_EVERY_MS);
+    void this.#store.renewLease();
+  }
+}
