@@ -1,5 +1,5 @@
+import { OnDemandRuns } from "../app/on-demand-runs.js";
 import { openApp } from "../app/open-app.js";
-import { ToolLender } from "../app/tool-lender.js";
 import { PawlError } from "../common/errors.js";
 import type { Ledger } from "../ledger/index.js";
 import { startGoal } from "../minions/index.js";
@@ -58,19 +58,19 @@ export async function openServices(
     workflows.set(workflow.name, new HostedWorkflow(app, watch, { ledger, metrics, view, idleMs, secret }));
   }
 
-  const lender = new ToolLender(ledger);
+  const onDemand = new OnDemandRuns(ledger);
   const operator = createOperatorApi({
     ledger,
     goals: goalsIn(workflows),
     async withTools(path) {
       const served = [...workflows.values()].find(({ app }) => app.runs.workflow.path === path);
-      return served ? { runs: served.app.runs, release() {} } : lender.lend(path).catch(explainWhoLoaded);
+      return served ? { runs: served.app.runs, release() {} } : onDemand.open(path).catch(explainWhoLoaded);
     },
   });
   const access = new Access(ledger, requestsPerMinute);
   const logger = createLogger(createRedactor({ fingerprint: ledger.fingerprint }));
   const close = async () => {
-    await Promise.all([...workflows.values(), lender].map((part) => part.close()));
+    await Promise.all([...workflows.values(), onDemand].map((part) => part.close()));
     await operator.close();
     access.close();
   };

@@ -6,8 +6,8 @@ export { type Goal, startGoal, workGoal } from "./goal.js";
 
 /** Runs minions on the workflow's models. The model library is large, so it loads only when the first one starts. */
 export function minionRunner({ models }: Workflow, clock: Clock): MinionRunner {
-  return async (errand) => {
-    const { workErrand } = await import("./loop.js");
-    await workErrand(errand, { models, clock });
+  return async (minion) => {
+    const { runMinion } = await import("./loop.js");
+    await runMinion(minion, { models, clock });
   };
 }

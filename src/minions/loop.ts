@@ -1,7 +1,7 @@
 import type { ModelMessage, ToolResultPart } from "ai";
 import type { Clock } from "../common/clock.js";
 import { parseJson } from "../common/json.js";
-import type { Errand } from "../runs/index.js";
+import type { MinionHandle } from "../runs/index.js";
 import type { MinionBriefing } from "../states/index.js";
 import type { Workflow } from "../workflow/index.js";
 import { ask, type ModelAnswer } from "./ask.js";
@@ -19,25 +19,25 @@ interface Means {
 const CODE_FENCE = /^```(?:json)?|```$/g;
 
 /** Carries messages between one minion's model and the gate. It decides nothing: the gate says when it is over. */
-export async function workErrand(errand: Errand, means: Means): Promise<void> {
+export async function runMinion(minion: MinionHandle, means: Means): Promise<void> {
   try {
-    await converse(errand, means);
+    await converse(minion, means);
   } catch (error) {
     if (!(error instanceof ModelFault)) throw error;
-    await errand.giveUp(error.message, error);
+    await minion.giveUp(error.message, error);
   }
 }
 
-async function converse(errand: Errand, { models, clock }: Means): Promise<void> {
-  let briefing = await errand.nextTurn();
+async function converse(minion: MinionHandle, { models, clock }: Means): Promise<void> {
+  let briefing = await minion.nextTurn();
   if (!briefing) return;
   const endpoint = endpointOf(models, briefing.model);
-  const messages: ModelMessage[] = [{ role: "user", content: await opening(errand, briefing) }];
-  if (briefing.unfinished) briefing = await errand.nextTurn();
+  const messages: ModelMessage[] = [{ role: "user", content: await opening(minion, briefing) }];
+  if (briefing.unfinished) briefing = await minion.nextTurn();
   // Once the history may hold tool calls, some providers need tools to be declared beside it.
   let isStructured = true;
 
-  for (; briefing; briefing = await errand.nextTurn()) {
+  for (; briefing; briefing = await minion.nextTurn()) {
     const output = briefing.onlySubmits ? briefing.tools[0]?.inputSchema : undefined;
     isStructured &&= output !== undefined && takesOutputSchema(endpoint.dialect, output);
     const schema = isStructured ? output : undefined;
@@ -49,25 +49,25 @@ async function converse(errand: Errand, { models, clock }: Means): Promise<void>
       schema,
       tokensLeft,
     };
-    const answer = await ask(endpoint, question, { clock, signal: errand.signal });
+    const answer = await ask(endpoint, question, { clock, signal: minion.signal });
 
     const { message: _, calls, ...rest } = answer;
-    await errand.report({ ...rest, calls: calls.map(({ id: _, ...call }) => call) });
-    messages.push(...(await act(errand, answer, { isStructured, reminder: howToGoOn(briefing, schema) })));
+    await minion.report({ ...rest, calls: calls.map(({ id: _, ...call }) => call) });
+    messages.push(...(await act(minion, answer, { isStructured, reminder: howToGoOn(briefing, schema) })));
   }
 }
 
 /** A call that a person has decided on is made as it was asked, since a new model would word it anew. */
-async function opening(errand: Errand, briefing: MinionBriefing): Promise<string> {
+async function opening(minion: MinionHandle, briefing: MinionBriefing): Promise<string> {
   const { unfinished } = briefing;
   if (!unfinished) return taskText(briefing);
-  const reply = await errand.call(unfinished.tool, unfinished.arguments);
+  const reply = await minion.call(unfinished.tool, unfinished.arguments);
   return `${taskText(briefing)}\n\n${unfinishedText(unfinished, reply)}`;
 }
 
 /** Does what an answer asks for, and returns what that adds to the conversation. */
 async function act(
-  errand: Errand,
+  minion: MinionHandle,
   { text, calls, isCutOff, message }: ModelAnswer,
   { isStructured, reminder }: { isStructured: boolean; reminder: string },
 ): Promise<ModelMessage[]> {
@@ -77,17 +77,17 @@ async function act(
     { role: "user", content },
   ];
   if (isCutOff) return answeredWith(CUT_OFF);
-  if (calls.length && message) return [message, { role: "tool", content: await makeCalls(errand, calls) }];
+  if (calls.length && message) return [message, { role: "tool", content: await makeCalls(minion, calls) }];
 
   const output = isStructured ? parseJson(text.trim().replace(CODE_FENCE, "")) : undefined;
-  return answeredWith(output === undefined ? reminder : replyText(await errand.call("submit", output)));
+  return answeredWith(output === undefined ? reminder : replyText(await minion.call("submit", output)));
 }
 
 /** One after another, so that none is made after the one that ends the minion. */
-async function makeCalls(errand: Errand, calls: ModelAnswer["calls"]): Promise<ToolResultPart[]> {
+async function makeCalls(minion: MinionHandle, calls: ModelAnswer["calls"]): Promise<ToolResultPart[]> {
   const results: ToolResultPart[] = [];
   for (const { id, tool, arguments: args } of calls) {
-    const reply = await errand.call(tool, args);
+    const reply = await minion.call(tool, args);
     const output = { type: reply.outcome === "success" ? "text" : "error-text", value: replyText(reply) } as const;
     results.push({ type: "tool-result", toolCallId: id, toolName: tool, output });
   }

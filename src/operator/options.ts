@@ -6,7 +6,7 @@ import type { GoalRequest, GoalWorkflow } from "./types.js";
 export interface OperatorOptions {
   readonly ledger: Ledger;
   readonly clock?: Clock;
-  /** Lends the workflow at a path that a run recorded, with its tools. Only an undo or a look-up needs it. */
+  /** Opens the workflow at a path that a run recorded, with its tools. Only an undo or a look-up needs it. */
   readonly withTools?: (workflowPath: string) => Promise<{ readonly runs: Runs; release(): Promise<void> | void }>;
   readonly goals?: Goals;
 }

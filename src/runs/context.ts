@@ -3,7 +3,7 @@ import type { Ledger } from "../ledger/index.js";
 import type { Logger, Redactor } from "../redact/index.js";
 import type { Hooks, Toolbox } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
-import type { MinionRunner } from "./minion-task.js";
+import type { MinionRunner } from "./minion-handle.js";
 
 /** What the runs of one workflow are made from. */
 export interface RunsOptions {

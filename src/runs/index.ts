@@ -2,7 +2,7 @@ export type { Progress } from "../tools/index.js";
 export type { Answered, CallOptions, UserDecision } from "./call-options.js";
 export type { RunsOptions } from "./context.js";
 export { decideAsUser, hasHiddenParts } from "./executors/questions.js";
-export type { Errand, MinionRunner } from "./minion-task.js";
+export type { MinionHandle, MinionRunner } from "./minion-handle.js";
 export { pastEventOf, readHistory, runOf } from "./records.js";
 export { type RunHandle, type RunHost, Runs } from "./runs.js";
 export type { StartRequest } from "./start.js";

@@ -1,5 +1,5 @@
 import { userInfo } from "node:os";
-import { ToolLender } from "../../app/tool-lender.js";
+import { OnDemandRuns } from "../../app/on-demand-runs.js";
 import { fetchOver, findDaemons } from "../../daemon/control.js";
 import { type Ledger, openLedger } from "../../ledger/index.js";
 import { createOperatorClient, type OperatorClient } from "../../operator/client.js";
@@ -53,19 +53,19 @@ async function askDaemon(socket: string, request: Request): Promise<Response | u
 }
 
 function connectInProcess(ledger: Ledger): Route {
-  const lender = new ToolLender(ledger);
+  const onDemand = new OnDemandRuns(ledger);
   const api = createOperatorApi({
     ledger,
     withTools(path) {
       reserveStdout();
-      return lender.lend(path);
+      return onDemand.open(path);
     },
   });
   const actor = localOperator();
   return {
     fetch: (request) => api.fetch(request, { actor }),
     async close() {
-      await Promise.all([api.close(), lender.close()]);
+      await Promise.all([api.close(), onDemand.close()]);
       await ledger.close();
     },
   };

@@ -2,7 +2,7 @@ import { messageOf } from "../../common/errors.js";
 import { briefMinion, liveMinions, type Reply, type Run } from "../../states/index.js";
 import type { Context } from "../context.js";
 import type { ActorRef, Call } from "../messages.js";
-import type { Errand } from "../minion-task.js";
+import type { MinionHandle } from "../minion-handle.js";
 import { isRetryable } from "../run-store.js";
 import { passiveMoment } from "../view.js";
 
@@ -32,7 +32,7 @@ export class MinionExecutor {
     // The commit that started it may have been under way when the shutdown began. The next process starts it afresh.
     if (this.#context.isClosing) return;
     const controller = new AbortController();
-    const ended = this.#run(this.#taskOf(id, controller.signal)).finally(() => {
+    const ended = this.#run(this.#handleOf(id, controller.signal)).finally(() => {
       this.#running.delete(id);
       this.#actor.tell({ type: "work_ended" });
     });
@@ -54,20 +54,20 @@ export class MinionExecutor {
     for (const resume of this.#waiting.splice(0)) resume();
   }
 
-  async #run(task: Errand): Promise<void> {
+  async #run(minion: MinionHandle): Promise<void> {
     const { runMinion, logger } = this.#context;
     try {
       if (!runMinion) throw new Error("This process can't run minions.");
-      await runMinion(task);
+      await runMinion(minion);
     } catch (error) {
-      if (task.signal.aborted) return;
+      if (minion.signal.aborted) return;
       logger.error({ run: this.#actor.id, cause: messageOf(error) }, "A minion broke off");
       // After a fault of the ledger the minion is orphaned, and starts afresh once the ledger is back.
-      if (!isRetryable(error)) await task.giveUp(messageOf(error), { isLasting: true }).catch(() => {});
+      if (!isRetryable(error)) await minion.giveUp(messageOf(error), { isLasting: true }).catch(() => {});
     }
   }
 
-  #taskOf(minion: string, signal: AbortSignal): Errand {
+  #handleOf(minion: string, signal: AbortSignal): MinionHandle {
     const actor = this.#actor;
     return {
       signal,

@@ -36,7 +36,7 @@ export class Process {
       workflow: world.random.pick(world.versions),
       ledger: faultyLedger(this),
       toolbox: role === "server" ? faultyToolbox(this) : undefined,
-      runMinion: (errand) => minion(this, errand),
+      runMinion: (handle) => minion(this, handle),
       clock: { now: () => world.scheduler.now, after: (delayMs, action) => this.after(delayMs, action) },
       redactor: createRedactor({ fingerprint: world.ledger.fingerprint }),
       logger: { info: log, warn: log, error: log },

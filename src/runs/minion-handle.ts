@@ -2,7 +2,7 @@ import type { Json } from "../common/json.js";
 import type { MinionAnswer, MinionBriefing, Reply } from "../states/index.js";
 
 /** All that one minion can do. Each of these is an input to the gate. */
-export interface Errand {
+export interface MinionHandle {
   /** Says that the minion has ended. */
   readonly signal: AbortSignal;
   /** What to tell the model now; undefined when the minion may ask it no more. */
@@ -15,4 +15,4 @@ export interface Errand {
 }
 
 /** Runs one minion until the gate ends it. */
-export type MinionRunner = (errand: Errand) => Promise<void>;
+export type MinionRunner = (minion: MinionHandle) => Promise<void>;

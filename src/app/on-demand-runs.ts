@@ -3,23 +3,23 @@ import type { Runs } from "../runs/index.js";
 import { loadWorkflow } from "../workflow/index.js";
 
 /** Opens a workflow with its tools for the length of one operator's request, such as an undo. */
-export class ToolLender {
+export class OnDemandRuns {
   readonly #ledger: Ledger;
-  readonly #lent = new Set<Runs>();
+  readonly #opened = new Set<Runs>();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
   }
 
-  async lend(path: string): Promise<{ runs: Runs; release(): Promise<void> }> {
+  async open(path: string): Promise<{ runs: Runs; release(): Promise<void> }> {
     // Few requests need tools, so the others do not load them.
     const { openApp } = await import("./open-app.js");
     const { runs } = await openApp({ workflow: await loadWorkflow(path), ledger: this.#ledger });
-    this.#lent.add(runs);
-    return { runs, release: () => runs.close().finally(() => this.#lent.delete(runs)) };
+    this.#opened.add(runs);
+    return { runs, release: () => runs.close().finally(() => this.#opened.delete(runs)) };
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#lent].map((runs) => runs.close()));
+    await Promise.all([...this.#opened].map((runs) => runs.close()));
   }
 }
