@@ -11,8 +11,8 @@ export interface DaemonStatus {
   readonly url: string;
   readonly socket: string;
   readonly version: string;
-  /** `fault` says why the file's latest edit is not being served. */
-  readonly workflows: readonly { name: string; path: string; url: string; fault?: string }[];
+  /** `fault` says why the file's latest edit is not being served, and `withheld` what its lock keeps back. */
+  readonly workflows: readonly { name: string; path: string; url: string; fault?: string; withheld?: string[] }[];
 }
 
 /** The daemons that serve a ledger from this home. Only PostgreSQL can have more than one. */

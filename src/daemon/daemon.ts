@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { VERSION } from "../common/version.js";
 import { openLedger } from "../ledger/index.js";
+import { describeDifference } from "../workflow/lock/index.js";
 import { claimSlot } from "./claim.js";
 import type { DaemonStatus } from "./control.js";
 import { closeServer, createHttpServer, listenOnPort, listenOnSocket } from "./listeners.js";
@@ -50,7 +51,13 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
       url,
       socket: slot.socket,
       version: VERSION,
-      workflows: hosted.map(({ name, path, fault }) => ({ name, path, url: `${url}/mcp/${name}`, fault })),
+      workflows: hosted.map(({ name, path, fault, app }) => ({
+        name,
+        path,
+        url: `${url}/mcp/${name}`,
+        fault,
+        withheld: app.runs.workflow.lock && app.withheld().map((one) => app.redactor.maskText(describeDifference(one))),
+      })),
     }),
     stop() {
       toldToStop.abort();

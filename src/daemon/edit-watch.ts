@@ -1,23 +1,25 @@
 import { statSync } from "node:fs";
 
 /**
- * Tells when a file has been edited. It is polled, because `fs.watch` loses a file that an editor replaces or whose
+ * Tells when a file, or one that goes with it, has been edited. It is polled, because `fs.watch` loses a file that an editor replaces or whose
  * symlink is swapped. An edit counts once two looks agree, so that half a file is not taken for the whole.
  */
 export class EditWatch {
   readonly path: string;
+  readonly #paths: readonly string[];
   #known: string;
   #seen: string;
 
-  constructor(path: string) {
+  constructor(path: string, ...companions: string[]) {
     this.path = path;
-    this.#known = stampOf(path);
+    this.#paths = [path, ...companions];
+    this.#known = this.#paths.map(stampOf).join();
     this.#seen = this.#known;
   }
 
   wasEdited(): boolean {
     const earlier = this.#seen;
-    this.#seen = stampOf(this.path);
+    this.#seen = this.#paths.map(stampOf).join();
     if (this.#seen !== earlier || this.#seen === this.#known) return false;
     this.#known = this.#seen;
     return true;

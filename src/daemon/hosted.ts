@@ -5,6 +5,7 @@ import type { Ledger } from "../ledger/index.js";
 import { type EndpointOptions, McpEndpoint } from "../server/http/index.js";
 import type { CallObserver } from "../server/index.js";
 import { loadWorkflow, type Workflow } from "../workflow/index.js";
+import { lockPathOf } from "../workflow/lock/index.js";
 import { EditWatch } from "./edit-watch.js";
 import type { Metrics } from "./metrics.js";
 import { repeat } from "./repeat.js";
@@ -26,7 +27,7 @@ export interface WorkflowFile {
 
 export async function readWorkflowFile(path: string): Promise<WorkflowFile> {
   // The watch begins first, so that no edit falls between the two.
-  return { watch: new EditWatch(path), workflow: await loadWorkflow(path) };
+  return { watch: new EditWatch(path, lockPathOf(path)), workflow: await loadWorkflow(path) };
 }
 
 /** One workflow in the daemon: its endpoint, its timers, and the version of its file that is being served. */
@@ -67,6 +68,7 @@ export class HostedWorkflow {
 
   /** From now on timers fire, unfinished runs go on and edits are taken up. */
   begin(): void {
+    this.#compareWithLock();
     const every = (failure: string) => ({
       pauseMs: LOOK_EVERY_MS,
       signal: this.#stopping.signal,
@@ -89,6 +91,7 @@ export class HostedWorkflow {
       const old = this.#app;
       this.#app = await this.#openEdited();
       this.fault = undefined;
+      this.#compareWithLock();
       this.endpoint.switchTo(this.#app);
       void track(this.#retiring, this.#retire(old));
       this.#app.logger.info({ workflow: this.name }, "The workflow was reloaded");
@@ -106,6 +109,11 @@ export class HostedWorkflow {
     }
     this.#watchModule(workflow);
     return openApp({ workflow, ledger: this.#ledger });
+  }
+
+  /** Starts the servers before any client has asked, so that the daemon's status can tell what is withheld. */
+  #compareWithLock(): void {
+    if (this.#app.runs.workflow.lock) void this.#app.listServers();
   }
 
   #watchModule({ module }: Workflow): void {

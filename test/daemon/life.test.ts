@@ -145,3 +145,15 @@ test("a signal that comes while the daemon starts ends it cleanly", async () => 
   expect(code).toBe(0);
   expect(existsSync(JSON.parse(stdout).socket)).toBe(false);
 });
+
+test("a new lock is taken up like an edit, and the status tells what it withholds", async ({ onTestFinished }) => {
+  const daemon = await startDaemon(onTestFinished);
+  const agent = await daemon.agent();
+  daemon.write("workflow.lock.json", JSON.stringify({ pawl_lock: 1, servers: {} }));
+  await expect.poll(agent.names).not.toContain("echo");
+  await expect.poll(async () => (await daemon.pawl("daemon", "status")).stdout).toContain("up.echo is not in the lock");
+
+  await daemon.pawl("lock", daemon.file);
+  await expect.poll(agent.names).toContain("echo");
+  expect(await agent.call("echo")).toMatchObject({ outcome: "success" });
+});

@@ -154,7 +154,9 @@ function show(daemon: DaemonStatus, { json }: CommonOptions): void {
   }
   print(`The daemon is serving at ${paint("cyan", daemon.url)} (process ${daemon.pid}).`);
   printTable(daemon.workflows.map(({ url, path }) => [`  ${url}`, paint("dim", printable(path))]));
-  for (const { name, fault } of daemon.workflows) {
+  for (const { name, fault, withheld = [] } of daemon.workflows) {
+    if (withheld.length > 0) print(paint("yellow", `Withheld from ${name} until the next pawl lock:`));
+    for (const reason of withheld) print(`  ${printable(reason)}`);
     if (fault)
       print(`${paint("yellow", `The last edit of ${name} is not served:`)}\n${printable(fault, { lines: true })}`);
   }
