@@ -5,7 +5,10 @@ export interface Signal {
   removeEventListener(type: "abort", listener: () => void): void;
 }
 
-/** A `Signal` and its controller in one. Each call needs three, and Node 20 is slow to make an `AbortSignal`. */
+/**
+ * A `Signal` and its controller in one. Each call needs three, and Node 20 is slow to make an `AbortSignal`: with
+ * `AbortController` in its place, a read took about 11% more CPU time and a write 6% more.
+ */
 export class Cancellation implements Signal {
   aborted = false;
   #listeners: readonly (() => void)[] = [];
