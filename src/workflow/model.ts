@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../common/json.js";
 import type { Expression, Template } from "./expressions/index.js";
 import type { Path } from "./findings.js";
 import type { Schema } from "./json-schema.js";
+import type { Selector } from "./selector.js";
 
 /** A checked workflow file. Its many words compile to two things: calls and edges. */
 export interface Workflow {
@@ -21,6 +22,7 @@ export interface Workflow {
   readonly models: Readonly<Record<string, Model>>;
   readonly vars: JsonObject;
   readonly invariants: readonly Requirement[];
+  readonly rules: readonly Rule[];
   readonly limits: Limits;
   readonly restart: boolean;
   readonly notify: Use | undefined;
@@ -154,6 +156,13 @@ export interface Instruction {
 export interface Requirement extends Placed {
   readonly that: Expression;
   readonly else: Template;
+}
+
+/** An entry of `rules`. It narrows every call that it picks, and its expressions read `args` but no name of the call's. */
+export interface Rule extends Placed {
+  readonly name: string;
+  readonly selector: Selector;
+  readonly require: readonly Requirement[];
 }
 
 export interface ApprovalRule {

@@ -5,6 +5,7 @@ import { lintAllows } from "./allows.js";
 import { lintApprovals } from "./approvals.js";
 import { lintGuards } from "./guards.js";
 import { lintLoops } from "./loops.js";
+import { lintRules } from "./rules.js";
 import { lintSchemas } from "./schemas.js";
 import { lintSelfCertified } from "./self-certified.js";
 import { lintStructure } from "./structure.js";
@@ -27,6 +28,7 @@ export function lintWorkflow(workflow: Workflow, catalog: Catalog = new Map()): 
   lintAllows(workflow, catalog, findings);
   lintSelfCertified(workflow, catalog, routes, findings);
   lintApprovals(workflow, findings);
+  lintRules(workflow, catalog, findings);
   lintSchemas(workflow, findings);
   return findings.all;
 }

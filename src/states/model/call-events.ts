@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Draft } from "./draft.js";
-import { type DecidedJob, hasItems, type Job, type Verdict } from "./job.js";
+import { type DecidedJob, hasItems, type Job, ruleId, type Verdict } from "./job.js";
 import { LONGEST_MESSAGE, shorten } from "./reply.js";
 
 /** The fields by which an event names one send of a job. */
@@ -13,7 +13,7 @@ export function sendId(job: Job, index: number): { job: string; item?: number; t
 export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict: Verdict): void {
   const send = job.sends[index];
   if (!send || send.recorded) return;
-  const { outcome, code, message, cause, value } = verdict;
+  const { outcome, code, message, cause, rule, value } = verdict;
   const { item, tool } = sendId(job, index);
   const { given, asOperator } = callerFields(job, send.arguments);
   const data = {
@@ -32,6 +32,7 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
     code,
     message: message && shorten(message, LONGEST_MESSAGE),
     cause,
+    rule: rule && ruleId(rule),
     result: value,
     durationMs: send.sentAt === undefined ? undefined : draft.now - send.sentAt,
     undoes: send.undoes?.step,

@@ -47,6 +47,8 @@ export type EventData = {
     code?: Code;
     message?: string;
     cause?: string;
+    /** The rule that refused it: the name of an entry of `rules`, the path of a tool's own rule, or `pawl.CHECK`. */
+    rule?: string;
     result?: Json;
     durationMs?: number;
     undoes?: number;

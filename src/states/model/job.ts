@@ -1,5 +1,12 @@
 import type { Json, JsonObject } from "../../common/json.js";
-import { type Call, DEFAULT_TIMEOUT_MS, type Path, type ToolResult, type Workflow } from "../../workflow/index.js";
+import {
+  type Call,
+  DEFAULT_TIMEOUT_MS,
+  formatPath,
+  type Path,
+  type ToolResult,
+  type Workflow,
+} from "../../workflow/index.js";
 import {
   type Code,
   DONE,
@@ -101,7 +108,10 @@ export type Verdict = {
 /** The verdict of a call that the gate did not let through. */
 export type Denial = Verdict & { readonly code: Code; readonly message: string; readonly rule: RuleRef };
 
-/** A rule, by its key in the file or the name of a built-in check. `at` is its place, where the file states it. */
+/**
+ * A rule: an entry of `rules` by its name, a tool's own rule by its key, or a built-in check. `at` is its place, where
+ * the file states it.
+ */
 export type RuleRef = { readonly name: string; readonly at?: Path[number][] };
 
 export function refusal(rule: RuleRef, code: Code, message: string, cause?: string): Denial {
@@ -110,6 +120,13 @@ export function refusal(rule: RuleRef, code: Code, message: string, cause?: stri
 
 export function ruleOf({ at }: Call, key: string): RuleRef {
   return { name: key, at: [...at, key] };
+}
+
+/** How an event names a rule: `refunds`, `states.open.tools.refund.require[0]` or `pawl.offer`. */
+export function ruleId({ name, at = [] }: RuleRef): string {
+  if (at[0] === "rules") return name;
+  // A tool that `allow` passes through has no place of its own.
+  return at.length > 1 ? formatPath(at) : `pawl.${name}`;
 }
 
 /** The states and variables of a run at one step of its history. */

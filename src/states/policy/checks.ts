@@ -1,14 +1,15 @@
-import { fitsIn, holdsInexactNumber, isJsonObject, type JsonObject, nestsDeeperThan } from "../../common/json.js";
+import { fitsIn, holdsInexactNumber, isJsonObject, nestsDeeperThan } from "../../common/json.js";
 import { formatMebibytes, LIMITS } from "../../common/limits.js";
-import type { Call, EvaluationError } from "../../workflow/index.js";
+import type { Call, EvaluationError, Rule, Scope } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
 import type { CallInput } from "../model/inputs.js";
-import { type Denial, type Job, refusal, ruleOf, type Send } from "../model/job.js";
+import { type Denial, type Job, type RuleRef, refusal, ruleOf, type Send } from "../model/job.js";
 import { shorten } from "../model/reply.js";
-import { attempt, callScope, evaluateText } from "../model/scope.js";
+import { attempt, callScope, evaluateText, runScope } from "../model/scope.js";
 import { itemSlotOf } from "../model/slots.js";
 import { checkOtherRuns } from "../never-twice.js";
 import { absent, audienceOf, findTool, type Hidden, isUsedUp } from "./offer.js";
+import { rulesFor } from "./rules.js";
 import { Tool } from "./tools.js";
 
 // The single checks that `decide` is made of. Each returns why the call is refused, or undefined.
@@ -52,25 +53,53 @@ export function checkArguments({ gate }: Snapshot, tool: Tool, { arguments: args
   return refusal(ruleOf(tool.call, "input"), "invalid_arguments", message);
 }
 
-export function checkRequirements(snapshot: Snapshot, call: Call, names: JsonObject): Denial | undefined {
-  if (!call.require.length) return undefined;
-  const scope = callScope(snapshot, call, names);
-  for (const { that, else: explanation, at } of call.require) {
+/** The call's own `require`, and then that of each rule that picks it. A rule sees none of the call's own names. */
+export function checkRequirements(snapshot: Snapshot, job: Job, call: Call, send: Send): Denial | undefined {
+  const args = send.arguments;
+  if (call.require.length) {
+    const denial = firstBroken(
+      snapshot,
+      job,
+      { name: "require", require: call.require },
+      callScope(snapshot, call, { args, ...send.named }),
+    );
+    if (denial) return denial;
+  }
+  for (const rule of rulesFor(snapshot.gate.workflow, job)) {
+    const denial = firstBroken(snapshot, job, rule, runScope(snapshot, { args }));
+    if (denial) return denial;
+  }
+  return undefined;
+}
+
+function firstBroken(
+  snapshot: Snapshot,
+  job: Job,
+  { name, require }: Pick<Rule, "name" | "require">,
+  scope: Scope,
+): Denial | undefined {
+  for (const { that, else: explanation, at } of require) {
     const holds = attempt(() => snapshot.gate.evaluator.holds(that, scope));
     if (holds === true) continue;
-    const text = evaluateText(snapshot, explanation, scope);
+    const explained = attempt(() => evaluateText(snapshot, explanation, scope));
+    const rule = { name, at: [...at] };
+    if (typeof explained !== "string") return uncheckedBy(rule, job, explained);
     const [message, cause] = holds
-      ? [`A requirement could not be checked, so it counts as broken: ${text}`, holds.message]
-      : [text, `false: ${that.source}`];
-    return refusal({ name: "require", at: [...at] }, "requirement_failed", message, cause);
+      ? [`A requirement could not be checked, so it counts as broken: ${explained}`, holds.message]
+      : [explained, `false: ${that.source}`];
+    return refusal(rule, "requirement_failed", message, cause);
   }
   return undefined;
 }
 
 /** The gate fails closed: a call whose `each`, `with`, `look_up` or `approval` can't be evaluated is refused. */
 export function unchecked(job: Job, call: Call, error: EvaluationError): Denial {
-  const message = `${job.tool} was refused, because its requirements could not be checked. Check its arguments.`;
-  return refusal({ name: "expression", at: [...call.at] }, "requirement_failed", message, error.message);
+  return uncheckedBy({ name: "expression", at: [...call.at] }, job, error);
+}
+
+export function uncheckedBy(rule: RuleRef, { tool }: Job, error: EvaluationError): Denial {
+  const message = `${tool} was refused, because its requirements could not be checked. Check its arguments.`;
+  return refusal(rule, "requirement_failed", message, error.message);
 }
 
 /** What stops a write, whatever the workflow allows. */

@@ -83,7 +83,7 @@ function decideNewCall(snapshot: Snapshot, input: CallInput): Decision {
   return denial ? deny(job, denial) : decideByRules(snapshot, job);
 }
 
-/** The workflow's own rules for a call: `each`, `with`, `look_up`, `require` and `approval`. */
+/** The workflow's own rules for a call: `each`, `with`, `look_up`, `require`, `approval` and `rules`. */
 function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
   const call = callOf(snapshot.gate.workflow, job);
   const { each } = call;
@@ -102,7 +102,7 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
     const facts = lookUpFacts(asked, { job, call, names: { ...named, args }, wanted: lookUps });
     if (!facts) return "needs_facts";
     const send = readySend(job.use, args, { ...named, ...facts });
-    const denial = checkRequirements(snapshot, call, { args, ...send.named }) ?? checkWrite(snapshot, job, send);
+    const denial = checkRequirements(snapshot, job, call, send) ?? checkWrite(snapshot, job, send);
     return denial ? unsent(args, denial, named) : send;
   };
   const prepared = items.map((item) => {

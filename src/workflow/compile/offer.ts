@@ -26,13 +26,21 @@ export function compileAllow(written: string, at: Path, context: Context): Allow
   const { server, tool: pattern } = splitUse(toolName(written, at, context, true));
   const isGlob = GLOB.test(pattern);
   if (pattern.startsWith(RESERVED_PREFIX)) checkOfferedName(pattern, at, context.findings);
-  if (pattern.startsWith("!") || pattern.length > LONGEST_GLOB) {
+  const isMatch = compileGlob(pattern);
+  if (!isMatch) {
     const hint = "List what is allowed. Whatever is not listed is denied.";
     context.findings.error("invalid_use", at, "a glob can't start with ! or be this long", { hint });
-    return { at, server, pattern, isGlob, matches: () => false };
   }
-  // A tool's name is not a path, so * also takes in dots and slashes.
-  const isMatch = isGlob ? picomatch(pattern, { bash: true, dot: true, noextglob: true, windows: false }) : undefined;
-  const matches = (tool: string) => !tool.startsWith(RESERVED_PREFIX) && (isMatch?.(tool) ?? tool === pattern);
+  const matches = (tool: string) => !tool.startsWith(RESERVED_PREFIX) && (isMatch?.(tool) ?? false);
   return { at, server, pattern, isGlob, matches };
+}
+
+/** The test for a name or a glob of names. Undefined for a pattern that is negated or too long. */
+export function compileGlob(pattern: string): ((name: string) => boolean) | undefined {
+  if (pattern.startsWith("!") || pattern.length > LONGEST_GLOB) return undefined;
+  if (!GLOB.test(pattern)) return (name) => name === pattern;
+  if (pattern === "*") return () => true;
+  // A tool's name is not a path, so * also takes in dots and slashes.
+  const isMatch = picomatch(pattern, { bash: true, dot: true, noextglob: true, windows: false });
+  return (name) => isMatch(name);
 }

@@ -12,6 +12,7 @@ import { compileClaim } from "./claims.js";
 import { type Context, compileEach, durationMs } from "./context.js";
 import { baseNames, plus } from "./names.js";
 import { compileRequirements, compileUse } from "./parts.js";
+import { compileRules } from "./rules.js";
 import { compileSettings, type Machine, type Settings } from "./settings.js";
 import { childrenOf, compileState } from "./state.js";
 
@@ -52,6 +53,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     ...(machine ? compileSettings(written, machine, findings) : NO_SETTINGS),
     vars,
     invariants: compileRequirements(written.invariants, ["invariants"], baseNames(context)),
+    rules: compileRules(written.rules, context),
     limits: compileLimits(written.limits ?? {}, context),
     restart: written.restart ?? false,
     notify: compileUse(written.notify, ["notify"], plus(baseNames(context), "result")),

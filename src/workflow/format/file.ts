@@ -1,12 +1,12 @@
 import * as z from "zod";
 import { bindings, condition, count, duration, requirement, text, use } from "./parts.js";
+import { rule, tools } from "./rule.js";
 import type { Pruned } from "./shape.js";
 import { sharedKeys, states } from "./state.js";
 
 export const FORMAT_VERSION = 1;
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], "must be a text or a number");
-const tools = z.union([text, z.array(text).min(1)], "must be a tool, or a list of tools");
 
 const oauth = z.strictObject({
   grant: z
@@ -79,6 +79,7 @@ export const file = z.strictObject({
   models: z.record(z.string(), model).optional().describe("Models for minions, by name."),
   vars: bindings.optional().describe("Variables and their starting values. Each keeps its type; null takes any."),
   invariants: z.array(requirement).optional().describe("Rules that no change of the variables may break."),
+  rules: z.array(rule).optional().describe("Rules for many tools at once, however they are reached."),
   limits: limits.optional().describe("Bounds on runs."),
   restart: z.boolean().optional().describe("Lets the model drop an active run and start another."),
   notify: use.optional().describe("A call that is made when a run starts to wait for a person."),

@@ -2,7 +2,8 @@ import { isJsonObject } from "../../common/json.js";
 import { propertiesOf, requiredBy } from "../arguments.js";
 import type { Expression, Template } from "../expressions/index.js";
 import type { Path } from "../findings.js";
-import type { Bindings, Call, Change, Each, State, Workflow } from "../model.js";
+import type { Bindings, Call, Change, Each, Rule, State, Workflow } from "../model.js";
+import { picks } from "../selector.js";
 import { ITEM, type Read, type Sink, Tracer, under, within } from "./tracer.js";
 
 /** What a workflow does with the values that one call brings in, also later on through `let`, `with` and variables. */
@@ -13,14 +14,14 @@ export interface CallReads {
   readonly lookUps: Map<string, Read[]>;
 }
 
-const byWorkflow = new WeakMap<Workflow, ReadonlyMap<string, CallReads>>();
+const byWorkflow = new WeakMap<Workflow, ReadCollector>();
 const noReads = (): CallReads => ({ arguments: [], result: [], lookUps: new Map() });
 
-export function readsOf(workflow: Workflow, { id }: Pick<Call, "id">): CallReads {
-  if (!id) return noReads();
-  const reads = byWorkflow.get(workflow) ?? new ReadCollector(workflow).reads;
-  byWorkflow.set(workflow, reads);
-  return reads.get(id) ?? noReads();
+export function readsOf(workflow: Workflow, { id, use }: Pick<Call, "id" | "use">): CallReads {
+  if (!id && (use === undefined || !workflow.rules.length)) return noReads();
+  const collector = byWorkflow.get(workflow) ?? new ReadCollector(workflow);
+  byWorkflow.set(workflow, collector);
+  return collector.reads.get(id) ?? { ...noReads(), arguments: collector.argumentsReadByRules(use) };
 }
 
 type Site = Expression | Template | undefined;
@@ -32,10 +33,12 @@ class ReadCollector {
   /** For each variable, the ways to follow a read of it into a `set`. */
   readonly #setters = new Map<string, ((read: Read) => void)[]>();
   readonly #variableReads: Read[] = [];
+  readonly #argumentsByRule = new Map<Rule, Read[]>();
 
   constructor(workflow: Workflow) {
     this.#workflow = workflow;
     for (const { that, else: text, at } of workflow.invariants) this.#visit([that, text], [...at, "that"], this.#inRun);
+    for (const rule of workflow.rules) this.#visitRule(rule);
     for (const state of workflow.states.values()) this.#visitState(state);
     for (const call of workflow.calls.values()) this.#visitCall(call);
     // The list grows while it is walked, when one variable is set from another.
@@ -44,6 +47,11 @@ class ReadCollector {
       const setters = typeof name === "string" ? this.#setters.get(name) : [...this.#setters.values()].flat();
       for (const follow of setters ?? []) follow({ ...read, path });
     }
+  }
+
+  /** What the rules that may pick this tool read of its arguments. */
+  argumentsReadByRules(use: string | undefined): Read[] {
+    return [...this.#argumentsByRule].flatMap(([{ selector }, reads]) => (picks(selector, use) ? reads : []));
   }
 
   readonly #inRun: Sink = (name, read) => {
@@ -64,6 +72,13 @@ class ReadCollector {
       name === "item" ? this.#tracer.template(each.in, under(ITEM, read), outer) : outer(name, read);
     sink("item", { path: [], use: "copy", at });
     return sink;
+  }
+
+  #visitRule(rule: Rule): void {
+    const reads: Read[] = [];
+    this.#argumentsByRule.set(rule, reads);
+    const sink: Sink = (name, read) => (name === "args" ? reads.push(read) : this.#inRun(name, read));
+    for (const { that, else: text, at } of rule.require) this.#visit([that, text], [...at, "that"], sink);
   }
 
   #visitState({ instructions, next, minion, at }: State): void {
@@ -99,6 +114,7 @@ class ReadCollector {
     for (const lookUp of call.lookUps)
       this.#visit(Object.values(lookUp.with), lookUp.at, this.#withItem(lookUp.each, lookUp.at, perItem));
     for (const { that, else: text, at } of call.require) this.#visit([that, text], [...at, "that"], perItem);
+    for (const read of this.argumentsReadByRules(call.use)) inCall("args", read);
     const sites: Record<string, Site[]> = {
       when: [call.when],
       description: [call.description],

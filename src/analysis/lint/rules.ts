@@ -1,0 +1,67 @@
+import { writes } from "../../states/index.js";
+import type { Findings } from "../../workflow/findings.js";
+import {
+  type Catalog,
+  findUpstreamTool,
+  matchesUse,
+  picks,
+  type Rule,
+  suggest,
+  type UsePattern,
+  type Workflow,
+} from "../../workflow/index.js";
+
+/** What a model, a minion or a step can call. */
+interface Reachable {
+  /** `writes` is undefined where neither the file nor a listing says. */
+  readonly calls: readonly { readonly use: string; readonly writes: boolean | undefined }[];
+  /** The servers whose tools a glob allows, and that were not listed. They may have any tool. */
+  readonly openServers: readonly string[];
+}
+
+/** Warns of a rule that picks nothing, and of an entry of `calls` that does, since a misspelt one guards nothing. */
+export function lintRules(workflow: Workflow, catalog: Catalog, findings: Findings): void {
+  if (!workflow.rules.length) return;
+  const reachable = reachableIn(workflow, catalog);
+  const uses = reachable.calls.map(({ use }) => use);
+  const isIdle = (pattern: UsePattern) =>
+    !uses.some((use) => matchesUse(pattern, use)) && !reachable.openServers.some(pattern.matchesServer);
+
+  for (const rule of workflow.rules) {
+    const idle = rule.selector.calls?.filter(isIdle) ?? [];
+    const hintFor = ({ source }: UsePattern) => suggest(source, uses, "tools that can be called");
+    if (picksNothing(rule, reachable)) {
+      const hint = idle[0] ? hintFor(idle[0]) : "Its except and effect leave out every tool that can be called.";
+      findings.warning("empty_rule", [...rule.at, "name"], `the rule "${rule.name}" picks nothing`, { hint });
+      continue;
+    }
+    for (const pattern of idle) {
+      const message = `${pattern.source} picks nothing for the rule "${rule.name}"`;
+      findings.warning("empty_glob", pattern.at, message, { hint: hintFor(pattern) });
+    }
+  }
+}
+
+function picksNothing({ selector }: Rule, { calls, openServers }: Reachable): boolean {
+  if (calls.some((call) => picks(selector, call.use, call.writes))) return false;
+  return !openServers.some((server) => selector.calls?.some((pattern) => pattern.matchesServer(server)) ?? true);
+}
+
+function reachableIn(workflow: Workflow, catalog: Catalog): Reachable {
+  const isListed = (server: string) => catalog.has(server) && catalog.get(server)?.fault === undefined;
+  const allows = [...workflow.states.values()].flatMap(({ allow }) => allow);
+  const allowed = allows.flatMap(({ server, pattern, isGlob, matches }) => {
+    if (!isGlob) return [`${server}.${pattern}`];
+    const names = [...(catalog.get(server)?.tools.keys() ?? [])].filter(matches);
+    return names.map((name) => `${server}.${name}`).filter((use) => !workflow.guarded.has(use));
+  });
+  const calls = [...workflow.calls.values(), ...allowed.map((use) => ({ use, effect: undefined }))];
+  return {
+    calls: calls.flatMap(({ use, effect }) => {
+      if (use === undefined) return [];
+      const isKnown = effect !== undefined || findUpstreamTool(catalog, use) !== undefined;
+      return [{ use, writes: isKnown ? writes({ use, effect }, catalog) : undefined }];
+    }),
+    openServers: allows.flatMap(({ server, isGlob }) => (isGlob && !isListed(server) ? [server] : [])),
+  };
+}
