@@ -41,6 +41,8 @@ export interface ServeOptions {
   readonly hooks?: Hooks;
   /** What `tools/list` holds. Default: `auto`. */
   readonly view?: "auto" | "dynamic" | "hybrid" | "fixed";
+  /** Leaves `structuredContent` in a result that has a briefing, for a client that is a program. */
+  readonly keepStructured?: boolean;
   /** Pins the newest run of this name, resuming or creating it. */
   readonly run?: string;
   readonly goal?: string;
@@ -81,7 +83,7 @@ export function openLedger(location?: string): Promise<Ledger> {
  */
 export async function serve(options: ServeOptions): Promise<Pawl> {
   checkOptions(options);
-  const { transport, view = "auto", run: runName, goal, vars } = options;
+  const { transport, view = "auto", keepStructured, run: runName, goal, vars } = options;
   const app = await openApp({
     ...options,
     workflow: options.workflow as format.Workflow,
@@ -95,7 +97,15 @@ export async function serve(options: ServeOptions): Promise<Pawl> {
     closing ??= runs.close();
     return closing;
   };
-  const session = new McpSession(app, { owner: LOCAL_OWNER, view, runName, goal, vars, onClose: closeRuns });
+  const session = new McpSession(app, {
+    owner: LOCAL_OWNER,
+    view,
+    keepStructured,
+    runName,
+    goal,
+    vars,
+    onClose: closeRuns,
+  });
   await session.connect(transport as RpcTransport);
   return { close: () => closeRuns().then(() => session.close()) };
 }

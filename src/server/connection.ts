@@ -5,13 +5,16 @@ import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/inde
 import { type Code, DONE, type OfferedTool, textOf, textReply } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { forClients } from "../workflow/index.js";
-import { briefingsDiffer, toResult } from "./results.js";
+import { Briefer, briefingsDiffer, type Occasion } from "./briefing/briefer.js";
+import { toResult } from "./results.js";
 import { RunChoice, type RunChoiceOptions } from "./run-choice.js";
 import { ListTracker } from "./tool-list.js";
 import { CALL, callTool, START, STATUS, startTool, statusTool, type View, whyMisshapen } from "./views.js";
 
 export interface ConnectionOptions extends RunChoiceOptions {
   readonly view: View;
+  /** Leaves `structuredContent` in a result that has a briefing. */
+  readonly keepStructured?: boolean;
   readonly onListChanged?: () => void;
 }
 
@@ -50,12 +53,16 @@ export class Connection {
   readonly #stopFollowingUpstreams: () => void;
   /** Whether the model names its run in each call. */
   readonly #takesRun: boolean;
+  readonly #briefer: Briefer;
+  /** The offer in the client's latest list. */
+  #listed: readonly OfferedTool[] | undefined;
 
   constructor(runs: Runs, options: ConnectionOptions) {
     const { view, runName, onListChanged } = options;
     this.#runs = runs;
     this.#options = options;
     this.#takesRun = view === "fixed" && runName === undefined;
+    this.#briefer = new Briefer(view, this.#takesRun);
     this.#list = view !== "fixed" && onListChanged ? new ListTracker(onListChanged) : undefined;
     this.#choice = new RunChoice(runs, options, (changed) =>
       this.#list?.changed(changed, this.#choice.mayFollow(changed)),
@@ -71,13 +78,14 @@ export class Connection {
 
   async listTools(): Promise<OfferedTool[]> {
     const { view } = this.#options;
-    if (view === "fixed") return [startTool, statusTool(this.#takesRun), callTool(this.#takesRun)];
-    const builtIn = [statusTool(false), ...(view === "hybrid" ? [callTool(false)] : [])];
+    if (view === "fixed") return [startTool, statusTool(view, this.#takesRun), callTool(this.#takesRun)];
+    const builtIn = [statusTool(view, false), ...(view === "hybrid" ? [callTool(false)] : [])];
     if (this.#list) this.#choice.watchPin();
     try {
       const current = await this.peek();
       const startIsListed = current.run.id ? this.#choice.mayFollow(current) : this.#needsStart(current);
       this.#list?.listed(current, startIsListed);
+      this.#listed = current.briefing.tools;
       return [...current.briefing.tools.map(forClients), ...(startIsListed ? [startTool] : []), ...builtIn];
     } catch (error) {
       // A failed listing makes some clients drop the server. A call tells the cause.
@@ -95,7 +103,9 @@ export class Connection {
     const refused = { tool, arguments: isRecordable ? args : null, actor: this.#options.actor };
     const reply = await this.#runs.refuse(refused, result.code, result.message);
     const host = this.#takesRun ? undefined : await this.#choice.existing();
-    return host ? this.#present(host, { reply, after: host.view }, true) : toResult(reply, undefined);
+    if (!host) return toResult(reply, undefined);
+    const occasion = { kind: "call", tool: toolOf(call), before: host.view, listed: this.#listed } as const;
+    return this.#withBriefing(host, { reply, after: host.view }, call, occasion);
   }
 
   /** The client has gone. The result of a write that is under way is kept for its return. */
@@ -128,7 +138,7 @@ export class Connection {
 
     const host = await this.#findRun(call, args);
     if (host instanceof Refusal) return host;
-    if (call.tool === STATUS) return this.#status(host, call);
+    if (call.tool === STATUS) return this.#status(host, call, args.tool);
     if (call.tool !== CALL) return this.#call(host, call);
     const misplaced = whyMisshapen(args, this.#takesRun);
     return misplaced ? new Refusal("invalid_arguments", misplaced) : this.#call(host, { ...call, ...unwrap(args) });
@@ -164,24 +174,37 @@ export class Connection {
     return started.isNew ? this.#status(started.host, call) : this.#call(started.host, call);
   }
 
-  async #status(host: RunHost, options: CallOptions): Promise<ToolResult> {
-    return this.#present(host, await host.status({ ...options, used: true }), true);
+  async #status(host: RunHost, call: ToolCall, about?: Json): Promise<ToolResult> {
+    // Some models fill in every optional argument, with an empty string if need be.
+    const tool = typeof about === "string" && about !== "" ? about : undefined;
+    const hasSeenTools = this.#takesRun ? call.tool === STATUS : Boolean(this.#listed?.length);
+    const answered = await host.status({ ...call, used: true });
+    return this.#withBriefing(host, answered, call, { kind: "status", tool, hasSeenTools });
   }
 
   async #call(host: RunHost, call: ToolCall): Promise<ToolResult> {
     const { tool, arguments: args = {}, oversize, patient } = call;
+    // A list that the client fetches during the call may not reach the model until its next turn.
+    const listed = this.#listed;
     const answered = await host.call({ tool, arguments: args, oversize, patient, actor: this.#options.actor }, call);
     const { reply, before, after, isPlain } = answered;
     const needsBriefing =
       reply.outcome === "refused" || (!(isPlain && reply.outcome === "success") && briefingsDiffer(before, after));
     const misleads = after.hasRefusedStepSince(before) && reply.outcome === "success" && textOf(reply.result) === DONE;
-    return this.#present(host, misleads ? { reply: STEP_REFUSED, after } : answered, needsBriefing);
+    const told = misleads ? STEP_REFUSED : reply;
+    if (!needsBriefing) return toResult(told, after);
+    return this.#withBriefing(host, { reply: told, after }, call, { kind: "call", tool, before, listed });
   }
 
-  #present(host: RunHost, { reply, after }: Pick<Answered, "reply" | "after">, withBriefing: boolean): ToolResult {
-    if (!withBriefing) return toResult(reply, after);
-    const mayStart = this.#choice.mayFollow(after);
-    return toResult(reply, after, { view: this.#options.view, takesRun: this.#takesRun, mayStart, notes: host.notes });
+  #withBriefing(
+    host: RunHost,
+    { reply, after }: Pick<Answered, "reply" | "after">,
+    { signal }: CallOptions,
+    occasion: Occasion,
+  ): ToolResult {
+    const subject = { host, after, mayStart: this.#choice.mayFollow(after), isUnread: signal?.aborted === true };
+    const briefed = this.#briefer.brief(reply, subject, occasion);
+    return toResult(briefed.reply, after, { text: briefed.text, keepStructured: this.#options.keepStructured });
   }
 }
 
@@ -199,12 +222,6 @@ export function clientActor(name = "unknown"): string {
 /** The tool that a call is meant for, also when it goes through `pawl_call`. */
 export function toolOf({ tool, arguments: args }: ToolCall): string {
   return tool === CALL && isJsonObject(args) && typeof args.tool === "string" ? args.tool : tool;
-}
-
-/** The W3C trace context in a request's `_meta`, which is all of it that goes on to an upstream. */
-export function traceContextOf({ traceparent, tracestate }: Record<string, unknown> = {}): JsonObject | undefined {
-  if (typeof traceparent !== "string") return undefined;
-  return { traceparent, ...(typeof tracestate === "string" && { tracestate }) };
 }
 
 /** A failure to reach the run or the ledger, as the result of the call that met it. */

@@ -1,10 +1,12 @@
 import { PawlError } from "../common/errors.js";
+import { type JsonObject, nestsDeeperThan } from "../common/json.js";
 import { INVALID_PARAMS, METHOD_NOT_FOUND } from "../common/json-rpc.js";
+import { LIMITS } from "../common/limits.js";
 import { VERSION } from "../common/version.js";
 import type { Progress } from "../runs/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { askUserThrough } from "./approval-form.js";
-import { type CallObserver, type Connection, failureResult, type ToolCall, traceContextOf } from "./connection.js";
+import { type CallObserver, type Connection, failureResult, type ToolCall } from "./connection.js";
 import { type ClientRequest, metaOf, RequestError, type ServerDescription } from "./protocol.js";
 import type { Served } from "./served.js";
 import { callWithApprovals } from "./stateless-approvals.js";
@@ -70,8 +72,19 @@ function toCall({ params, client = "unknown", signal, forms, isPiped, notify }: 
         ? undefined
         : (progress: Progress) => notify("notifications/progress", { ...progress, progressToken }),
     askUser: forms?.by === "request" ? askUserThrough(forms, client) : undefined,
-    meta: traceContextOf(meta),
+    meta: metaForUpstream(meta),
   };
+}
+
+/** The progress token and MCP's own keys describe the client's link to Pawl, and would be false of Pawl's to a server. */
+function metaForUpstream(meta: JsonObject): JsonObject | undefined {
+  const entries = Object.entries(meta).filter(
+    ([key, value]) =>
+      key !== "progressToken" &&
+      !key.startsWith("io.modelcontextprotocol/") &&
+      !nestsDeeperThan(value, LIMITS.argumentDepth),
+  );
+  return entries.length ? Object.fromEntries(entries) : undefined;
 }
 
 /** A fault that the user can mend is a result, which a model can read. */

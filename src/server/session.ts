@@ -1,8 +1,7 @@
 import type { Signal } from "../common/cancellation.js";
-import { isJsonObject } from "../common/json.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import type { RequestMessage, Transport } from "../common/json-rpc.js";
-import type { ToolResult } from "../workflow/index.js";
-import { type CallObserver, Connection, clientActor, type ToolCall } from "./connection.js";
+import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
 import { answer, asResult, describeServer, METHODS } from "./methods.js";
 import type { ClientRequest } from "./protocol.js";
@@ -10,10 +9,13 @@ import type { RunChoiceOptions } from "./run-choice.js";
 import { createHandshake, type Handshake } from "./sdk/v1.js";
 import type { Served } from "./served.js";
 import { SessionForms } from "./session-forms.js";
+import { StatelessRequests } from "./stateless-requests.js";
 import { chooseView, type ViewChoice } from "./views.js";
 
 export interface SessionOptions extends Omit<RunChoiceOptions, "actor"> {
   readonly view: ViewChoice;
+  /** Leaves `structuredContent` in a result that has a briefing. */
+  readonly keepStructured?: boolean;
   /** The transport has closed. */
   readonly onClose?: () => void;
   readonly observe?: CallObserver;
@@ -26,6 +28,7 @@ export class McpSession {
   readonly #answering = new Set<Promise<unknown>>();
   #served: Served;
   #transport: Transport | undefined;
+  #stateless: StatelessRequests | undefined;
   #connection: Connection | undefined;
   #inherits: Promise<string | undefined> | undefined;
 
@@ -45,12 +48,18 @@ export class McpSession {
     const connected = this.#handshake.connect(transport);
     const forms = new SessionForms(transport);
     dispatchRequests(transport, METHODS, (message, signal) => this.#track(this.#answerMessage(message, signal, forms)));
+    // That era forbids a list that a call changes. In other views `server/discover` is refused, on which a client
+    // falls back to a session, and keeps its named tools.
+    if (this.#options.view === "fixed") this.#serveStateless(transport);
     return connected;
   }
 
-  /** Never rejects for a fault that the user can mend. */
-  callTool(call: ToolCall): Promise<ToolResult> {
-    return this.#connectionFor(this.#handshake.client()?.name).callTool(call).catch(asResult);
+  /** Records and answers a request that was too long to be read. It is most likely a call. */
+  async refuseOversize(): Promise<JsonObject> {
+    const client = this.#handshake.client();
+    const call = { tool: "(too large to read)", oversize: true };
+    const result = await this.#connectionFor(client?.name).callTool(call).catch(asResult);
+    return !client && this.#stateless?.delivered ? { ...result, resultType: "complete" } : result;
   }
 
   /** Goes on, in the same run, under another version of the workflow. */
@@ -65,6 +74,7 @@ export class McpSession {
   /** The client's input has ended. Resolves once its requests are answered. */
   async leave(): Promise<void> {
     // Requests that came with the end of the input are still on their way in.
+    await this.#stateless?.delivered;
     await new Promise(setImmediate);
     this.#connection?.leave();
     await Promise.allSettled(this.#answering);
@@ -73,6 +83,16 @@ export class McpSession {
 
   async close(): Promise<void> {
     await this.#transport?.close();
+  }
+
+  /** These requests share the session's connection, which keeps their runs live so that timers fire. */
+  #serveStateless(transport: Transport): void {
+    const service = {
+      description: describeServer(this.#served, { ...this.#options, hasSession: false }),
+      methods: [...METHODS.keys()],
+      answer: (request: ClientRequest) => this.#track(this.#answer(request)),
+    };
+    this.#stateless = new StatelessRequests(transport, service, () => this.#handshake.client() !== undefined);
   }
 
   async #answerMessage({ id, method, params }: RequestMessage, signal: Signal, forms: SessionForms): Promise<object> {

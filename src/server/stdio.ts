@@ -18,7 +18,7 @@ export async function serveStdio(session: McpSession, input: Readable, output: W
   await new Promise<void>((onEnd, reject) => {
     const refuseOversize = async (id: string | number | undefined, { hasMethod }: { hasMethod: boolean }) => {
       if (id === undefined || !hasMethod) return;
-      const answer = await session.callTool({ tool: "(too large to read)", oversize: true }).then(
+      const answer = await session.refuseOversize().then(
         (result) => ({ result }),
         () => ({ error: { code: INVALID_REQUEST, message: "The request is too large." } }),
       );

@@ -1,5 +1,5 @@
 import type { RunView } from "../runs/index.js";
-import { offersDiffer } from "./results.js";
+import type { OfferedTool } from "../states/index.js";
 
 /** A loop of automatic moves needs no thousand notifications. */
 const MOST_NOTICES_AT_ONCE = 8;
@@ -38,4 +38,13 @@ export class ListTracker {
   upstreamsChanged(): void {
     if (this.#known) this.#notify();
   }
+}
+
+export function offersDiffer({ briefing: before }: RunView, { briefing: after }: RunView): boolean {
+  const isSame = (tool: OfferedTool, index: number) => isSameTool(tool, after.tools[index]);
+  return before.tools.length !== after.tools.length || !before.tools.every(isSame);
+}
+
+export function isSameTool({ name, description, inputSchema }: OfferedTool, other: OfferedTool | undefined): boolean {
+  return other?.name === name && other.description === description && other.inputSchema === inputSchema;
 }

@@ -34,11 +34,15 @@ export const startTool: OfferedTool = {
   inputSchema: schemaOf({ goal: { type: "string", description: "What the user wants, in their words." } }, [], false),
 };
 
-export function statusTool(takesRun: boolean): OfferedTool {
+export function statusTool(view: View, takesRun: boolean): OfferedTool {
+  const tool = {
+    type: "string",
+    description: "The name of a tool on offer, to get only its description and arguments.",
+  };
   return {
     name: STATUS,
     description: "Tells you the run's current state, its instructions and the tools on offer.",
-    inputSchema: schemaOf({}, [], takesRun),
+    inputSchema: schemaOf(view === "dynamic" ? {} : { tool }, [], takesRun),
   };
 }
 

@@ -82,7 +82,8 @@ test.each(["dynamic", "fixed"])(
     await first.close();
 
     const second = await served(workflow, { view, run: "ticket", box: first.box });
-    expect((await second.tools()).find(({ name }) => name === "pawl_status").inputSchema.properties).toEqual({});
+    const { properties } = (await second.tools()).find(({ name }) => name === "pawl_status").inputSchema;
+    expect(Object.keys(properties)).toEqual(view === "fixed" ? ["tool"] : []);
     expect(await second.call("pawl_start")).toMatchObject({ code: "not_offered", run, state: ["second"] });
     await call(second, "pay");
     const next = await second.call("pawl_start");

@@ -32,7 +32,13 @@ async function call(path: string, tool: string, json: string | undefined, option
   const args = (await readJsonArgument(json)) ?? {};
   const result = await hosting(workflow, options.ledger, async ({ runs, listServers }) => {
     await listServers((server, catalog) => mayNeedServer(workflow, tool, server, catalog));
-    const connection = new Connection(runs, { ...start, view: "dynamic", owner: LOCAL_OWNER, actor: "script" });
+    const connection = new Connection(runs, {
+      ...start,
+      view: "dynamic",
+      keepStructured: true,
+      owner: LOCAL_OWNER,
+      actor: "script",
+    });
     return connection.callTool({ tool, arguments: args, answerWithinMs: Infinity });
   });
   if (!result) {

@@ -16,15 +16,21 @@ export function register(program: Command): void {
   withStartOptions(addCommand(program, "serve <workflow>", about))
     .option("--run <name>", "pin the newest run of this name, resuming or creating it", notEmpty)
     .addOption(viewOption())
+    .option("--keep-structured", "leave structuredContent in a result that also has a briefing")
     .action(serve);
 }
 
-async function serve(path: string, options: CommonOptions & StartOptions & { tools: ViewChoice }): Promise<void> {
+interface ServeOptions extends CommonOptions, StartOptions {
+  readonly tools: ViewChoice;
+  readonly keepStructured?: boolean;
+}
+
+async function serve(path: string, options: ServeOptions): Promise<void> {
   const workflow = await loadWorkflow(path);
-  const { run: runName, goal, tools: view } = options;
+  const { run: runName, goal, tools: view, keepStructured } = options;
   const vars = startingVars(workflow, options.var);
   await hosting(workflow, options.ledger, (app) => {
-    const session = new McpSession(app, { owner: LOCAL_OWNER, view, runName, goal, vars });
+    const session = new McpSession(app, { owner: LOCAL_OWNER, view, keepStructured, runName, goal, vars });
     return serveStdio(session, process.stdin, stdout);
   });
 }

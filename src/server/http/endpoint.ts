@@ -50,11 +50,13 @@ export class McpEndpoint {
     if (agent.fault) return answerUnchecked(body, agent.fault, isStateless);
     adoptTraceHeaders(body, incoming);
     if (!isStateless) return this.#post(request, body, agent);
+    const keepStructured = readKeepStructured(request.web);
+    if (keepStructured instanceof Response) return keepStructured;
     // The second SDK is large, and many daemons never meet a client that needs it.
     this.#stateless ??= import("./stateless.js").then(
       ({ StatelessServer }) => new StatelessServer(() => this.#served, this.#options),
     );
-    return (await this.#stateless).handle(request, body, agent);
+    return (await this.#stateless).handle(request, body, agent, keepStructured);
   }
 
   /** Later calls go to this version of the workflow, and connected clients are told. */
@@ -90,7 +92,9 @@ export class McpEndpoint {
     const wanted = new URL(web.url).searchParams.get("tools") ?? this.#options.view;
     const view = VIEW_CHOICES.find((choice) => choice === wanted);
     if (!view) return rpcRefusal(400, `In the URL, tools must be one of ${VIEW_CHOICES.join(", ")}.`);
-    const session = this.#sessions.open(agent, view, client);
+    const keepStructured = readKeepStructured(web);
+    if (keepStructured instanceof Response) return keepStructured;
+    const session = this.#sessions.open(agent, client, { view, keepStructured });
     if (!session) return rpcRefusal(429, "This token has too many sessions in use. End some with DELETE.");
     outgoing.setHeader(SESSION_HEADER, session.id);
     return session;
@@ -122,6 +126,12 @@ function isStatelessEra({ headers }: IncomingMessage, body: Json): boolean {
   const revision = headers["mcp-protocol-version"];
   if (typeof revision === "string" && !SESSION_REVISIONS.includes(revision)) return true;
   return isJsonObject(body) && namesRevision(body.params);
+}
+
+function readKeepStructured({ url }: Request): boolean | Response {
+  const given = new URL(url).searchParams.get("keep-structured") ?? "false";
+  if (["", "true", "1"].includes(given)) return true;
+  return ["false", "0"].includes(given) ? false : rpcRefusal(400, "In the URL, keep-structured must be true or false.");
 }
 
 function readMessages(body: Json): Message[] | Response {

@@ -6,6 +6,7 @@ export interface Introduction {
   readonly client: string;
   readonly view: View;
   readonly canElicit: boolean;
+  readonly keepStructured?: boolean;
 }
 
 /** Makes and reads session ids that carry their own introduction, signed for one token. */

@@ -1,9 +1,9 @@
 import { type ClientInfo, initializeRequest } from "../sdk/v1.js";
 import type { Served } from "../served.js";
 import { McpSession } from "../session.js";
-import { chooseView, type View, type ViewChoice } from "../views.js";
+import { chooseView, type ViewChoice } from "../views.js";
 import type { Agent, EndpointOptions } from "./options.js";
-import { SessionIds } from "./session-ids.js";
+import { type Introduction, SessionIds } from "./session-ids.js";
 import { SessionTransport } from "./session-transport.js";
 
 const MOST_SESSIONS_PER_TOKEN = 2000;
@@ -39,13 +39,17 @@ export class Sessions {
   }
 
   /** Undefined when the token has all the sessions that it may, and none is idle. */
-  open(agent: Agent, choice: ViewChoice, { name, showsForms }: ClientInfo): Session | undefined {
+  open(
+    agent: Agent,
+    { name, showsForms }: ClientInfo,
+    wanted: { view: ViewChoice; keepStructured: boolean },
+  ): Session | undefined {
     const client = name.slice(0, 100);
-    const view = chooseView(choice, client);
+    const view = chooseView(wanted.view, client);
     // Such a session holds no run of its own, so any replica can serve it, and so can this one after a restart.
     const isPortable = view === "fixed" || agent.runName !== undefined;
-    const introduction = { client, view, canElicit: showsForms };
-    return this.#create(this.#ids.mint(agent.owner, isPortable ? introduction : undefined), agent, view);
+    const introduction = { client, view, canElicit: showsForms, keepStructured: wanted.keepStructured };
+    return this.#create(this.#ids.mint(agent.owner, isPortable ? introduction : undefined), agent, introduction);
   }
 
   /** Another token's session looks like none. */
@@ -53,7 +57,7 @@ export class Sessions {
     const known = this.#sessions.get(id);
     if (known) return known.owner === agent.owner ? known : undefined;
     const introduction = this.#ended.has(id) ? undefined : this.#ids.read(agent.owner, id);
-    const session = introduction && this.#create(id, agent, introduction.view);
+    const session = introduction && this.#create(id, agent, introduction);
     if (!session) return undefined;
     // Repeats the handshake that the client made with another process. Its answer goes nowhere.
     const client = { name: introduction.client, showsForms: introduction.canElicit };
@@ -80,10 +84,17 @@ export class Sessions {
     await Promise.all([...this.#sessions.values()].map(({ mcp }) => mcp.leave().then(() => mcp.close())));
   }
 
-  #create(id: string, { owner, runName }: Agent, view: View): Session | undefined {
+  #create(id: string, { owner, runName }: Agent, { view, keepStructured }: Introduction): Session | undefined {
     if (!this.#makeRoom(owner)) return undefined;
     const onClose = () => void this.#sessions.delete(id);
-    const mcp = new McpSession(this.#served, { owner, runName, view, onClose, observe: this.#options.observe });
+    const mcp = new McpSession(this.#served, {
+      owner,
+      runName,
+      view,
+      keepStructured,
+      onClose,
+      observe: this.#options.observe,
+    });
     const session = { id, owner, mcp, transport: new SessionTransport() };
     this.#sessions.set(id, session);
     void mcp.connect(session.transport);

@@ -25,13 +25,14 @@ export class StatelessServer {
     { web, outgoing }: { web: Request; outgoing: ServerResponse },
     body: Json,
     agent: Agent,
+    keepStructured: boolean,
   ): Promise<Response> {
     const backlog = this.#backlogOf(`${agent.owner} ${clientNameOf(body)}`);
     const refusal = backlog.refusal();
     if (refusal) return refusal;
     const isConnected = await new Promise<boolean>((start) => backlog.admit(outgoing, body, outgoing, start));
     try {
-      return isConnected ? await this.#handler(web, body, this.#serviceFor(agent)) : new Response();
+      return isConnected ? await this.#handler(web, body, this.#serviceFor(agent, keepStructured)) : new Response();
     } finally {
       // By then the answer has been written, and counts as unread.
       setImmediate(() => backlog.pacer.finish(outgoing));
@@ -47,12 +48,12 @@ export class StatelessServer {
     return backlog;
   }
 
-  #serviceFor({ owner, runName }: Agent): Service {
+  #serviceFor({ owner, runName }: Agent, keepStructured: boolean): Service {
     const served = this.#served();
-    const options = { owner, runName, view: "fixed" } as const;
+    const options = { owner, runName, view: "fixed", keepStructured } as const;
     return {
       description: describeServer(served, { ...options, hasSession: false }),
-      methods: METHODS.keys(),
+      methods: [...METHODS.keys()],
       answer: async (request) => {
         const connection = new Connection(served.runs, { ...options, actor: clientActor(request.client) });
         try {

@@ -12,10 +12,13 @@ import {
   ProtocolError,
   type RequestMethod,
   type RequestStateCodec,
+  type Transport as SdkTransport,
   Server,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Json, JsonObject } from "../../common/json.js";
+import type { Transport } from "../../common/json-rpc.js";
 import { type ClientRequest, type FormsByResult, RequestError, type ServerDescription } from "../protocol.js";
 
 /** What a form asks about has its own expiry, which is mostly the earlier one. */
@@ -24,7 +27,7 @@ const STATE_LIFE_SECONDS = 24 * 3600;
 /** What the SDK is to serve in the stateless era. */
 export interface Service {
   readonly description: ServerDescription;
-  readonly methods: Iterable<string>;
+  readonly methods: readonly string[];
   answer(request: ClientRequest): Promise<object>;
 }
 
@@ -39,6 +42,12 @@ export function createHttpHandler(secret: string): HttpHandler {
   // `authInfo` is the only value that the SDK carries from a request to the factory.
   return (request, parsedBody, service) =>
     handler.fetch(request, { parsedBody, authInfo: { token: "", clientId: "", scopes: [], extra: { service } } });
+}
+
+/** Serves every message of `transport`, which may be any that lasts as stdio does. */
+export function serveTransport(transport: Transport, service: Service, secret: string): void {
+  const codec = createCodec(secret);
+  serveStdio(() => createServer(service, codec), { transport: transport as SdkTransport, legacy: "reject" });
 }
 
 function createCodec(key: string): RequestStateCodec<JsonObject> {
