@@ -33,6 +33,8 @@ export const INVALID_REQUEST = -32600;
 export const METHOD_NOT_FOUND = -32601;
 export const INVALID_PARAMS = -32602;
 export const INTERNAL_ERROR = -32603;
+/** MCP 2025-11-25: the request can succeed once the user has visited the pages that the error names. */
+export const URLS_REQUIRED = -32042;
 
 export const CANCELLED = "notifications/cancelled";
 

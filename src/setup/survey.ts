@@ -2,7 +2,7 @@ import { createHmac, randomBytes } from "node:crypto";
 import { systemClock } from "../common/clock.js";
 import { exitOn, onStopSignal } from "../common/stop-signal.js";
 import { createExtensibleRedactor, createLogger, type ExtensibleRedactor, type Redactor } from "../redact/index.js";
-import { createToolbox, type Toolbox, type ToolboxOptions } from "../tools/index.js";
+import { createToolbox, ELICITATION_MODES, type Toolbox, type ToolboxOptions } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
 /** Longer than for a client, which can take the tools later. `npx` may have to download the server first. */
@@ -39,6 +39,8 @@ export async function survey(
     logger,
     clock: systemClock,
     maskText: redactor.maskText,
+    // Some servers list a tool only to a client that can answer its questions, and a workflow may use that tool.
+    elicitationModes: ELICITATION_MODES,
     listingPatienceMs: LISTING_PATIENCE_MS,
   });
   underWay.add(toolbox);

@@ -1,5 +1,6 @@
 import { Cancellation } from "../common/cancellation.js";
 import { messageOf } from "../common/errors.js";
+import { PausableTimer } from "../common/pausable-timer.js";
 import { type Answer, splitUse } from "../workflow/catalog.js";
 import { CANCELLED_UNSENT, lost, unsent } from "./answers.js";
 import type { Source, Surroundings } from "./source.js";
@@ -15,7 +16,7 @@ const CANCELLED_LOST: Answer = {
 export function dispatch(
   source: Source,
   { use, arguments: args, timeoutMs }: ToolRequest,
-  { signal, meta, onProgress, onLateAnswer }: SendOptions,
+  { signal, meta, caller, onProgress, onLateAnswer }: SendOptions,
   { clock, logger, maskText }: Surroundings,
 ): Promise<Answer> {
   if (signal?.aborted) return Promise.resolve(CANCELLED_UNSENT);
@@ -26,7 +27,7 @@ export function dispatch(
     let overdue = false;
 
     const stopWatching = () => {
-      stopTimer();
+      timer.stop();
       signal?.removeEventListener("abort", cancel);
     };
     const abandon = (answer: Answer) => {
@@ -64,17 +65,19 @@ export function dispatch(
         tool: splitUse(use).tool,
         arguments: args,
         meta,
+        caller,
         onProgress,
         signal: cancellation,
         isWrite: onLateAnswer !== undefined,
         deadline: clock.now() + timeoutMs,
         depart,
         turnBack,
+        pauseTimeout: () => timer.pause(),
       })
       .then(finish, (error) => finish((departed ? lost : unsent)(maskText(messageOf(error)))))
       .catch((error) => logger.error({ use, cause: maskText(messageOf(error)) }, "A late answer could not be handled"));
     // After the call, which so leaves sooner. Its answer can't come before this line.
-    const stopTimer = clock.after(timeoutMs, expire);
+    const timer = new PausableTimer(clock, timeoutMs, expire);
     if (signal?.aborted) cancel();
     else signal?.addEventListener("abort", cancel);
   });

@@ -1,4 +1,16 @@
 export { asAnswerToWrite } from "./answers.js";
+export {
+  type Caller,
+  ELICITATION_MODES,
+  type ElicitationMode,
+  isLessSevere,
+  isLogLevel,
+  LOG_LEVELS,
+  type LogLevel,
+  type Notice,
+  type Question,
+  type UserAnswer,
+} from "./caller.js";
 export { createToolbox, type ToolboxOptions } from "./create-toolbox.js";
 export { defineTool, type LocalTool } from "./local/define-tool.js";
 export { loadModule } from "./local/load-module.js";

@@ -3,6 +3,7 @@ import type { Signal } from "../common/cancellation.js";
 import type { Clock } from "../common/clock.js";
 import type { JsonObject } from "../common/json.js";
 import type { Answer, Listing } from "../workflow/catalog.js";
+import type { Caller, ElicitationMode } from "./caller.js";
 import type { Accounts } from "./oauth/accounts.js";
 import type { Progress } from "./toolbox.js";
 
@@ -24,6 +25,7 @@ export interface OutgoingCall {
   readonly arguments: JsonObject;
   readonly meta: JsonObject | undefined;
   readonly onProgress: ((progress: Progress) => void) | undefined;
+  readonly caller: Caller | undefined;
   readonly signal: Signal;
   readonly isWrite: boolean;
   /** When the caller stops waiting. */
@@ -35,6 +37,8 @@ export interface OutgoingCall {
   depart(): boolean;
   /** The server has turned the call away unread. It counts as unsent until it departs again. */
   turnBack(): void;
+  /** Stops the call's timeout while a user is asked. Returns the function that starts it again. */
+  pauseTimeout(): () => void;
 }
 
 export interface Surroundings {
@@ -43,6 +47,8 @@ export interface Surroundings {
   readonly clock: Clock;
   /** Without it, no server is signed in to. */
   readonly accounts?: Accounts;
+  /** The kinds of question that some client can answer. A server is told of them when it starts. */
+  readonly elicitationModes?: Iterable<ElicitationMode>;
   /** How long a caller waits for a server's first listing. The attempt goes on after that. */
   readonly listingPatienceMs?: number;
 }

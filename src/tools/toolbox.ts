@@ -1,6 +1,7 @@
 import type { Signal } from "../common/cancellation.js";
 import type { JsonObject } from "../common/json.js";
 import type { Answer, Catalog, Difference } from "../workflow/catalog.js";
+import type { Caller } from "./caller.js";
 
 /** The upstream servers and local tools of one workflow. Nothing starts until it is needed. */
 export interface Toolbox {
@@ -38,6 +39,8 @@ export interface SendOptions {
   readonly onLateAnswer?: (answer: Answer) => void;
   /** Passed on as the request's `_meta`, such as `traceparent`. */
   readonly meta?: JsonObject;
+  /** Who gets the server's questions and notices. Without one, its questions are declined. */
+  readonly caller?: Caller;
 }
 
 export interface Progress {

@@ -1,17 +1,19 @@
 import { Cancellation, type Signal } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
 import type { JsonObject } from "../../common/json.js";
+import { URLS_REQUIRED } from "../../common/json-rpc.js";
 import { MalformedLineError } from "../../stdio/index.js";
 import type { Server } from "../../workflow/model.js";
 import { unsent } from "../answers.js";
-import type { Surroundings } from "../source.js";
+import type { OutgoingCall, Surroundings } from "../source.js";
 import type { Progress } from "../toolbox.js";
-import { clientFeatures } from "./client-features.js";
+import { type ClientFeatures, clientFeatures } from "./client-features.js";
 import { RequestFailure, RpcError } from "./failures.js";
 import type { Link, LinkListener } from "./links/link.js";
 import { CLOSED, Peer } from "./peer.js";
 import type { Protocol, Request } from "./protocols/protocol.js";
 import { openSession } from "./protocols/session.js";
+import { type Origin, Relay } from "./relay.js";
 import { SETUP_MS, withinTime } from "./time-limit.js";
 
 const LOGGED_CHARS = 300;
@@ -20,8 +22,10 @@ const DISCOVERY_MS = 10_000;
 /** How HTTP servers that speak only stateless MCP turn `initialize` away. */
 const HANDSHAKE_REFUSALS = new Set([400, 404]);
 
+export type SendingOptions = Origin & Partial<Pick<OutgoingCall, "onProgress">> & { readonly signal: Signal };
+
 export interface ConnectionEvents {
-  /** Any notification but progress, which goes to its request. */
+  /** Any notification that is not meant for the client of a request. */
   onNotification(method: string, params: JsonObject): void;
   /** Called once, however the connection ends. */
   onClose(): void;
@@ -30,7 +34,8 @@ export interface ConnectionEvents {
 /** One MCP conversation with one run of a server, in whichever generation the server speaks. */
 export class Connection {
   readonly #peer: Peer;
-  readonly #capabilities: JsonObject;
+  readonly #relay: Relay;
+  readonly #features: ClientFeatures;
   readonly #surroundings: Surroundings;
   readonly #closed = new Cancellation();
   readonly #progressListeners = new Map<unknown, (progress: Progress) => void>();
@@ -40,18 +45,22 @@ export class Connection {
 
   /** Starts the server. `open` must follow. */
   constructor(
-    server: Server,
+    { name, server }: { name: string; server: Server },
     createLink: (listener: LinkListener) => Link,
     surroundings: Surroundings,
     events: ConnectionEvents,
   ) {
-    const { capabilities, answer } = clientFeatures(server);
-    this.#capabilities = capabilities;
+    this.#relay = new Relay(name, surroundings);
+    this.#features = clientFeatures(server, this.#relay, surroundings.elicitationModes ?? []);
     this.#surroundings = surroundings;
     this.#peer = new Peer(createLink, {
-      answer,
-      onNotification: (method, params) =>
-        method === "notifications/progress" ? this.#reportProgress(params) : events.onNotification(method, params),
+      answer: this.#features.answer,
+      onNotification: (method, params) => {
+        if (method === "notifications/progress") this.#reportProgress(params);
+        else if (method === "notifications/message") this.#relay.log(params);
+        else if (method === "notifications/elicitation/complete") this.#relay.complete(params);
+        else events.onNotification(method, params);
+      },
       onError: (error) => this.#log(error),
       onClose: () => {
         this.#closed.abort();
@@ -75,16 +84,21 @@ export class Connection {
   }
 
   /** Sends any request once. Rejects with the server's `RpcError`, or with a `RequestFailure`. */
-  async request(request: Request, signal: Signal, onProgress?: (progress: Progress) => void): Promise<JsonObject> {
+  async request(request: Request, options: SendingOptions): Promise<JsonObject> {
+    const { signal, onProgress } = options;
     if (!this.#protocol || !this.isOpen) throw this.#explain(new RequestFailure(unsent("It has stopped.")));
     const token = onProgress && this.#nextProgressToken++;
     if (onProgress) this.#progressListeners.set(token, onProgress);
+    // Pawl lists for itself, at any time, and a listing leads to no question.
+    const work = request.method.endsWith("/list") ? undefined : this.#relay.begin(options);
     this.#requestsUnderWay++;
     try {
-      return await this.#protocol.request(token ? askingForProgress(request, token) : request, signal);
+      return await this.#protocol.request(token ? askingForProgress(request, token) : request, signal, work);
     } catch (error) {
+      if (work && error instanceof RpcError && error.code === URLS_REQUIRED) this.#relay.requireUrls(work, error.data);
       throw error instanceof RpcError ? error : this.#explain(error);
     } finally {
+      if (work) this.#relay.end(work, { isCancelled: signal.aborted });
       this.#progressListeners.delete(token);
       this.#requestsUnderWay--;
       if (!this.isOpen) this.retire();
@@ -106,15 +120,15 @@ export class Connection {
 
   /** `initialize` goes first, because some older servers exit or fall silent on a first request that they don't know. */
   async #shakeHands(): Promise<Protocol> {
+    const { clock } = this.#surroundings;
     await this.#peer.link.start();
     try {
-      return await openSession(this.#peer, this.#capabilities);
+      return await openSession(this.#peer, this.#features.capabilities(), clock);
     } catch (error) {
       const status = error instanceof RequestFailure ? error.status : undefined;
       if (!(error instanceof RpcError || (status && HANDSHAKE_REFUSALS.has(status) && this.isOpen))) throw error;
-      const { clock } = this.#surroundings;
       const { StatelessProtocol } = await import("./protocols/stateless.js");
-      const protocol = new StatelessProtocol(this.#peer, this.#capabilities, clock);
+      const protocol = new StatelessProtocol(this.#peer, this.#features, clock);
       await withinTime(clock, DISCOVERY_MS, () => protocol.open(this.#closed)).catch((second) => {
         // The first refusal tells why neither generation works, unless the second is one that can be mended.
         throw second instanceof RequestFailure && (second.remedy || second.status === 401) ? second : error;

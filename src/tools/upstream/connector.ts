@@ -6,7 +6,7 @@ import { CANCELLED_UNSENT, unsent } from "../answers.js";
 import { loadAuthorizer } from "../oauth/load-authorizer.js";
 import type { Authorizer } from "../oauth/types.js";
 import type { OutgoingCall, Surroundings } from "../source.js";
-import type { Connection, ConnectionEvents } from "./connection.js";
+import type { Connection, ConnectionEvents, SendingOptions } from "./connection.js";
 import { Cooldown } from "./cooldown.js";
 import { RequestFailure } from "./failures.js";
 import { loadLink } from "./links/index.js";
@@ -15,7 +15,8 @@ import { type Terms, withResends } from "./resend.js";
 import { SETUP_MS } from "./time-limit.js";
 
 type RequestOptions = Terms &
-  Partial<Pick<OutgoingCall, "onProgress" | "depart" | "turnBack">> & {
+  SendingOptions &
+  Partial<Pick<OutgoingCall, "depart" | "turnBack">> & {
     /** Runs each time that the server is up and about to get the request, and rejects to hold that back. */
     readonly vet?: () => Promise<void>;
   };
@@ -57,14 +58,14 @@ export class Connector {
    * `RequestFailure`, or with a plain error when the server can't be started.
    */
   request(request: Request, options: RequestOptions): Promise<JsonObject> {
-    const { signal, onProgress, vet, depart, turnBack } = options;
+    const { vet, depart, turnBack } = options;
     return withResends(this.#surroundings.clock, options, async () => {
       if (this.#authorizer && this.#current?.isOpen) await this.#authorizer.prepare().catch(failUnsent);
       const connection = this.#current?.isOpen ? this.#current : await this.connect();
       if (vet) await vet();
       if (depart && !depart()) throw new RequestFailure(CANCELLED_UNSENT);
       try {
-        return await connection.request(request, signal, onProgress);
+        return await connection.request(request, options);
       } catch (error) {
         if (!(error instanceof RequestFailure)) throw error;
         if (error.answer.kind === "unsent") turnBack?.();
@@ -124,7 +125,8 @@ export class Connector {
     const createLink = await loadLink(this.#server, this.#surroundings, this.#authorizer);
     if (!this.#closed.aborted) await this.#authorizer?.prepare();
     if (this.#closed.aborted) throw new Error("Pawl is shutting down.");
-    const connection: Connection = new Connection(this.#server, createLink, this.#surroundings, {
+    const named = { name: this.#name, server: this.#server };
+    const connection: Connection = new Connection(named, createLink, this.#surroundings, {
       onNotification: this.#events.onNotification,
       onClose: () => {
         this.#drop(connection);

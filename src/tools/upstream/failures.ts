@@ -5,11 +5,13 @@ import type { NoResult } from "../answers.js";
 /** An error that one side of a connection gives the other as its answer. */
 export class RpcError extends Error {
   readonly code: number;
+  readonly data: Json;
 
   constructor(code: number, message: string, data: Json = null) {
     const details = data === null || nestsDeeperThan(data, LIMITS.resultDepth) ? "" : `\n${JSON.stringify(data)}`;
     super(`MCP error ${code}: ${message}${details}`);
     this.code = code;
+    this.data = data;
   }
 }
 

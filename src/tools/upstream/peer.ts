@@ -1,7 +1,7 @@
-import type { Signal } from "../../common/cancellation.js";
+import { Cancellation, type Signal } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
 import { isJsonObject, type JsonObject } from "../../common/json.js";
-import { INTERNAL_ERROR, METHOD_NOT_FOUND, type Message, type RequestId } from "../../common/json-rpc.js";
+import { CANCELLED, INTERNAL_ERROR, METHOD_NOT_FOUND, type Message, type RequestId } from "../../common/json-rpc.js";
 import { lost } from "../answers.js";
 import { RequestFailure, RpcError } from "./failures.js";
 import type { Link, LinkListener } from "./links/link.js";
@@ -10,7 +10,7 @@ export const CLOSED = lost("The connection closed.");
 
 export interface PeerHandlers {
   /** Answers a request from the server. Undefined means that Pawl does not offer that method. */
-  answer(method: string, params: JsonObject): Promise<JsonObject | undefined>;
+  answer(method: string, params: JsonObject, withdrawn: Signal): Promise<JsonObject | undefined>;
   onNotification(method: string, params: JsonObject): void;
   onError(error: Error): void;
   onClose(): void;
@@ -22,13 +22,15 @@ export interface PeerHandlers {
  */
 export class Peer {
   readonly link: Link;
-  readonly handlers: PeerHandlers;
+  readonly #handlers: PeerHandlers;
   readonly #waiting = new Map<number, (outcome: JsonObject | Error) => void>();
+  /** The server's own requests that are being answered. */
+  readonly #answering = new Map<unknown, Cancellation>();
   #nextId = 1;
   #isClosed = false;
 
   constructor(createLink: (listener: LinkListener) => Link, handlers: PeerHandlers) {
-    this.handlers = handlers;
+    this.#handlers = handlers;
     this.link = createLink({
       onMessage: (message) => this.#receive(message),
       onFailure: (id, failure) => this.#settle(id, failure),
@@ -60,7 +62,7 @@ export class Peer {
       };
       const cancel = () => {
         settle(new RequestFailure(lost("The call was cancelled.")));
-        this.notify("notifications/cancelled", { requestId: id }).catch(this.handlers.onError);
+        this.notify(CANCELLED, { requestId: id }).catch(this.#handlers.onError);
       };
       this.#waiting.set(id, settle);
       signal?.addEventListener("abort", cancel);
@@ -81,8 +83,9 @@ export class Peer {
       return;
     }
     const params = isJsonObject(message.params) ? message.params : {};
-    if (id === undefined) this.handlers.onNotification(method, params);
-    else this.#respond(id, method, params).catch(this.handlers.onError);
+    if (id !== undefined) this.#respond(id, method, params).catch(this.#handlers.onError);
+    else if (method === CANCELLED) this.#answering.get(params.requestId)?.abort();
+    else this.#handlers.onNotification(method, params);
   }
 
   #settle(id: RequestId | undefined, outcome: JsonObject | Error): void {
@@ -91,7 +94,10 @@ export class Peer {
   }
 
   async #respond(id: RequestId, method: string, params: JsonObject): Promise<void> {
-    const result = await this.handlers.answer(method, params);
+    const withdrawn = new Cancellation();
+    this.#answering.set(id, withdrawn);
+    const result = await this.#handlers.answer(method, params, withdrawn).finally(() => this.#answering.delete(id));
+    if (withdrawn.aborted) return;
     const response = result ? { result } : { error: { code: METHOD_NOT_FOUND, message: "Method not found" } };
     await this.link.send({ jsonrpc: "2.0", id, ...response });
   }

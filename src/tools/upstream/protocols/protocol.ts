@@ -1,6 +1,7 @@
 import type { Signal } from "../../../common/cancellation.js";
 import type { JsonObject } from "../../../common/json.js";
 import { VERSION } from "../../../common/version.js";
+import type { Work } from "../relay.js";
 
 export const CLIENT_INFO = { name: "pawl", version: VERSION };
 
@@ -13,5 +14,5 @@ export interface Request {
 
 /** One generation of MCP, once the handshake is over. Both give the same results, whatever the method. */
 export interface Protocol {
-  request(request: Request, signal: Signal): Promise<JsonObject>;
+  request(request: Request, signal: Signal, work: Work | undefined): Promise<JsonObject>;
 }

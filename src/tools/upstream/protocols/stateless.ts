@@ -5,9 +5,11 @@ import { messageOf } from "../../../common/errors.js";
 import { isJsonObject, type Json, type JsonObject, setEntry } from "../../../common/json.js";
 import { METHOD_NOT_FOUND } from "../../../common/json-rpc.js";
 import { lost } from "../../answers.js";
+import type { ClientFeatures } from "../client-features.js";
 import { SERVER_BACKOFF } from "../cooldown.js";
 import { RequestFailure, RpcError } from "../failures.js";
 import type { Peer } from "../peer.js";
+import type { Work } from "../relay.js";
 import { mirroredHeaders } from "./mirrored-headers.js";
 import { CLIENT_INFO, type Protocol, type Request } from "./protocol.js";
 
@@ -20,16 +22,12 @@ const POLLING_BACKOFF = { firstMs: 50, longestMs: 5000 };
 export class StatelessProtocol implements Protocol {
   readonly #peer: Peer;
   readonly #clock: Clock;
-  readonly #introduction: JsonObject;
+  readonly #features: ClientFeatures;
 
-  constructor(peer: Peer, capabilities: JsonObject, clock: Clock) {
+  constructor(peer: Peer, features: ClientFeatures, clock: Clock) {
     this.#peer = peer;
     this.#clock = clock;
-    this.#introduction = {
-      "io.modelcontextprotocol/protocolVersion": VERSION,
-      "io.modelcontextprotocol/clientInfo": CLIENT_INFO,
-      "io.modelcontextprotocol/clientCapabilities": capabilities,
-    };
+    this.#features = features;
   }
 
   /** Rejects unless the server speaks this revision. Its notifications are then followed until `closed` aborts. */
@@ -41,18 +39,18 @@ export class StatelessProtocol implements Protocol {
     if (objectOf(objectOf(capabilities).tools).listChanged) void this.#subscribe({ toolsListChanged: true }, closed);
   }
 
-  async request(request: Request, signal: Signal): Promise<JsonObject> {
-    let result = await this.#send(request, signal);
+  async request(request: Request, signal: Signal, work: Work | undefined): Promise<JsonObject> {
+    let result = await this.#send(request, signal, work);
     for (let round = 1; result.resultType === "input_required"; round++) {
       if (round === MOST_ROUNDS) throw new RequestFailure(lost(`It asked for more input ${round} times in one call.`));
       const { inputRequests, requestState } = result;
       if (!inputRequests) await sleep(this.#clock, backoffMs(POLLING_BACKOFF, round), signal);
       const params = {
         ...request.params,
-        ...(isJsonObject(inputRequests) && { inputResponses: await this.#answerAll(inputRequests) }),
+        ...(isJsonObject(inputRequests) && { inputResponses: await this.#answerAll(inputRequests, signal, work) }),
         ...(requestState !== undefined && { requestState }),
       };
-      result = await this.#send({ ...request, params }, signal).catch((error) => {
+      result = await this.#send({ ...request, params }, signal, work).catch((error) => {
         // An earlier round has arrived, so the call is not unsent, however this round was turned away.
         throw error instanceof RequestFailure && error.answer.kind === "unsent"
           ? new RequestFailure(lost(messageOf(error)))
@@ -62,18 +60,25 @@ export class StatelessProtocol implements Protocol {
     return asSessionResult(result);
   }
 
-  #send({ method, params, inputSchema }: Request, signal?: Signal): Promise<JsonObject> {
-    const introduced = { ...params, _meta: { ...objectOf(params._meta), ...this.#introduction } };
-    return this.#peer.request(method, introduced, signal, () =>
+  #send({ method, params, inputSchema }: Request, signal?: Signal, work?: Work): Promise<JsonObject> {
+    const logLevel = work?.caller?.logLevel;
+    const _meta = {
+      ...objectOf(params._meta),
+      "io.modelcontextprotocol/protocolVersion": VERSION,
+      "io.modelcontextprotocol/clientInfo": CLIENT_INFO,
+      "io.modelcontextprotocol/clientCapabilities": this.#features.capabilities(work),
+      ...(logLevel && { "io.modelcontextprotocol/logLevel": logLevel }),
+    };
+    return this.#peer.request(method, { ...params, _meta }, signal, () =>
       mirroredHeaders(VERSION, { method, params, inputSchema }),
     );
   }
 
-  async #answerAll(questions: JsonObject): Promise<JsonObject> {
+  async #answerAll(questions: JsonObject, signal: Signal, work: Work | undefined): Promise<JsonObject> {
     const answers: JsonObject = {};
     for (const [key, question] of Object.entries(questions)) {
       const { method, params } = objectOf(question);
-      const answer = await this.#peer.handlers.answer(String(method), objectOf(params));
+      const answer = await this.#features.answer(String(method), objectOf(params), signal, work);
       if (!answer) throw new RpcError(METHOD_NOT_FOUND, `The server asked for ${method}, which Pawl does not offer.`);
       setEntry(answers, key, answer);
     }
