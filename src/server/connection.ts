@@ -86,7 +86,7 @@ export class Connection {
       const startIsListed = current.run.id ? this.#choice.mayFollow(current) : this.#needsStart(current);
       this.#list?.listed(current, startIsListed);
       this.#listed = current.briefing.tools;
-      return [...current.briefing.tools.map(forClients), ...(startIsListed ? [startTool] : []), ...builtIn];
+      return [...current.briefing.tools.map(toListed), ...(startIsListed ? [startTool] : []), ...builtIn];
     } catch (error) {
       // A failed listing makes some clients drop the server. A call tells the cause.
       if (error instanceof PawlError) return builtIn;
@@ -206,6 +206,10 @@ export class Connection {
     const briefed = this.#briefer.brief(reply, subject, occasion);
     return toResult(briefed.reply, after, { text: briefed.text, keepStructured: this.#options.keepStructured });
   }
+}
+
+function toListed({ extras, ...tool }: OfferedTool): OfferedTool {
+  return { ...extras, ...forClients(tool) };
 }
 
 /** Models often send the arguments of `pawl_call` as JSON text. What does not parse goes on as it is, to be refused. */

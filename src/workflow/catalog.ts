@@ -25,6 +25,8 @@ export interface UpstreamTool {
   readonly inputSchema: JsonObject;
   readonly outputSchema?: JsonObject;
   readonly annotations?: JsonObject;
+  /** The other fields of its definition, such as `icons` and `_meta`. Pawl only relays them. */
+  readonly extras?: JsonObject;
 }
 
 /** The result of a tool call, as MCP gives it. */

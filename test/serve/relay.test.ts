@@ -1,9 +1,11 @@
+import { readFileSync } from "node:fs";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { callStateless, startDaemon } from "../daemon/rig.js";
 import { served } from "../support/in-process.js";
 import { PAWL, sandbox } from "../support/sandbox.js";
+import { scripted } from "../support/scripted.js";
 
 const MOVING = { states: { here: { tools: { move: { use: "up.write", goto: "here" } } } } };
 
@@ -51,6 +53,26 @@ test("a call's and a result's _meta arrive, without the keys of the client's own
   });
   const { progressToken, ...arrived } = box.sent()[0].meta;
   expect(arrived).toEqual({ "example.com/locale": "fr" });
+});
+
+test("every field of a tool's definition arrives, locked or not, and a malformed one costs only itself", async () => {
+  const inputSchema = { type: "object" };
+  const extras = {
+    icons: [{ src: "data:image/png;base64,AA==", sizes: ["16x16"], theme: "dark" }],
+    execution: { taskSupport: "forbidden" },
+    _meta: { "example.com/group": "files" },
+  };
+  const odd = [{ icons: [{ src: 7 }] }, { icons: {} }, { execution: { taskSupport: "maybe" } }, { _meta: null }];
+  const box = scripted(
+    [{ name: "full", inputSchema, ...extras }, ...odd.map((more, n) => ({ name: `odd${n}`, inputSchema, ...more }))],
+    { allow: ["up.*"] },
+  );
+  const tools = await (await box.connect(box.file)).tools();
+  expect(tools[0]).toMatchObject(extras);
+  expect(tools.filter(({ name }) => name.startsWith("odd"))).toHaveLength(odd.length);
+  await box.pawl("lock", box.file);
+  expect((await (await box.connect(box.file)).tools()).find(({ name }) => name === "full")).toMatchObject(extras);
+  expect(readFileSync(box.path("workflow.lock.json"), "utf8")).toContain("example.com/group");
 });
 
 describe("a client of revision 2026-07-28 on stdio", () => {

@@ -22,6 +22,8 @@ export interface OfferedTool {
   readonly inputSchema: JsonObject;
   readonly outputSchema?: JsonObject;
   readonly annotations?: JsonObject;
+  /** Further fields of the upstream's definition, for the client's list. */
+  readonly extras?: JsonObject;
 }
 
 /** Why a tool is not on offer. For operators and the ledger, never for the model. */
@@ -157,5 +159,6 @@ export function describeTool(snapshot: Snapshot, tool: Tool, names?: JsonObject)
     // Any other result may carry a briefing, and then has no structured content to fit a schema.
     outputSchema: tool.isPlainRead && !call.show ? upstream?.outputSchema : undefined,
     annotations: upstream ? { ...upstream.annotations, readOnlyHint: !tool.writes } : undefined,
+    extras: upstream?.extras,
   };
 }

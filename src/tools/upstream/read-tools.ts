@@ -4,6 +4,7 @@ import type { UpstreamTool } from "../../workflow/catalog.js";
 
 const MAX_PAGES = 1000;
 const DEEPEST = 150;
+const TASK_SUPPORT = new Set<unknown>([undefined, "forbidden", "optional", "required"]);
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 /** Reads every page of `tools/list`. An entry that makes no sense is skipped, and costs no other its place. */
@@ -36,14 +37,31 @@ export async function readTools(
 
 function toTool(entry: Json): UpstreamTool | undefined {
   if (!isJsonObject(entry) || typeof entry.name !== "string" || entry.name === "") return undefined;
+  const { name, title, description, inputSchema, outputSchema, annotations, ...others } = entry;
+  const extras = Object.entries(object(others) ?? {}).filter(([key, value]) => isWellFormed(key, value));
   return {
-    name: entry.name,
-    title: text(entry.title),
-    description: text(entry.description),
-    inputSchema: { type: "object", ...object(entry.inputSchema) },
-    outputSchema: object(entry.outputSchema),
-    annotations: isJsonObject(entry.annotations) ? wellTyped(entry.annotations) : undefined,
+    name,
+    title: text(title),
+    description: text(description),
+    inputSchema: { type: "object", ...object(inputSchema) },
+    outputSchema: object(outputSchema),
+    annotations: isJsonObject(annotations) ? wellTyped(annotations) : undefined,
+    ...(extras.length > 0 && { extras: Object.fromEntries(extras) }),
   };
+}
+
+/** A client rejects the whole list over one of these fields in the wrong shape. */
+function isWellFormed(field: string, value: Json): boolean {
+  if (field === "_meta") return isJsonObject(value);
+  if (field === "icons") return Array.isArray(value) && value.every(isIcon);
+  return field !== "execution" || (isJsonObject(value) && TASK_SUPPORT.has(value.taskSupport));
+}
+
+function isIcon(icon: Json): boolean {
+  if (!isJsonObject(icon)) return false;
+  const { src, mimeType = "", sizes = [], theme = "light" } = icon;
+  const areTexts = Array.isArray(sizes) && [src, mimeType, ...sizes].every((part) => typeof part === "string");
+  return areTexts && (theme === "light" || theme === "dark");
 }
 
 const text = (value: Json | undefined) => (typeof value === "string" ? value : undefined);

@@ -25,6 +25,7 @@ export const KINDS = {
       inputSchema: object,
       outputSchema: object.optional(),
       annotations: object.optional(),
+      extras: object.optional(),
     }),
     inUse: toolsInUse,
   },
