@@ -40,7 +40,7 @@ export class Briefer {
   readonly #takesRun: boolean;
   /** Chats that share a connection are told apart by their runs. Without handles, the connection is one chat. */
   readonly #chats = new WeakMap<object, Chat>();
-  #lastList: readonly OfferedTool[] | undefined;
+  #learntList: readonly OfferedTool[] | undefined;
 
   constructor(view: View, takesRun: boolean) {
     this.#view = view;
@@ -83,14 +83,14 @@ export class Briefer {
     const known = occasion.kind === "call" ? this.#chats.get(key) : undefined;
     const chat = known ?? new Chat(this.#view);
     this.#chats.set(key, chat);
+    const listed = occasion.kind === "call" ? occasion.listed : undefined;
+    if (listed && listed !== this.#learntList) chat.learnList(listed);
+    this.#learntList = listed;
     if (occasion.kind === "status") return chat;
 
-    const { before, listed } = occasion;
-    if (listed && listed !== this.#lastList) chat.learnList(listed);
-    this.#lastList = listed;
     // A stateless request, or another process, has the handle from an earlier briefing. The run may have moved since,
     // which shows when the model calls what is not on offer.
-    if (!known && this.#takesRun && code !== "not_offered") chat.tell(before.briefing.tools, LONGEST_OFFER);
+    if (!known && this.#takesRun && code !== "not_offered") chat.tell(occasion.before.briefing.tools, LONGEST_OFFER);
     return chat;
   }
 }

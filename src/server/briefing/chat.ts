@@ -30,7 +30,7 @@ export class Chat {
   /** Its client has listed the tools, which gave it the whole offer. */
   learnList(tools: readonly OfferedTool[]): void {
     this.learn(tools);
-    this.#names = tools.map(({ name }) => name);
+    this.#names ??= tools.map(({ name }) => name);
   }
 
   /**
