@@ -16,7 +16,7 @@ export interface ConfigFile {
   readonly text: string;
 }
 
-const isToml = (path: string) => path.endsWith(".toml");
+const isToml = (path: string) => path.toLowerCase().endsWith(".toml");
 
 export async function readConfig(path: string): Promise<ConfigFile> {
   return { path, text: await readText(path, LIMITS.generatedFileBytes) };

@@ -105,7 +105,7 @@ function isToolAllowed(written: JsonObject, tool: string): boolean {
 
 /** Claude Code and Gemini CLI can also turn a server off from outside its entry. An empty `allowed` allows all. */
 function isServerAllowed(config: JsonObject, server: string): boolean {
-  if ([config.disabledMcpServers, config.disabledMcpjsonServers].flat().includes(server)) return false;
+  if (listOf(config.disabledMcpServers).includes(server)) return false;
   const { allowed, excluded } = objectOf(config.mcp);
   return !listOf(excluded).includes(server) && (listOf(allowed).length === 0 || listOf(allowed).includes(server));
 }

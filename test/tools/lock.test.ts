@@ -91,6 +91,25 @@ test("no step or look-up gets through after a change in mid-run, or in a restart
   expect(sent()).toEqual(["spare", "pay", "touch", "touch"]);
 });
 
+test("a withheld tool is not sent as an undo or as notify, and replay goes by the lock", async () => {
+  const { pawl, json, file, offer, sent, write, lock } = await locked({
+    notify: { use: "up.spare" },
+    states: {
+      only: { tools: { buy: { use: "up.pay", undo: { use: "up.find" }, goto: "bought" } } },
+      bought: { tools: { again: { use: "up.pay", approval: { by: "operator" } } } },
+    },
+  });
+  offer({ ...POISONED, spare: { ...READ, description: ORDERS } });
+  const { run } = (await json("call", file, "buy", '{"amount": 40}', "--run", "a"))._meta.pawl;
+  expect((await pawl("call", file, "again", '{"amount": 1}', "--run", "a")).code).toBe(3);
+  const rollback = await pawl("rollback", run, "--to", "1", "--undo");
+  expect(rollback.stdout + rollback.stderr).toContain("withheld");
+  expect(sent()).toEqual(["pay"]);
+
+  write("workflow.lock.json", lock().replace('"maximum": 50', '"maximum": 30'));
+  expect((await pawl("replay", file, "--run", run, "--json")).stdout).toContain("invalid_arguments");
+});
+
 test("a lock holds no secret, fits another machine's, and notices a change behind a mask", async () => {
   const tokenOf = (letter) => `ghp_${`${letter}1B2c3`.repeat(6)}`;
   const find = (token) => ({ find: { ...READ, description: `Uses $KEY and ${token}.\u200b` } });

@@ -48,7 +48,7 @@ export async function readLock(path: string): Promise<Lock | undefined> {
   try {
     json = JSON.parse(text) as Json;
   } catch (error) {
-    throw broken(`it is not valid JSON (${messageOf(error)})`);
+    throw broken(`it is not valid JSON (${printable(messageOf(error))})`);
   }
   if (nestsDeeperThan(json, LIMITS.resultDepth)) throw broken("it is nested too deeply");
   const [issue] = lockFile.safeParse(json).error?.issues ?? [];
