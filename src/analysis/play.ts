@@ -36,6 +36,16 @@ export function play(snapshot: Snapshot, input: Input, standIn: StandIn): Played
   return playOn(snapshot, advance(snapshot, input), standIn);
 }
 
+/** Plays inputs that come at one instant, in order. */
+export function playAll(snapshot: Snapshot, inputs: readonly Input[], standIn: StandIn): Played {
+  let played: Played = { run: snapshot.run, events: [] };
+  for (const input of inputs) {
+    const next = play({ ...snapshot, run: played.run }, input, standIn);
+    played = { ...next, events: [...played.events, ...next.events] };
+  }
+  return played;
+}
+
 /** Goes on from a step that was taken already, such as `begin`. */
 export function playOn({ gate, now }: Omit<Snapshot, "run">, first: Advance, standIn: StandIn): Played {
   let { run } = first;

@@ -2,75 +2,107 @@ import { createHash } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { Context } from "hono";
 import { PawlError } from "../common/errors.js";
-import type { Ledger, TokenGrant } from "../ledger/index.js";
+import type { Role } from "../common/identity.js";
+import type { Ledger } from "../ledger/index.js";
+import { type Grant, grantOfToken, hasRole } from "./grant.js";
+import type { Issuer } from "./issuer.js";
+import { challenge } from "./protected-resource.js";
 import { RateLimit } from "./rate-limit.js";
 import { type Env, Refusal } from "./refusal.js";
 
 const RECHECK_EVERY_MS = 1000;
 
 interface Admitted {
-  readonly grant: TokenGrant;
+  readonly grant: Grant;
   /** Set when the ledger is away, and `grant` is only what was true before. Nothing may be done on it. */
   readonly fault?: PawlError;
 }
 
-/** Checks bearer tokens against the ledger on every request, so that a revocation holds at once on every replica. */
+/** Checks a bearer token on every request, so that a revocation holds at once on every replica. */
 export class Access {
+  readonly issuer: Issuer | undefined;
   readonly #ledger: Ledger;
   readonly #rateLimit: RateLimit;
   /** By a hash of the token. */
-  readonly #lastKnown = new Map<string, TokenGrant>();
-  readonly #open = new Map<ServerResponse, (tokenIds: ReadonlySet<string>) => boolean>();
+  readonly #lastKnown = new Map<string, Grant>();
+  readonly #open = new Set<{ response: ServerResponse; isAllowed: (tokenIds: ReadonlySet<string>) => boolean }>();
   readonly #timer = setInterval(() => void this.#cutOffRevoked(), RECHECK_EVERY_MS).unref();
 
-  constructor(ledger: Ledger, requestsPerMinute: number) {
+  constructor(ledger: Ledger, requestsPerMinute: number, issuer: Issuer | undefined) {
+    this.issuer = issuer;
     this.#ledger = ledger;
     this.#rateLimit = new RateLimit(requestsPerMinute);
   }
 
-  async admit(c: Context<Env>): Promise<Admitted> {
-    const token = /^bearer +(\S+)$/i.exec(c.env.incoming.headers.authorization ?? "")?.[1];
-    const admitted = token === undefined ? undefined : await this.#find(token);
-    if (!admitted) {
-      const message = token === undefined ? "The request has no bearer token." : "The token is unknown or revoked.";
-      const hint = "Make one with `pawl token create`, and send it as Authorization: Bearer TOKEN.";
-      throw new Refusal("unauthorized", message, hint, { "www-authenticate": 'Bearer realm="pawl"' });
-    }
-    const { id } = admitted.grant;
-    const waitSeconds = this.#rateLimit.take(id);
+  /** Throws a `Refusal` unless the token is good and has the role. */
+  async admit(c: Context<Env>, role: Role, token = bearerOf(c)): Promise<Admitted> {
+    if (token === undefined) throw this.#unauthorized(c, "The request has no bearer token.", { role });
+    const admitted = await this.#find(token);
+    if (typeof admitted === "string") throw this.#unauthorized(c, admitted, { role, error: "invalid_token" });
+    const { grant } = admitted;
+    const { expiresAt = Infinity } = grant;
+    if (expiresAt <= Date.now())
+      throw this.#unauthorized(c, "The token has expired.", { role, error: "invalid_token" });
+
+    const waitSeconds = this.#rateLimit.take(grant.owner);
     if (waitSeconds) {
       const message = `This token has made more than ${this.#rateLimit.perMinute} requests a minute.`;
       throw new Refusal("rate_limited", message, `Try again in ${waitSeconds} s.`, { "retry-after": `${waitSeconds}` });
     }
-    this.keepOpenWhile(c.env.outgoing, (tokenIds) => tokenIds.has(id));
+    if (!hasRole(grant, role)) {
+      const message = `This needs a token with the role ${role === "operator" ? role : `${role} or operator`}.`;
+      throw new Refusal(
+        "forbidden",
+        message,
+        undefined,
+        challenge(c, this.issuer, { role, error: "insufficient_scope" }),
+      );
+    }
+    // A JWT may last only minutes, so a call that began in time is still answered.
+    const endsAt = isStream(c) ? expiresAt : Infinity;
+    this.keepOpenWhile(c.env.outgoing, (ids) => Date.now() < endsAt && (!grant.token || ids.has(grant.token.id)));
     return admitted;
   }
 
-  async admitOperator(c: Context<Env>): Promise<TokenGrant> {
-    const { grant, fault } = await this.admit(c);
+  /** Like `admit`, for a request that has no use for a token that could not be checked. */
+  async require(c: Context<Env>, role: Role, token?: string): Promise<Grant> {
+    const { grant, fault } = await this.admit(c, role, token);
     if (fault) throw fault;
-    if (grant.role !== "operator") throw new Refusal("forbidden", "This needs a token with the role operator.");
     return grant;
   }
 
   /** A stream, or a call that waits, must not outlast the right to it. */
   keepOpenWhile(response: ServerResponse, isAllowed: (tokenIds: ReadonlySet<string>) => boolean): void {
     if (response.destroyed) return;
-    this.#open.set(response, isAllowed);
-    response.once("close", () => this.#open.delete(response));
+    const entry = { response, isAllowed };
+    this.#open.add(entry);
+    response.once("close", () => this.#open.delete(entry));
   }
 
   close(): void {
     clearInterval(this.#timer);
   }
 
-  async #find(token: string): Promise<Admitted | undefined> {
+  #unauthorized(c: Context<Env>, message: string, why: Parameters<typeof challenge>[2]): Refusal {
+    const source = this.issuer ? `Get one from ${this.issuer.url} or` : "Make one with";
+    const hint = `${source} \`pawl token create\`, and send it as Authorization: Bearer TOKEN.`;
+    return new Refusal("unauthorized", message, hint, challenge(c, this.issuer, why));
+  }
+
+  /** A text says why the token is no good. */
+  async #find(token: string): Promise<Admitted | string> {
+    // Pawl's own tokens have no dots.
+    if (this.issuer && token.includes(".")) {
+      const grant = await this.issuer.verify(token);
+      return typeof grant === "string" ? grant : { grant };
+    }
     const key = createHash("sha256").update(token).digest("base64");
     try {
-      const grant = await this.#ledger.findToken(token);
+      const found = await this.#ledger.findToken(token);
+      const grant = found && grantOfToken(found);
       if (grant) this.#lastKnown.set(key, grant);
       else this.#lastKnown.delete(key);
-      return grant && { grant };
+      return grant ? { grant } : "The token is unknown or revoked.";
     } catch (fault) {
       const grant = this.#lastKnown.get(key);
       if (grant && fault instanceof PawlError) return { grant, fault };
@@ -85,6 +117,14 @@ export class Access {
     const tokens = open.length ? await this.#ledger.listTokens().catch(() => undefined) : undefined;
     if (!tokens) return;
     const tokenIds = new Set(tokens.map(({ id }) => id));
-    for (const [response, isAllowed] of open) if (!isAllowed(tokenIds)) response.destroy();
+    for (const { response, isAllowed } of open) if (!isAllowed(tokenIds)) response.destroy();
   }
+}
+
+export function bearerOf(c: Context<Env>): string | undefined {
+  return /^bearer +(\S+)$/i.exec(c.env.incoming.headers.authorization ?? "")?.[1];
+}
+
+function isStream({ env: { incoming } }: Context<Env>): boolean {
+  return incoming.method === "GET" || incoming.headers["mcp-method"] === "subscriptions/listen";
 }

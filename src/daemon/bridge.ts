@@ -1,8 +1,10 @@
 import { timingSafeEqual } from "node:crypto";
 import { type Context, Hono } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
-import type { OperatorApi } from "../operator/index.js";
-import type { Access } from "./access.js";
+import { localSender, type OperatorApi, type Sender } from "../operator/index.js";
+import { type Access, bearerOf } from "./access.js";
+import { hasRole } from "./grant.js";
+import { challenge } from "./protected-resource.js";
 import { type Env, Refusal } from "./refusal.js";
 import { csrfTokenOf, SIGN_IN_LIFE_MS, type SignIns } from "./sign-ins.js";
 
@@ -13,32 +15,43 @@ export interface BridgeOptions {
   readonly access: Access;
   readonly signIns: SignIns;
   readonly operator: OperatorApi;
-  /** Only this user can have got a sign-in link, since it comes over the socket. */
+  /** Only this user can have got a sign-in link without a token, since it comes over the socket. */
   readonly localActor: string;
 }
 
-/** The way to the operator API over HTTP: with the cockpit's cookie, or with an operator's token. */
+/** The way to the operator API over HTTP: with the cockpit's cookie, or with an operator's or approver's token. */
 export function createBridge({ access, signIns, localActor, operator }: BridgeOptions): Hono<Env> {
-  const identify = async (c: Context<Env>): Promise<{ actor: string; secret?: string }> => {
-    if (c.req.header("authorization") !== undefined) {
-      const { id, workflow, run } = await access.admitOperator(c);
-      // The operator API reaches the whole ledger, so it can't honour a narrower grant. An actor that began with
-      // "token:" would be masked as a secret.
-      if (workflow === undefined && run === undefined) return { actor: `operator:${id}` };
+  const bearer = async (c: Context<Env>, token?: string): Promise<Sender> => {
+    const grant = await access.require(c, "approver", token);
+    // The operator API reaches the whole ledger, so it can't honour a narrower grant.
+    if ((grant.token?.workflow ?? grant.token?.run) !== undefined) {
       const hint = "Use an operator token that was made without --workflow and --run.";
       throw new Refusal("forbidden", "This token is for one workflow or run, and /api/ reaches all.", hint);
     }
+    const { identity } = grant;
+    // An actor that began with "token:" would be masked as a secret.
+    return { actor: `operator:${identity.id}`, identity, role: hasRole(grant, "operator") ? "operator" : "approver" };
+  };
+
+  const identify = async (c: Context<Env>): Promise<{ sender: Sender; secret?: string }> => {
+    if (c.req.header("authorization") !== undefined) return { sender: await bearer(c) };
     const secret = getCookie(c, cookieName(c));
-    if (secret === undefined || !signIns.isValid(secret)) {
+    const signIn = secret === undefined ? undefined : signIns.find(secret);
+    if (secret === undefined || !signIn) {
       const hint = "Open the link that `pawl web` prints, or send an operator's bearer token.";
-      throw new Refusal("unauthorized", "You are not signed in.", hint, { "www-authenticate": 'Bearer realm="pawl"' });
+      throw new Refusal(
+        "unauthorized",
+        "You are not signed in.",
+        hint,
+        challenge(c, access.issuer, { role: "approver" }),
+      );
     }
     if (!SAFE_METHODS.includes(c.req.method) && !isSame(c.req.header("x-csrf-token") ?? "", csrfTokenOf(secret))) {
       const hint = "Send as x-csrf-token the csrfToken of GET /api/session.";
       throw new Refusal("forbidden", "The CSRF token is missing or wrong.", hint);
     }
-    access.keepOpenWhile(c.env.outgoing, () => signIns.isValid(secret));
-    return { actor: localActor, secret };
+    access.keepOpenWhile(c.env.outgoing, () => signIns.find(secret) !== undefined);
+    return { sender: signIn.token === undefined ? localSender(localActor) : await bearer(c, signIn.token), secret };
   };
 
   return new Hono<Env>()
@@ -50,8 +63,13 @@ export function createBridge({ access, signIns, localActor, operator }: BridgeOp
       return c.redirect("/", 303);
     })
     .get("/api/session", async (c) => {
-      const { actor, secret } = await identify(c);
-      return c.json({ csrfToken: secret === undefined ? null : csrfTokenOf(secret), actor });
+      const { sender, secret } = await identify(c);
+      const { actor, role, identity } = sender;
+      return c.json({ csrfToken: secret === undefined ? null : csrfTokenOf(secret), actor, role, name: identity.name });
+    })
+    .post("/api/sign-in", async (c) => {
+      await bearer(c);
+      return c.json({ path: `/sign-in?code=${signIns.mintCode(bearerOf(c))}` });
     })
     .post("/api/sign-out", async (c) => {
       const { secret } = await identify(c);
@@ -59,7 +77,7 @@ export function createBridge({ access, signIns, localActor, operator }: BridgeOp
       deleteCookie(c, cookieName(c), COOKIE);
       return c.json({});
     })
-    .all("/api/*", async (c) => operator.fetch(c.req.raw, { actor: (await identify(c)).actor }));
+    .all("/api/*", async (c) => operator.fetch(c.req.raw, (await identify(c)).sender));
 }
 
 /** A browser shares cookies among all ports of a host, so two daemons would otherwise sign each other out. */

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { USUAL_PORT } from "../common/urls.js";
 import { VERSION } from "../common/version.js";
 import { openLedger } from "../ledger/index.js";
 import { describeDifference } from "../workflow/lock/index.js";
@@ -10,8 +11,6 @@ import { createLocalRoutes, createPublicRoutes, type Parts } from "./routes.js";
 import { openServices, readWorkflowFiles, type ServiceOptions } from "./services.js";
 import { SignIns } from "./sign-ins.js";
 import { startTracing } from "./telemetry.js";
-
-const USUAL_PORT = 7295;
 
 interface DaemonOptions extends ServiceOptions {
   readonly workflows: readonly string[];
@@ -70,6 +69,8 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
   const ports = options.port === undefined ? [memory.value.port ?? USUAL_PORT, 0] : [options.port];
   const { port, url } = await listenOnPort(publicServer, host, ports);
   memory.update({ port });
+  // The links in notifications lead here, unless people reach the daemon by another address.
+  process.env.PAWL_URL ||= url;
   await listenOnSocket(localServer, slot.socket);
   // Set up only now, since a server that is closed before it listens never says that it does.
   const stopped: Promise<void> = (stopping.aborted ? Promise.resolve() : once(stopping, "abort")).then(async () => {

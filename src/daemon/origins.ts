@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
-import { Refusal } from "./refusal.js";
+import type { Context } from "hono";
+import { type Env, Refusal } from "./refusal.js";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 /** A name or a bracketed IPv6 address, and perhaps a port. */
@@ -29,4 +30,10 @@ export function createOriginCheck(
       throw new Refusal("forbidden", "The Origin header names another site.");
     }
   };
+}
+
+/** The daemon's origin as the client of a request sees it, whose Host has been checked. A proxy tells of its TLS. */
+export function originOf({ env: { incoming } }: Context<Env>): string {
+  const scheme = /^https\b/i.test(String(incoming.headers["x-forwarded-proto"])) ? "https" : "http";
+  return `${scheme}://${incoming.headers.host}`;
 }

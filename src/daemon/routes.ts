@@ -1,12 +1,14 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { type ErrorHandler, Hono } from "hono";
 import { PawlError } from "../common/errors.js";
+import { localSender } from "../operator/index.js";
 import type { Logger } from "../redact/index.js";
 import { suggest } from "../workflow/index.js";
 import { type BridgeOptions, createBridge } from "./bridge.js";
 import type { DaemonStatus } from "./control.js";
 import { createOriginCheck } from "./origins.js";
 import { BROWSER_HEADERS, createPages } from "./pages.js";
+import { createMetadataRoutes } from "./protected-resource.js";
 import { type Env, Refusal } from "./refusal.js";
 import type { Services } from "./services.js";
 
@@ -34,27 +36,29 @@ export function createPublicRoutes(parts: Parts): Hono<Env> {
       return next();
     })
     .all("/mcp/:name", async (c) => {
-      const { grant, fault } = await access.admit(c);
+      const { grant, fault } = await access.admit(c, "agent");
+      const { workflow, run } = grant.token ?? {};
       const name = c.req.param("name");
-      if (grant.workflow !== undefined && grant.workflow !== name) {
-        throw new Refusal("forbidden", `This token is for the workflow ${grant.workflow} alone.`);
+      if (workflow !== undefined && workflow !== name) {
+        throw new Refusal("forbidden", `This token is for the workflow ${workflow} alone.`);
       }
       const hosted = workflows.get(name);
       if (!hosted) {
         const hint = suggest(name.slice(0, 100), [...workflows.keys()], "workflows");
         throw new Refusal("not_found", `This daemon serves no workflow named ${name.slice(0, 100)}.`, hint);
       }
-      const agent = { owner: grant.id, runName: grant.run, fault };
+      const agent = { owner: grant.owner, identity: grant.identity, runName: run, fault };
       return (await hosted.endpoint.handle({ ...c.env, web: c.req.raw }, agent)) ?? RESPONSE_ALREADY_SENT;
     })
-    .all("/mcp/*", (c) => access.admit(c).then(notFound))
+    .all("/mcp/*", (c) => access.admit(c, "agent").then(notFound))
     .get("/healthz", (c) =>
       ledger.ping().then(
         () => c.json({ status: "ok" }),
         () => c.json({ status: "ledger_unavailable" }, 503),
       ),
     )
-    .get("/metrics", (c) => access.admitOperator(c).then(() => metrics.report(workflows.values())))
+    .get("/metrics", (c) => access.require(c, "operator").then(() => metrics.report(workflows.values())))
+    .route("/", createMetadataRoutes(access.issuer))
     .route("/", createBridge(parts))
     .route("/", createPages())
     .notFound(notFound)
@@ -67,7 +71,7 @@ export function createLocalRoutes({ status, stop, signIns, operator, localActor,
     .get("/daemon", (c) => c.json(status()))
     .post("/daemon/stop", (c) => stop().then(() => c.json({})))
     .post("/daemon/sign-in", (c) => c.json({ url: `${status().url}/sign-in?code=${signIns.mintCode()}` }))
-    .all("/api/*", (c) => operator.fetch(c.req.raw, { actor: localActor }))
+    .all("/api/*", (c) => operator.fetch(c.req.raw, localSender(localActor)))
     .onError(answerFailure(logger));
 }
 

@@ -9,12 +9,14 @@ import { LOCAL_OWNER, type ViewChoice } from "../server/index.js";
 import { WorkflowError } from "../workflow/index.js";
 import { Access } from "./access.js";
 import { HostedWorkflow, readWorkflowFile, type WorkflowFile } from "./hosted.js";
+import type { IssuerOptions } from "./issuer.js";
 import { Metrics } from "./metrics.js";
 
 export interface ServiceOptions {
   readonly view: ViewChoice;
   readonly idleMs: number;
   readonly requestsPerMinute: number;
+  readonly issuer?: IssuerOptions;
 }
 
 /** All that the daemon does, apart from how it is reached. */
@@ -47,7 +49,7 @@ export async function readWorkflowFiles(paths: readonly string[]): Promise<Workf
 export async function openServices(
   ledger: Ledger,
   files: readonly WorkflowFile[],
-  { view, idleMs, requestsPerMinute }: ServiceOptions,
+  { view, idleMs, requestsPerMinute, issuer }: ServiceOptions,
 ): Promise<Services> {
   const metrics = new Metrics(ledger);
   // Replicas share the ledger's key. A mask shows 48 of a fingerprint's 128 bits, so two leave 160 unknown.
@@ -67,8 +69,9 @@ export async function openServices(
       return served ? { runs: served.app.runs, release() {} } : onDemand.open(path).catch(explainWhoLoaded);
     },
   });
-  const access = new Access(ledger, requestsPerMinute);
   const logger = createLogger(createRedactor({ fingerprint: ledger.fingerprint }));
+  const provider = issuer && new (await import("./issuer.js")).Issuer(issuer, logger);
+  const access = new Access(ledger, requestsPerMinute, provider);
   const close = async () => {
     await Promise.all([...workflows.values(), onDemand].map((part) => part.close()));
     await operator.close();

@@ -2,3 +2,4 @@ export { type CopyReport, copyLedger } from "./copy.js";
 export type * from "./ledger.js";
 export { dataFolder, resolveLocation } from "./location.js";
 export { type LedgerOptions, openLedger } from "./open.js";
+export { isTokenId } from "./tokens.js";

@@ -1,3 +1,4 @@
+import type { Role } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import type { LoginStore } from "../common/logins.js";
 import type { Redactor } from "../redact/index.js";
@@ -93,7 +94,7 @@ export interface Commit {
 export interface NewRun {
   readonly workflow: string;
   readonly name: string | undefined;
-  /** Who started the run: `local`, or a token's id. */
+  /** Who started the run: `local`, a token's id, or a JWT's issuer and subject. */
   readonly owner: string;
   readonly createdAt: number;
   /** For a named run, the id of the newest run of that name and workflow, if any. Another one is a conflict. */
@@ -203,7 +204,12 @@ export interface WorkflowVersion {
 
 export interface TokenGrant {
   readonly id: string;
-  readonly role: "agent" | "operator";
+  readonly role: Role;
+  /** The person whom it stands for. Several tokens may have one name. */
+  readonly name?: string | undefined;
+  readonly groups?: string[];
+  readonly claims?: JsonObject;
+  readonly expiresAt?: number | undefined;
   readonly workflow?: string | undefined;
   /** The name of the one run that it may use. */
   readonly run?: string | undefined;

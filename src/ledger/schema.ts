@@ -121,6 +121,12 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
       sealed TEXT NOT NULL,
       leased_until ${time} NOT NULL
     );`,
+  // Who a token's bearer is. `groups_held` and `claims` are JSON.
+  ({ time }) => `
+    ALTER TABLE tokens ADD COLUMN name TEXT;
+    ALTER TABLE tokens ADD COLUMN groups_held TEXT NOT NULL DEFAULT '[]';
+    ALTER TABLE tokens ADD COLUMN claims TEXT NOT NULL DEFAULT '{}';
+    ALTER TABLE tokens ADD COLUMN expires_at ${time};`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

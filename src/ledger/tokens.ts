@@ -11,23 +11,30 @@ interface TokenRow {
   workflow: string | null;
   run: string | null;
   created_at: number;
+  name: string | null;
+  groups_held: string;
+  claims: string;
+  expires_at: number | null;
 }
 
-export function* createToken({
-  role,
-  workflow,
-  run,
-  createdAt,
-}: Omit<TokenGrant, "id">): Work<{ id: string; token: string }> {
+export function isTokenId(text: string): boolean {
+  return /^t[\da-f]{12}$/.test(text);
+}
+
+export function* createToken(grant: Omit<TokenGrant, "id">): Work<{ id: string; token: string }> {
   const id = `t${randomBytes(6).toString("hex")}`;
   const token = PREFIX + randomBytes(32).toString("base64url");
   yield* insert("tokens", {
     id,
     hash: hashOf(token),
-    role,
-    workflow: workflow ?? null,
-    run: run ?? null,
-    created_at: createdAt,
+    role: grant.role,
+    workflow: grant.workflow ?? null,
+    run: grant.run ?? null,
+    created_at: grant.createdAt,
+    name: grant.name ?? null,
+    groups_held: JSON.stringify(grant.groups ?? []),
+    claims: JSON.stringify(grant.claims ?? {}),
+    expires_at: grant.expiresAt ?? null,
   });
   return { id, token };
 }
@@ -50,6 +57,16 @@ function hashOf(token: string): string {
   return createHash("sha256").update(token).digest("hex");
 }
 
-function toGrant({ id, role, workflow, run, created_at }: TokenRow): TokenGrant {
-  return { id, role, workflow: workflow ?? undefined, run: run ?? undefined, createdAt: created_at };
+function toGrant(row: TokenRow): TokenGrant {
+  return {
+    id: row.id,
+    role: row.role,
+    workflow: row.workflow ?? undefined,
+    run: row.run ?? undefined,
+    createdAt: row.created_at,
+    name: row.name ?? undefined,
+    groups: JSON.parse(row.groups_held),
+    claims: JSON.parse(row.claims),
+    expiresAt: row.expires_at ?? undefined,
+  };
 }

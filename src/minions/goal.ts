@@ -1,4 +1,5 @@
 import { PawlError } from "../common/errors.js";
+import type { Identity } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import { formatMebibytes, LIMITS } from "../common/limits.js";
 import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
@@ -20,6 +21,8 @@ export interface Goal {
   readonly owner: string;
   /** Who the caller is in the ledger. Default: the owner. */
   readonly actor?: string;
+  /** What a new run has as its `caller`. Default: the local user. */
+  readonly identity?: Identity;
 }
 
 export interface Watch {
@@ -77,7 +80,7 @@ export async function startGoal({ runs }: { runs: Runs }, request: Goal): Promis
 }
 
 async function findOrStart(runs: Runs, request: Goal & { actor: string }): Promise<RunHandle> {
-  const { goal, runName: name, owner, actor, vars } = request;
+  const { goal, runName: name, owner, actor, identity, vars } = request;
   const found = name === undefined ? undefined : await runs.open((await runs.newestNamed(name)) ?? name);
   // The same command given again must not do the same work again, so only a new goal follows a finished run.
   const run = found?.host.view.run;
@@ -94,7 +97,7 @@ async function findOrStart(runs: Runs, request: Goal & { actor: string }): Promi
     });
   }
   const model = chooseModel(runs.workflow, request.model);
-  const started = await runs.start({ owner, actor, goal, vars, name, model, replaces: run?.id });
+  const started = await runs.start({ owner, actor, identity, goal, vars, name, model, replaces: run?.id });
   if (started !== "rate_limited") return started;
   throw new PawlError("refused", "Too many runs were started in the past hour.", {
     hint: "Try again later, or raise limits.starts_per_hour.",

@@ -2,13 +2,21 @@ import { PawlError } from "../common/errors.js";
 import type { Json } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
 import { pastEventOf, type RunHost, runOf } from "../runs/index.js";
-import { type Approval, type OperatorInput, runPrefixOf, textOf } from "../states/index.js";
+import {
+  type Approval,
+  type OperatorInput,
+  runPrefixOf,
+  signaturesLeft,
+  textOf,
+  unknownApproval,
+} from "../states/index.js";
 import type { Desk } from "./desk.js";
 import { editedWorkflowFor } from "./edited-file.js";
 import { eventsOf } from "./events.js";
 import { findRun } from "./find-run.js";
 import { approvalOf, detailOf, doubtsOf } from "./run-views.js";
-import type { ActionResult, PendingApproval, RollbackRequest } from "./types.js";
+import type { Sender } from "./sender.js";
+import type { ActionResult, DecisionResult, PendingApproval, RollbackRequest } from "./types.js";
 
 type Input<Type extends OperatorInput["type"]> = OperatorInput & { type: Type };
 type Ending = Omit<ActionResult, "run">;
@@ -23,14 +31,23 @@ export async function control(desk: Desk, reference: string, input: Input<"freez
   return resultOf(desk, stored, { outcome: "success", message: "Resumed, under the edited workflow." });
 }
 
-export async function decide(desk: Desk, input: Input<"decide">): Promise<ActionResult> {
-  const { stored, approval } = await findApproval(desk, input.approval);
-  return operate(desk, stored, input, `${input.approve ? "Approved" : "Denied"} ${approval.tool}.`);
+export async function decide(desk: Desk, input: Input<"decide">): Promise<DecisionResult> {
+  const { stored, approval } = await findApproval(desk, input);
+  const after = await desk.withHost(stored, async (host) => {
+    await host.operate(input);
+    return host.view.run.approvals.find(({ id }) => id === approval.id);
+  });
+  const more = after?.status === "pending" ? ` It waits for ${signaturesLeft(after)} more.` : "";
+  const ending: Ending = {
+    outcome: "success",
+    message: `${input.approve ? "Approved" : "Denied"} ${approval.tool}.${more}`,
+  };
+  return input.asApprover ? ending : resultOf(desk, stored, ending);
 }
 
 /** A pending approval with nothing masked. It is given out only once the ledger has recorded who asked. */
 export async function reveal(desk: Desk, input: Input<"reveal">): Promise<PendingApproval> {
-  const { stored } = await findApproval(desk, input.approval);
+  const { stored } = await findApproval(desk, input);
   return desk.withHost(stored, async (host) => {
     const approval = (await host.peek()).run.approvals.find(({ id }) => id === input.approval);
     if (!approval) throw await whyGone(desk, stored, input.approval);
@@ -39,12 +56,15 @@ export async function reveal(desk: Desk, input: Input<"reveal">): Promise<Pendin
   });
 }
 
-async function findApproval(desk: Desk, id: string): Promise<{ stored: StoredRun; approval: Approval }> {
+async function findApproval(
+  desk: Desk,
+  { approval: id, asApprover }: { approval: string; asApprover?: boolean },
+): Promise<{ stored: StoredRun; approval: Approval }> {
   const idPrefix = runPrefixOf(id);
   const [owner] = idPrefix ? await desk.ledger.listRuns({ idPrefix, limit: 1 }) : [];
   const stored = owner && (await desk.current(owner.id));
   const approval = stored && runOf(stored).approvals.find((candidate) => candidate.id === id);
-  if (!stored || !approval) throw await whyGone(desk, stored, id);
+  if (!stored || !approval) throw asApprover ? unknownApproval(id) : await whyGone(desk, stored, id);
   return { stored, approval };
 }
 
@@ -56,8 +76,7 @@ async function whyGone({ ledger }: Desk, stored: StoredRun | undefined, id: stri
   for await (const { data } of endings) {
     if (data.approval === id) fate = String(data.status ?? data.decision);
   }
-  if (fate) return new PawlError("refused", `Approval ${id} is closed: ${fate}.`, { hint });
-  return new PawlError("unknown_approval", `The approval ${id} is unknown.`, { hint });
+  return fate ? new PawlError("refused", `Approval ${id} is closed: ${fate}.`, { hint }) : unknownApproval(id);
 }
 
 export async function resolve(desk: Desk, reference: string, input: Input<"resolve">): Promise<ActionResult> {
@@ -74,7 +93,7 @@ export async function resolve(desk: Desk, reference: string, input: Input<"resol
 export async function act(
   desk: Desk,
   reference: string,
-  call: { tool: string; arguments: Json; actor: string },
+  call: { tool: string; arguments: Json } & Sender,
   signal: AbortSignal,
 ): Promise<ActionResult> {
   const stored = await desk.current(reference);
@@ -101,7 +120,7 @@ export async function act(
 export async function rollBack(
   desk: Desk,
   reference: string,
-  request: Required<RollbackRequest> & { actor: string },
+  request: Required<RollbackRequest> & Sender,
   signal: AbortSignal,
 ): Promise<ActionResult> {
   const stored = await desk.current(reference);

@@ -6,15 +6,23 @@ import { type ErrorCode, PawlError } from "../common/errors.js";
 import { formatMebibytes, LIMITS } from "../common/limits.js";
 import { createLogger } from "../redact/index.js";
 import { Desk } from "./desk.js";
-import type { Caller, OperatorOptions } from "./options.js";
+import type { OperatorOptions } from "./options.js";
 import { actingRoutes } from "./routes/acting.js";
+import { approverRoutes } from "./routes/approving.js";
 import { goalRoutes } from "./routes/goals.js";
 import { readingRoutes } from "./routes/reading.js";
 import { upkeepRoutes } from "./routes/upkeep.js";
+import type { Sender } from "./sender.js";
 import type { ErrorBody } from "./types.js";
 
 /** The largest arguments, and room for what surrounds them. */
 const MOST_BODY_BYTES = LIMITS.argumentBytes + 1024 * 1024;
+
+const ONLY_APPROVALS = {
+  code: "forbidden",
+  message: "This needs a token with the role operator.",
+  hint: "An approver may only list, approve and deny the approvals that are addressed to them.",
+};
 
 const STATUS_OF: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   invalid_input: 400,
@@ -27,7 +35,7 @@ const STATUS_OF: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
 
 export interface OperatorApi {
   /** Answers a request under `/api/`. The host has checked who sent it, and the ledger records them as `actor`. */
-  fetch(request: Request, caller: Caller): Promise<Response>;
+  fetch(request: Request, sender: Sender): Promise<Response>;
   /** Ends the live streams and lets go of the runs. The ledger stays open. */
   close(): Promise<void>;
 }
@@ -37,7 +45,7 @@ export interface OperatorApi {
  *
  * @example
  * const api = createOperatorApi({ ledger });
- * host.all("/api/*", (context) => api.fetch(context.req.raw, { actor: "cockpit" }));
+ * host.all("/api/*", (context) => api.fetch(context.req.raw, localSender("cockpit")));
  */
 export function createOperatorApi(options: OperatorOptions): OperatorApi {
   const desk = new Desk(options);
@@ -45,8 +53,11 @@ export function createOperatorApi(options: OperatorOptions): OperatorApi {
   setMaxListeners(0, closing.signal);
   const tooLarge = { code: "too_large", message: `The request exceeds ${formatMebibytes(MOST_BODY_BYTES)}.` };
 
-  const app = new Hono()
+  const app = new Hono<{ Bindings: Sender }>()
     .use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: () => failure(413, tooLarge) }))
+    .route("/api", approverRoutes(desk))
+    // INVARIANT: every route below this line is for operators alone.
+    .use(async ({ env }, next) => (env.role === "operator" ? next() : failure(403, ONLY_APPROVALS)))
     .route("/api", readingRoutes(desk, closing.signal))
     .route("/api", actingRoutes(desk))
     .route("/api", goalRoutes(desk, options.goals))
@@ -59,7 +70,7 @@ export function createOperatorApi(options: OperatorOptions): OperatorApi {
     });
 
   return {
-    fetch: async (request, caller) => app.fetch(copyable(request), caller),
+    fetch: async (request, sender) => app.fetch(copyable(request), sender),
     close() {
       closing.abort();
       return desk.close();

@@ -41,8 +41,8 @@ export function createOperatorClient(options: ClientOptions) {
 
     /** A pending approval with nothing hidden. The ledger records who asked. */
     reveal: (id: string) => post<Api.PendingApproval>(`approvals/${segment(id)}/reveal`),
-    approve: (id: string) => post(`approvals/${segment(id)}/approve`),
-    deny: (id: string, reason?: string) => post(`approvals/${segment(id)}/deny`, { reason }),
+    approve: (id: string) => post<Api.DecisionResult>(`approvals/${segment(id)}/approve`),
+    deny: (id: string, reason?: string) => post<Api.DecisionResult>(`approvals/${segment(id)}/deny`, { reason }),
     /** `act` and `rollback` wait for the run's calls `underWay`. `signal` calls them off, unless they have begun. */
     act: (run: string, tool: string, args: Json = {}, signal?: AbortSignal) =>
       post(`${of(run)}/act`, { tool, arguments: args }, signal),
@@ -61,6 +61,8 @@ export function createOperatorClient(options: ClientOptions) {
     /** The body is JSON Lines. */
     export: (run: string) => send(options, `${of(run)}/export`),
     prune: (olderThan: string) => post<{ pruned: number }>("prune", { olderThan }),
+    /** The path of a link that signs one browser in as the bearer of this client's token. Only a daemon has it. */
+    signIn: () => post<{ path: string }>("sign-in"),
     tokens: () => ask<Api.TokenSummary[]>("tokens"),
     createToken: (request: Api.TokenRequest) => post<{ id: string; token: string }>("tokens", request),
     revokeToken: (id: string) => ask<{ id: string }>(`tokens/${segment(id)}`, { method: "DELETE" }),

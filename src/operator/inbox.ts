@@ -1,15 +1,19 @@
 import type { StoredRun } from "../ledger/index.js";
 import { runOf } from "../runs/index.js";
-import { handoffs } from "../states/index.js";
+import { type Approval, handoffs, isAddressedTo, isCallerOf } from "../states/index.js";
 import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
 import { approvalsOf, currentRuns, doubtsOf, ofRun, operatorToolsOf } from "./run-views.js";
+import type { Sender } from "./sender.js";
 import type { Handoff, Inbox } from "./types.js";
 
-export async function readInbox(desk: Desk): Promise<Inbox> {
+/** An approver sees only the approvals that are theirs to decide. */
+export async function readInbox(desk: Desk, { role, identity }: Sender): Promise<Inbox> {
   const inbox: Inbox = { approvals: [], handoffs: [], doubts: [], frozen: [] };
+  const isTheirs = (approval: Approval) => isAddressedTo(approval, identity) && !isCallerOf(approval, identity);
   for await (const stored of currentRuns(desk, { needsPerson: true })) {
-    inbox.approvals.push(...approvalsOf(stored));
+    inbox.approvals.push(...approvalsOf(stored, role === "approver" ? isTheirs : undefined));
+    if (role === "approver") continue;
     inbox.doubts.push(...doubtsOf(stored));
     if (stored.status === "waiting") inbox.handoffs.push(...(await handoffsOf(desk, stored)));
     if (stored.status === "frozen") inbox.frozen.push({ ...ofRun(stored), reason: runOf(stored).frozen ?? "" });

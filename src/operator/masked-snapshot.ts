@@ -8,10 +8,15 @@ import {
 } from "../states/index.js";
 import { EvaluationError, type Workflow } from "../workflow/index.js";
 
-type Values = Pick<Run, "vars" | "goal" | "error">;
+type Values = Pick<Run, "vars" | "goal" | "error" | "owner">;
 
 /** A snapshot for showing the offer: each `when` is judged on the run's real values, and each text is made from masked ones. */
-export function maskedSnapshot(workflow: Workflow, run: Run, { vars, goal, error }: Values, now: number): Snapshot {
+export function maskedSnapshot(
+  workflow: Workflow,
+  run: Run,
+  { vars, goal, error, owner }: Values,
+  now: number,
+): Snapshot {
   const real = { gate: createGate(workflow), run, now };
   const callsByWhen = new Map([...workflow.calls.values()].map((call) => [call.when, call]));
   const holds: Evaluator["holds"] = (condition, maskedScope) => {
@@ -23,5 +28,5 @@ export function maskedSnapshot(workflow: Workflow, run: Run, { vars, goal, error
     throw new EvaluationError(`${condition.source} fails on a masked value`);
   };
   const gate = createGate(workflow, { evaluator: { ...concreteEvaluator, holds } });
-  return { gate, run: { ...run, vars, goal, error }, now };
+  return { gate, run: { ...run, vars, goal, error, owner }, now };
 }

@@ -5,9 +5,9 @@ import { checkpointAt, type EventData, type HistoryEvent, type PastEvent, Tally 
 import { eventsOf } from "./events.js";
 
 const STEPS_BETWEEN_MILESTONES = 1000;
-const CHANGES = ["run_started", "transition", "vars_set", "rolled_back"];
+const CHANGES = ["run_started", "transition", "vars_set", "rolled_back", "caller_changed"];
 
-type Standing = Pick<EventData["run_started"], "goal" | "state" | "vars">;
+type Standing = Pick<EventData["run_started"], "goal" | "state" | "vars" | "owner">;
 
 /** What a run's events add up to, just after one step. */
 interface Milestone {
@@ -72,5 +72,6 @@ function after(before: Standing, changes: readonly HistoryEvent[], step: number)
   const restored: PastEvent = { type: "rolled_back", step: 0, time: 0, actor: "", data: { ...before, to: 0 } };
   const { state, vars } = checkpointAt([restored, ...changes], step);
   const [first] = changes;
-  return { goal: first?.type === "run_started" ? first.data.goal : before.goal, state, vars };
+  const owner = changes.reduce((last, { data }) => ("owner" in data ? data.owner : last), before.owner);
+  return { goal: first?.type === "run_started" ? first.data.goal : before.goal, state, vars, owner };
 }

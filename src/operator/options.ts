@@ -1,6 +1,7 @@
 import type { Clock } from "../common/clock.js";
 import type { Ledger } from "../ledger/index.js";
 import type { Runs } from "../runs/index.js";
+import type { Sender } from "./sender.js";
 import type { GoalRequest, GoalWorkflow } from "./types.js";
 
 export interface OperatorOptions {
@@ -14,8 +15,5 @@ export interface OperatorOptions {
 export interface Goals {
   workflows(): readonly GoalWorkflow[];
   /** Resolves once the run exists, and works the goal after that. */
-  start(request: GoalRequest & { readonly actor: string }): Promise<{ readonly id: string }>;
+  start(request: GoalRequest & Omit<Sender, "role">): Promise<{ readonly id: string }>;
 }
-
-/** Who sent a request, as the ledger is to name them. Checking that is the host's job. */
-export type Caller = { readonly actor: string };

@@ -10,8 +10,8 @@ export async function pastRun(desk: Desk, stored: StoredRun, step: number): Prom
   const { tally, masked: then, verbatim } = await desk.milestones.at(stored.id, step);
   const workflow = await desk.workflow(tally.digest);
   const active = await visitsAt(desk, stored, workflow, { step, state: then.state });
-  const masked: Run = { ...runOf(stored), ...tally.facts(workflow), active, vars: then.vars };
-  return { masked, run: { ...masked, goal: verbatim.goal, vars: verbatim.vars } };
+  const masked: Run = { ...runOf(stored), ...tally.facts(workflow), active, vars: then.vars, owner: then.owner };
+  return { masked, run: { ...masked, goal: verbatim.goal, vars: verbatim.vars, owner: verbatim.owner } };
 }
 
 /** A skipped step leaves no event, so the steps that were left are those that the same visit went on to take. */

@@ -1,6 +1,7 @@
 import type { Context } from "hono";
 import { z } from "zod";
 import { PawlError } from "../common/errors.js";
+import { ROLES } from "../common/identity.js";
 import {
   holdsInexactNumber,
   isJsonObject,
@@ -14,6 +15,7 @@ import { parseDuration } from "../workflow/index.js";
 import { STATUSES } from "./types.js";
 
 const MOST_EVENTS_PER_PAGE = 1000;
+const MOST_LABELS = 200;
 const LONGEST_REASON = 10_000;
 
 const digits = z
@@ -21,6 +23,11 @@ const digits = z
   .regex(/^\d{1,15}$/, "expected a whole number")
   .transform(Number);
 const name = z.string().min(1).max(1000);
+// Two names that look the same would be two people.
+const label = name
+  .regex(/^(?!\s)\P{C}*(?<!\s)$/u, "expected no control character, and no space at either end")
+  .normalize();
+const duration = z.string().transform(parseDuration).pipe(z.number("expected an age such as 30d or 12h"));
 const reason = z.string().max(LONGEST_REASON).optional();
 // These come from JSON.parse. Zod's own JSON type would copy them, and overflow the stack on a deep one.
 const json = z.custom<Json>();
@@ -64,11 +71,20 @@ export const BODY = {
     run: name.optional(),
     vars: storableJson.pipe(z.custom<JsonObject>(isJsonObject, "expected an object")).optional(),
   }),
-  prune: z.strictObject({
-    olderThan: z.string().transform(parseDuration).pipe(z.number("expected an age such as 30d or 12h")),
-  }),
+  prune: z.strictObject({ olderThan: duration }),
   token: z
-    .strictObject({ role: z.enum(["agent", "operator"]), workflow: name.optional(), run: name.optional() })
+    .strictObject({
+      role: z.enum(ROLES),
+      workflow: name.optional(),
+      run: name.optional(),
+      name: label.optional(),
+      groups: z.array(label).max(MOST_LABELS).optional(),
+      claims: z
+        .record(label, z.string().max(1000))
+        .refine((claims) => Object.keys(claims).length <= MOST_LABELS, "too many")
+        .optional(),
+      expires: duration.refine((ms) => ms > 0, "expected 1ms or more").optional(),
+    })
     .refine(
       ({ role, workflow, run }) => role === "agent" || (workflow ?? run) === undefined,
       "only an agent's token can be limited to a workflow or a run",

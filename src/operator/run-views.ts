@@ -1,8 +1,10 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { anonymous, type Caller } from "../common/identity.js";
 import type { RunFilter, StoredRun } from "../ledger/index.js";
 import { hasHiddenParts, readHistory, runOf } from "../runs/index.js";
 import {
   type Approval,
+  callerOf,
   checkpointAt,
   hasWorkDue,
   isUnderWay,
@@ -56,6 +58,7 @@ export async function detailOf(desk: Desk, stored: StoredRun): Promise<RunDetail
   return {
     ...(await summaryOf(desk, stored)),
     goal,
+    caller: callerOfStored(stored),
     vars,
     frozen,
     error,
@@ -67,19 +70,37 @@ export async function detailOf(desk: Desk, stored: StoredRun): Promise<RunDetail
   };
 }
 
+/** A run of ledger format 1 holds no owner until it is next used, and the ledger has only their id. */
+function callerOfStored(stored: StoredRun): Caller {
+  return callerOf({ owner: runOf(stored).owner ?? anonymous(stored.owner) });
+}
+
 export function ofRun({ id, name, workflow }: StoredRun): OfRun {
   return { run: id, runName: name ?? null, workflow };
 }
 
-export function approvalsOf(stored: StoredRun): PendingApproval[] {
-  const pending = runOf(stored).approvals.filter(({ status }) => status === "pending");
+export function approvalsOf(stored: StoredRun, isShown = (_: Approval) => true): PendingApproval[] {
+  const pending = runOf(stored).approvals.filter((approval) => approval.status === "pending" && isShown(approval));
   return pending.map((approval) => approvalOf(stored, approval));
 }
 
 export function approvalOf(stored: StoredRun, approval: Approval): PendingApproval {
   const { id, tool, use = null, arguments: args, by, message = null, expiresAt } = approval;
   const hidden = hasHiddenParts(approval);
-  return { id, ...ofRun(stored), tool, use, arguments: args, by, message, hidden, expiresAt: isoTime(expiresAt) };
+  const { signers: { from = null, count = null } = {}, signedBy = [] } = approval;
+  const owner = callerOfStored(stored);
+  const people = { by, from, count, signedBy, caller: owner.name ?? owner.id };
+  return {
+    id,
+    ...ofRun(stored),
+    tool,
+    use,
+    arguments: args,
+    ...people,
+    message,
+    hidden,
+    expiresAt: isoTime(expiresAt),
+  };
 }
 
 export function doubtsOf(stored: StoredRun): WriteInDoubt[] {

@@ -1,6 +1,7 @@
 // What the operator API sends and takes. All of it is plain JSON, with secrets masked and times in ISO 8601.
+import type { Caller, Role } from "../common/identity.js";
 import type { Json, JsonObject } from "../common/json.js";
-import type { EventData, EventType } from "../states/model/events.js";
+import type { EventData, EventType, OfCaller } from "../states/model/events.js";
 import type { Code, Outcome } from "../states/model/reply.js";
 import type { Status } from "../states/model/status.js";
 
@@ -42,6 +43,8 @@ export interface RunSummary {
 
 export interface RunDetail extends RunSummary {
   readonly goal: string;
+  /** The run's owner, as of their latest request. */
+  readonly caller: Caller;
   readonly vars: JsonObject;
   /** Why it is frozen. */
   readonly frozen: string | null;
@@ -76,6 +79,14 @@ export interface PendingApproval extends OfRun {
   /** Whole, bound ones included; a list for a batch. */
   readonly arguments: Json;
   readonly by: "operator" | "user";
+  /** The groups whose people count, or null for anyone. */
+  readonly from: string[] | null;
+  /** How many different people must approve, or null when any one operator may. */
+  readonly count: number | null;
+  /** The people who have approved so far. */
+  readonly signedBy: string[];
+  /** Whom the run works for: a name, or else an id. */
+  readonly caller: string;
   readonly message: string | null;
   /** Whether part of `arguments` or `message` is hidden behind a mask, as a secret. `reveal` gives all of it. */
   readonly hidden: boolean;
@@ -123,7 +134,7 @@ export interface RunAtStep {
 
 /** A newer pawl may have written types that this one does not know, so a `switch` on `type` needs a default. */
 export type LogEvent<Type extends EventType = EventType> = {
-  [Each in Type]: { step: number; time: string; type: Each; actor: string } & EventData[Each];
+  [Each in Type]: { step: number; time: string; type: Each; actor: string } & EventData[Each] & OfCaller;
 }[Type];
 
 export interface EventPage {
@@ -147,6 +158,9 @@ export interface ActionResult {
   readonly message: string;
   readonly run: RunDetail;
 }
+
+/** An approver is told nothing of the run. */
+export type DecisionResult = Omit<ActionResult, "run"> & { readonly run?: RunDetail };
 
 export interface RunQuery {
   readonly workflow?: string;
@@ -195,9 +209,14 @@ export interface GoalRequest {
 }
 
 export interface TokenRequest {
-  readonly role: "agent" | "operator";
+  readonly role: Role;
   readonly workflow?: string;
   readonly run?: string;
+  readonly name?: string;
+  readonly groups?: string[];
+  readonly claims?: Record<string, string>;
+  /** How long it lasts, such as `90d`. */
+  readonly expires?: string;
 }
 
 export interface TokenSummary {
@@ -206,6 +225,10 @@ export interface TokenSummary {
   readonly workflow: string | null;
   readonly run: string | null;
   readonly createdAt: string;
+  readonly name: string | null;
+  readonly groups: string[];
+  readonly claims: JsonObject;
+  readonly expiresAt: string | null;
 }
 
 export interface ErrorBody {

@@ -2,6 +2,7 @@ import type { StoredRun } from "../ledger/index.js";
 import { type Advance, advance, createGate, type Input, type Run } from "../states/index.js";
 import type { Context } from "./context.js";
 import { isAlive } from "./leases.js";
+import { presentation } from "./presentation.js";
 import { runOf } from "./records.js";
 
 interface Snapshot extends Pick<StoredRun, "owner" | "name"> {
@@ -36,6 +37,7 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
 
   for (;;) {
     const gate = createGate(workflow, {
+      ...presentation(context),
       catalog,
       canSend: mayTakeLease && catalog !== undefined && !isClosing,
       inDoubtElsewhere(key) {

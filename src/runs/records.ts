@@ -61,7 +61,14 @@ export function toNewEvent(event: RunEvent): NewEvent {
 }
 
 /** What a person decided, like what was written, must outlive a power cut. */
-const SYNCED: ReadonlySet<EventType> = new Set(["intent", "resolved", "approval_decided", "frozen", "rolled_back"]);
+const SYNCED: ReadonlySet<EventType> = new Set([
+  "intent",
+  "resolved",
+  "approval_signed",
+  "approval_decided",
+  "frozen",
+  "rolled_back",
+]);
 
 export function needsSync(event: RunEvent): boolean {
   if (event.type === "run_ended") return event.data.status === "cancelled";

@@ -251,7 +251,8 @@ export class RunActor implements ActorRef {
 
   /** Applies what must precede any input: a loaded run's checks, amendments, and taking over. False on a conflict. */
   async #prepare(): Promise<boolean> {
-    this.#isChecked ||= await this.#apply({ type: "loaded", goal: await readGoal(this.#context.ledger, this.id) });
+    const { id, owner } = this;
+    this.#isChecked ||= await this.#apply({ type: "loaded", goal: await readGoal(this.#context.ledger, id), owner });
     if (!this.#isChecked) return false;
     while (this.#amendments.length) {
       if (!(await this.#apply(this.#amendments[0]))) return false;

@@ -1,8 +1,9 @@
 import { backoffMs } from "../common/backoff.js";
 import type { Clock } from "../common/clock.js";
 import { messageOf } from "../common/errors.js";
+import { type Identity, LOCAL } from "../common/identity.js";
 import type { Json } from "../common/json.js";
-import { begin, type Code, createGate, mayStart, type Reply, shorten, textReply } from "../states/index.js";
+import { begin, type Code, createGate, mayStart, nameOf, type Reply, shorten, textReply } from "../states/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 import type { Context, RunsOptions } from "./context.js";
 import { RunActor } from "./run-actor.js";
@@ -73,8 +74,15 @@ export class Runs {
   }
 
   /** How a run would begin. Nothing is recorded, and no step starts. */
-  preview({ goal, vars }: Pick<StartRequest, "goal" | "vars">): RunView {
-    const { run } = begin(createGate(this.workflow), { id: "", now: this.#context.clock.now(), actor: "", goal, vars });
+  preview({ identity, goal, vars }: Pick<StartRequest, "identity" | "goal" | "vars">): RunView {
+    const { run } = begin(createGate(this.workflow), {
+      id: "",
+      now: this.#context.clock.now(),
+      actor: "",
+      identity,
+      goal,
+      vars,
+    });
     return new RunView(this.#context, run, 0);
   }
 
@@ -104,7 +112,11 @@ export class Runs {
   }
 
   /** Records the refusal of a call that reached no run. */
-  async refuse(call: { tool: string; arguments: Json; actor: string }, code: Code, message: string): Promise<Reply> {
+  async refuse(
+    call: { tool: string; arguments: Json; actor: string; identity?: Identity },
+    code: Code,
+    message: string,
+  ): Promise<Reply> {
     const { ledger, redactor, clock } = this.#context;
     const tool = shorten(redactor.maskText(call.tool), LONGEST_TOOL_NAME);
     const data = {
@@ -115,6 +127,7 @@ export class Runs {
       outcome: "refused",
       code,
       message,
+      caller: nameOf(call.identity ?? LOCAL),
     };
     await ledger.recordWithoutRun([{ type: "call", time: clock.now(), actor: call.actor, data }], redactor);
     return textReply("refused", code, message);

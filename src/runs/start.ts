@@ -1,7 +1,9 @@
+import type { Identity } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import type { NewRun } from "../ledger/index.js";
 import { begin, createGate, mayStart } from "../states/index.js";
 import type { Context } from "./context.js";
+import { presentation } from "./presentation.js";
 import { newRunId, saveWorkflow, toNewEvent, toRecord } from "./records.js";
 
 const HOUR_MS = 3_600_000;
@@ -10,6 +12,8 @@ export interface StartRequest {
   /** The caller that `limits.starts_per_hour` counts by, and the only one that may use the run's handle. */
   readonly owner: string;
   readonly actor: string;
+  /** Who the owner is to expressions. Default: the local user. */
+  readonly identity?: Identity;
   readonly goal?: string;
   readonly vars?: JsonObject;
   readonly name?: string;
@@ -31,7 +35,7 @@ export async function startRun(
   if (!mayStart(createGate(workflow), expectedStarts?.count ?? 0)) return "rate_limited";
 
   // Begun without tools, so that the run's actor sends its first steps, as it does all others.
-  const { run, events } = begin(createGate(workflow), {
+  const { run, events } = begin(createGate(workflow, presentation(context)), {
     ...request,
     id: newRunId(),
     now,

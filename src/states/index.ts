@@ -1,9 +1,12 @@
 export { advance } from "./drivers/advance.js";
 export { type Beginning, begin, mayStart } from "./drivers/begin.js";
+export { updatesOwner } from "./drivers/identify.js";
+export { unknownApproval } from "./drivers/operator/approvals.js";
 export { mayRestart } from "./drivers/operator/control.js";
 export { fits } from "./drivers/operator/edits.js";
 export { hasWorkDue, nextDeadline, wakeAt } from "./drivers/settle.js";
 export { runPrefixOf } from "./execution/approvals.js";
+export { callerOf, nameOf, ownerOf } from "./model/caller.js";
 export type { AwaitTurnEffect, Effect, LookUpEffect, ReplyEffect, Request, SendEffect } from "./model/effects.js";
 export {
   type EventData,
@@ -78,4 +81,5 @@ export { type Decision, decide } from "./policy/decide.js";
 export { briefMinion, endsInProse, type MinionBriefing } from "./policy/minion-briefing.js";
 export { explainOffer, type OfferedTool, offer } from "./policy/offer.js";
 export { offerFollowsClock, offersAlike } from "./policy/offer-changes.js";
+export { isAddressedTo, isCallerOf, signaturesLeft } from "./policy/signers.js";
 export { writes } from "./policy/tools.js";

@@ -1,5 +1,7 @@
 // What the commands and the terminal view both say of a run. None of it has been through `printable` yet.
+import { LOCAL } from "../common/identity.js";
 import type { OfRun, PendingApproval, RunDetail, WriteInDoubt } from "../operator/client.js";
+import { describeSigners } from "../operator/describe/signers.js";
 import { localTime } from "./style.js";
 
 /** By label. One that is null or empty is not shown. */
@@ -15,6 +17,7 @@ export function runFacts(run: RunDetail): Facts {
     Step: String(run.step),
     Started: localTime(run.createdAt),
     Changed: localTime(run.updatedAt),
+    Caller: run.caller.id === LOCAL.id ? null : (run.caller.name ?? run.caller.id),
     Goal: run.goal,
     Frozen: run.frozen,
     "Last error": run.error && `${run.error.code}: ${run.error.message}`,
@@ -27,11 +30,12 @@ export function approvalFacts(approval: PendingApproval, howToReveal: string): F
     Approval: approval.id,
     Run: runAndWorkflow(approval),
     Tool: toolAndUse(approval),
+    Caller: approval.caller === LOCAL.id ? null : approval.caller,
     Message: approval.message,
     Warning: approval.hidden
       ? `Part of this call is hidden, as it looks like a secret. To read it, ${howToReveal}`
       : null,
-    "Asked of": approval.by === "user" ? "the user; you may decide for them" : null,
+    "Asked of": approval.by === "user" ? "the user; you may decide for them" : describeSigners(approval),
     Expires: localTime(approval.expiresAt),
   };
 }

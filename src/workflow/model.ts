@@ -165,8 +165,12 @@ export interface Rule extends Placed {
   readonly require: readonly Requirement[];
 }
 
+/** An approval's `from` and `count`: that many different people must agree, and the caller is never one of them. */
+export type Signers = { readonly from?: string[]; readonly count: number };
+
 export interface ApprovalRule {
   readonly by: "operator" | "user";
+  readonly signers?: Signers;
   readonly when?: Expression;
   readonly message?: Template;
   readonly waitMs: number;

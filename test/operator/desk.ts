@@ -3,7 +3,7 @@ import { expect, onTestFinished } from "vitest";
 import { openLedger } from "../../src/ledger/index.js";
 import * as library from "../../src/library.js";
 import { createOperatorClient } from "../../src/operator/client.js";
-import { createOperatorApi } from "../../src/operator/index.js";
+import { createOperatorApi, localSender } from "../../src/operator/index.js";
 import { connectAgent, sandbox } from "../support/sandbox.js";
 
 export const OPEN = { type: "object", additionalProperties: true };
@@ -12,7 +12,7 @@ export const OPEN = { type: "object", additionalProperties: true };
 export async function openApi(path, options = {}, context = { onTestFinished }) {
   const ledger = await openLedger(path, { env: {} });
   const api = createOperatorApi({ ledger, ...options });
-  const fetch = (url, init) => api.fetch(new Request(url, init), { actor: "operator:test" });
+  const fetch = (url, init) => api.fetch(new Request(url, init), localSender("operator:test"));
   context.onTestFinished(async () => {
     await api.close();
     await ledger.close();

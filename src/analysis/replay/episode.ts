@@ -1,11 +1,13 @@
+import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
-import type { MinionInput, OperatorInput } from "../../states/index.js";
+import type { Input, MinionInput } from "../../states/index.js";
 import type { Answer } from "../../workflow/index.js";
 
 /** Recorded traffic of one run, from a file or from the ledger. */
 export interface Episode {
   readonly id: string | number;
   readonly startedAt: number;
+  readonly identity?: Identity;
   readonly goal?: string;
   readonly vars?: JsonObject;
   /** The model that stood in for a client. */
@@ -52,7 +54,7 @@ export interface Exchange extends Timed, Answered {
 
 export interface Intervention extends Timed {
   readonly type: "intervention";
-  readonly input: OperatorInput;
+  readonly input: Input;
 }
 
 /** What became of an approval. Without `approve`, nobody decided it. */

@@ -5,6 +5,7 @@ import { type Json, nestsDeeperThan } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
 import { checkShape } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
+import { identityOf, writtenCaller } from "../written-caller.js";
 import type { Episode, RecordedCall } from "./episode.js";
 import { linesOf } from "./lines.js";
 import type { Verdicts } from "./replay-episode.js";
@@ -17,6 +18,8 @@ const episodeLine = z.object({
   id: z.union([z.string(), z.number()], "must be a text or a number").optional(),
   goal: z.string().optional(),
   vars: z.record(z.string(), z.custom<Json>()).optional(),
+  // A recorder may have a use of its own for this key.
+  caller: writtenCaller.optional().catch(undefined),
   time,
   calls: z.array(
     z.object({
@@ -56,7 +59,7 @@ function decode(bytes: Buffer): string {
 }
 
 function toEpisode(text: string, fallback: { id: string; now: number }): Episode {
-  const { id = fallback.id, goal, vars, time: begun, calls } = parse(text);
+  const { id = fallback.id, goal, vars, caller, time: begun, calls } = parse(text);
   const firstTime = begun ?? calls.find((call) => call.time)?.time;
   const startedAt = firstTime ? Date.parse(firstTime) : fallback.now;
   let clock = startedAt;
@@ -65,7 +68,7 @@ function toEpisode(text: string, fallback: { id: string; now: number }): Episode
     const answer = result === undefined && !isError ? undefined : answerWith(result ?? null, { isError });
     return { type: "call", number, time: clock, tool, arguments: args ?? {}, answer };
   });
-  return { id, startedAt, goal, vars, entries, hasMasks: text.includes("[redacted:") };
+  return { id, startedAt, identity: identityOf(caller), goal, vars, entries, hasMasks: text.includes("[redacted:") };
 }
 
 function parse(text: string): z.infer<typeof episodeLine> {

@@ -1,13 +1,6 @@
 import { PawlError } from "../../common/errors.js";
 import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
-import {
-  type EventData,
-  type MinionInput,
-  type OperatorInput,
-  PAWL,
-  type PastEvent,
-  sameJson,
-} from "../../states/index.js";
+import { type EventData, type Input, type MinionInput, PAWL, type PastEvent, sameJson } from "../../states/index.js";
 import type { Answer, Workflow } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
 import type { Entry, Episode, RecordedCall } from "./episode.js";
@@ -42,6 +35,7 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
   return {
     id,
     startedAt: first.time,
+    identity: first.data.owner ?? events.find((event) => event.type === "caller_changed")?.data.owner,
     goal: first.data.goal,
     model: first.data.model,
     vars: Object.fromEntries(chosen),
@@ -87,12 +81,13 @@ function otherEntry({ type, time, data }: PastEvent): Entry | undefined {
   return { type: "exchange", time, use, arguments: args, writes, answer: answerOf(data), answeredAt: time };
 }
 
-function interventionOf(event: PastEvent, events: readonly PastEvent[], index: number): OperatorInput | undefined {
+function interventionOf(event: PastEvent, events: readonly PastEvent[], index: number): Input | undefined {
   const { type, actor, data } = event;
   if (type === "resolved") {
     return { type: "resolve", actor, done: data.outcome === "success", result: recordedResult(data.result) };
   }
   if (actor === PAWL) return undefined;
+  if (type === "caller_changed") return { type: "identify", actor, identity: data.owner };
   if (type === "frozen") return { type: "freeze", actor, reason: data.reason };
   if (type === "model_assigned") return { type: "assign_model", actor, model: data.model };
   if (type === "resumed") return { type: "resume", actor, to: data.to };

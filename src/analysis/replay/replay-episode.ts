@@ -1,6 +1,16 @@
 import { PawlError } from "../../common/errors.js";
-import { begin, type Code, type Gate, type Input, liveMinions, type Run, textOf } from "../../states/index.js";
-import { type Played, play, playOn } from "../play.js";
+import {
+  type Approval,
+  begin,
+  type Code,
+  type Gate,
+  type Input,
+  liveMinions,
+  type Run,
+  textOf,
+} from "../../states/index.js";
+import { decisionsOn } from "../decisions.js";
+import { type Played, play, playAll, playOn } from "../play.js";
 import type { Decision, Entry, Episode, Intervention, RecordedCall } from "./episode.js";
 import { Evidence } from "./evidence.js";
 import type { Names } from "./names.js";
@@ -42,7 +52,7 @@ export class EpisodeReplay {
   #now: number;
 
   constructor({ gate, unknowns, names }: { gate: Gate; unknowns: Unknowns; names: Names }, episode: Episode) {
-    const { entries, startedAt: now, goal, vars, model } = episode;
+    const { entries, startedAt: now, identity, goal, vars, model } = episode;
     this.#gate = gate;
     this.#episode = episode;
     this.#names = names;
@@ -50,7 +60,11 @@ export class EpisodeReplay {
     this.#evidence = new Evidence(entries, names);
     this.#decidedLater = new Set(entries.filter((entry) => entry.type === "decision").map(({ tool }) => tool));
     this.#now = now;
-    this.#run = playOn({ gate, now }, begin(gate, { id: "replay", now, actor, goal, vars, model }), this.#tools()).run;
+    this.#run = playOn(
+      { gate, now },
+      begin(gate, { id: "replay", now, actor, identity, goal, vars, model }),
+      this.#tools(),
+    ).run;
   }
 
   judgeAll(): Verdicts {
@@ -98,7 +112,7 @@ export class EpisodeReplay {
         ({ status, tool }) => status === "pending" && !this.#decidedLater.has(tool),
       );
       if (!asked) return;
-      this.#run = this.#play(this.#run, { type: "decide", approval: asked.id, approve: true, actor }).run;
+      this.#run = this.#decided(this.#run, asked, true);
     }
   }
 
@@ -133,16 +147,18 @@ export class EpisodeReplay {
       minion,
     };
     const first = this.#play(this.#run, input, call);
-    const approval = first.reply?.approval;
-    if (approval === undefined) return first;
-    const decided = this.#play(first.run, { type: "decide", approval, approve: heldBack !== "denied", actor });
-    return this.#play(decided.run, input, call);
+    const asked = first.run.approvals.find(({ id }) => id === first.reply?.approval);
+    return asked ? this.#play(this.#decided(first.run, asked, heldBack !== "denied"), input, call) : first;
   }
 
   #decide({ tool, approve }: Decision): void {
     const asked = this.#run.approvals.find((approval) => approval.status === "pending" && approval.tool === tool);
     if (!asked || approve === undefined) return;
-    this.#run = this.#play(this.#run, { type: "decide", approval: asked.id, approve, actor }).run;
+    this.#run = this.#decided(this.#run, asked, approve);
+  }
+
+  #decided(run: Run, approval: Approval, approve: boolean): Run {
+    return playAll({ gate: this.#gate, run, now: this.#now }, decisionsOn(approval, approve, actor), this.#tools()).run;
   }
 
   #intervene({ input }: Intervention): void {

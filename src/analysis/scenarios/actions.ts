@@ -1,13 +1,32 @@
 import { PawlError } from "../../common/errors.js";
-import { type Input, liveMinions, type Run, type Snapshot, sameJson } from "../../states/index.js";
+import {
+  type Approval,
+  type Input,
+  liveMinions,
+  ownerOf,
+  type Run,
+  type Snapshot,
+  sameJson,
+} from "../../states/index.js";
+import { decisionsOn } from "../decisions.js";
+import { identityOf } from "../written-caller.js";
 import { type Step, toolOf } from "./format.js";
 
 const actor = "scenario";
 const LAST_WORD = { text: "Done.", calls: [], inputTokens: 0, outputTokens: 0, durationMs: 0 };
 
-/** The input that a step gives the gate. A step that only waits or only expects gives none. */
-export function inputOf(step: Step, snapshot: Snapshot, id: string): Input | undefined {
-  const { act, approve, deny, freeze, resume, cancel, resolve } = step;
+/** The inputs that a step gives the gate. A step that only waits or only expects gives none. */
+export function inputsOf(step: Step, snapshot: Snapshot, id: string): Input[] {
+  const { approve, deny } = step;
+  const decided = approve ?? deny;
+  if (!decided) return [inputOf(step, snapshot, id) ?? []].flat();
+  const approval = pendingApproval(snapshot.run, decided);
+  if (!step.as) return decisionsOn(approval, !deny, actor);
+  return [{ type: "decide", approval: approval.id, approve: !deny, actor, identity: identityOf(step.as) }];
+}
+
+function inputOf(step: Step, snapshot: Snapshot, id: string): Input | undefined {
+  const { act, caller, freeze, resume, cancel, resolve } = step;
   const tool = toolOf(step);
   if (tool) {
     const minion = step.minion && minionFor(step, snapshot);
@@ -18,8 +37,7 @@ export function inputOf(step: Step, snapshot: Snapshot, id: string): Input | und
     if (step.minion_ends === "failed") return { type: "minion_failed", minion, message: "Its model can't be reached." };
     return { type: "minion_answered", minion, answer: LAST_WORD };
   }
-  const decided = approve ?? deny;
-  if (decided) return { type: "decide", approval: pendingApproval(snapshot.run, decided), approve: !deny, actor };
+  if (caller) return { type: "identify", actor, identity: { ...ownerOf(snapshot.run), ...caller } };
   if (freeze) return { type: "freeze", actor };
   if (resume) return { type: "resume", to: resume === true ? undefined : resume, actor };
   if (cancel) return { type: "cancel", actor };
@@ -36,10 +54,10 @@ function minionFor({ item }: Step, { gate, run }: Snapshot): string {
   throw new PawlError("refused", `No minion is at work on ${JSON.stringify(item)}.`, { hint });
 }
 
-function pendingApproval({ approvals }: Run, tool: string | true): string {
+function pendingApproval({ approvals }: Run, tool: string | true): Approval {
   const pending = approvals.filter(({ status }) => status === "pending");
   const newest = pending.findLast((approval) => tool === true || approval.tool === tool);
-  if (newest) return newest.id;
+  if (newest) return newest;
   const hint = pending.length ? `Pending are: ${pending.map((approval) => approval.tool).join(", ")}.` : undefined;
   throw new PawlError("refused", `No approval${tool === true ? "" : ` of ${tool}`} is pending.`, { hint });
 }

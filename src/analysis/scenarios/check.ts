@@ -44,6 +44,9 @@ function checkStep(workflow: Workflow, step: Step, at: Path): Finding[] {
     ...(second ? [mistake([...at, second], `this step has ${action} already`, "Begin a new step with a dash.")] : []),
     ...(action || step.expect ? [] : [mistake(at, "this step does nothing", `Add one of ${ACTIONS.join(", ")}.`)]),
     ...(isStrayItem ? [mistake([...at, "item"], "item belongs to a minion's step", "Remove it.")] : []),
+    ...(step.as && !step.approve && !step.deny
+      ? [mistake([...at, "as"], "as belongs to approve or deny", "Remove it.")]
+      : []),
     ...(toolOf(step) ? [] : misplaced).map((path) =>
       mistake([...at, ...path], `${path.at(-1)} belongs to a call`, "Move it into the step that calls."),
     ),

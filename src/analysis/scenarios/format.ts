@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { text, value, bindings as values } from "../../workflow/format/parts.js";
 import { parseDuration } from "../../workflow/index.js";
+import { writtenCaller } from "../written-caller.js";
 
 const texts = z.union([text, z.array(text).min(1)], "must be a text, or a list of texts");
 const textOrTrue = z.union([z.literal(true), text], "must be true or a text");
@@ -48,6 +49,8 @@ const step = z.strictObject({
   minion_ends: z.enum(["done", "failed"]).optional(),
   approve: textOrTrue.optional(),
   deny: textOrTrue.optional(),
+  as: writtenCaller.optional(),
+  caller: writtenCaller.omit({ id: true }).optional(),
   wait: duration.optional(),
   freeze: z.literal(true).optional(),
   resume: textOrTrue.optional(),
@@ -65,6 +68,7 @@ const scenario = z.strictObject({
   goal: z.string().optional(),
   vars: values.optional(),
   now: time.optional(),
+  caller: writtenCaller.optional(),
   answers: answers.optional(),
   steps: z.array(step).min(1),
 });
@@ -82,6 +86,7 @@ export const ACTIONS = [
   "minion_ends",
   "approve",
   "deny",
+  "caller",
   "wait",
   "freeze",
   "resume",

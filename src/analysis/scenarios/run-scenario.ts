@@ -3,8 +3,9 @@ import type { Json } from "../../common/json.js";
 import { begin, type Gate, type RunEvent, type Snapshot } from "../../states/index.js";
 import type { Path } from "../../workflow/findings.js";
 import { parseDuration } from "../../workflow/index.js";
-import { type Played, play, playOn, playUntil } from "../play.js";
-import { inputOf } from "./actions.js";
+import { type Played, playAll, playOn, playUntil } from "../play.js";
+import { identityOf } from "../written-caller.js";
+import { inputsOf } from "./actions.js";
 import { CannedTools } from "./canned-tools.js";
 import { mismatches } from "./expectations.js";
 import { type Answers, type Expectation, type Scenario, type Step, toolOf } from "./format.js";
@@ -29,18 +30,23 @@ export function runScenario(gate: Gate, scenario: Scenario, sharedAnswers: Answe
   try {
     const { goal, vars, steps } = scenario;
     const now = Date.parse(scenario.now ?? DEFAULT_START);
+    const identity = identityOf(scenario.caller);
     let tools = new CannedTools(gate.workflow, {}, tables);
-    let played = playOn({ gate, now }, begin(gate, { id: "scenario", now, actor: "scenario", goal, vars }), tools);
+    let played = playOn(
+      { gate, now },
+      begin(gate, { id: "scenario", now, actor: "scenario", identity, goal, vars }),
+      tools,
+    );
     let snapshot: Snapshot = { gate, run: played.run, now };
 
     for (const [index, step] of steps.entries()) {
       at = ["steps", index];
-      const input = inputOf(step, snapshot, `call-${index}`);
+      const inputs = inputsOf(step, snapshot, `call-${index}`);
       // A step that only expects is about what came before it.
-      if (input || step.wait) {
+      if (inputs.length || step.wait) {
         tools = new CannedTools(gate.workflow, step, tables);
         const until = snapshot.now + (parseDuration(step.wait ?? "") ?? 0);
-        played = input ? play(snapshot, input, tools) : playUntil(snapshot, until, tools);
+        played = inputs.length ? playAll(snapshot, inputs, tools) : playUntil(snapshot, until, tools);
         if (toolOf(step) && !played.reply) throw stillWaiting();
         snapshot = { gate, run: played.run, now: until };
       }

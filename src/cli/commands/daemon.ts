@@ -4,13 +4,14 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import { stopSignal } from "../../common/stop-signal.js";
+import { isSecureUrl } from "../../common/urls.js";
 import { type DaemonStatus, findDaemons, stopDaemon } from "../../daemon/control.js";
 import { launchDaemon, tellLauncher } from "../../daemon/launch.js";
 import type { ViewChoice } from "../../server/views.js";
 import { paint } from "../../terminal/style.js";
 import { formatDuration } from "../../workflow/duration.js";
 import { addCommand, addGroup, type CommonOptions, collect } from "../command.js";
-import { positiveDurationMs, wholeNumber } from "../option-values.js";
+import { notEmpty, positiveDurationMs, wholeNumber } from "../option-values.js";
 import { print, printJson, printTable, reserveStdout } from "../output.js";
 import { viewOption } from "../view-option.js";
 
@@ -21,6 +22,8 @@ interface Options extends CommonOptions {
 interface StartOptions extends Options {
   readonly host: string;
   readonly allowHost?: string[];
+  readonly issuer?: string;
+  readonly audience?: string;
   readonly tools: ViewChoice;
   readonly rateLimit: number;
   readonly idle: number;
@@ -47,6 +50,8 @@ export function register(program: Command): void {
     .option("--port <n>", "0 picks a free one (default: the last one used, or 7295, if it is free)", port)
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "another name that clients reach it by; may be repeated", collectHost)
+    .option("--issuer <url>", "also accept the JWTs of this identity provider; needs --audience", issuerUrl)
+    .option("--audience <name>", "what a JWT must have as its aud", notEmpty)
     .addOption(viewOption())
     .option("--rate-limit <n>", "requests a minute for each token", wholeNumber(1, 1e9), 60_000)
     .addOption(
@@ -73,16 +78,32 @@ function collectHost(name: string, earlier?: string[]): string[] {
   throw new InvalidArgumentError("Give only the name or the address, such as pawl.example.com. Any port is allowed.");
 }
 
+function issuerUrl(url: string): string {
+  if (isSecureUrl(url) && !/[?#@]/.test(url)) return url;
+  throw new InvalidArgumentError("Give the issuer as its JWTs have it. It must use HTTPS, unless it is on loopback.");
+}
+
 async function start(workflows: string[], options: StartOptions): Promise<void> {
-  const { ledger, port, host, allowHost = [], tools, rateLimit } = options;
+  const { ledger, port, host, allowHost = [], tools, rateLimit, issuer, audience } = options;
   // An empty address would mean every address.
   if (!host) throw new PawlError("invalid_input", "--host is empty.", { hint: "Give an address, or leave it out." });
+  if ((issuer === undefined) !== (audience === undefined)) {
+    const hint = "The audience keeps out the JWTs that the same issuer made for other services.";
+    throw new PawlError("invalid_input", "--issuer and --audience go together.", { hint });
+  }
   if (options.foreground) return serve(workflows, options);
 
   const idle = formatDuration(options.idle);
-  const flags = Object.entries({ port, host, "allow-host": allowHost, tools, "rate-limit": rateLimit, idle }).flatMap(
-    ([flag, values = []]) => [values].flat().map((value) => `--${flag}=${value}`),
-  );
+  const flags = Object.entries({
+    port,
+    host,
+    "allow-host": allowHost,
+    issuer,
+    audience,
+    tools,
+    "rate-limit": rateLimit,
+    idle,
+  }).flatMap(([flag, values = []]) => [values].flat().map((value) => `--${flag}=${value}`));
   show(await launchDaemon(ledger, [...flags, "--", ...workflows]), options);
 }
 
@@ -101,6 +122,7 @@ async function serve(workflows: string[], options: StartOptions): Promise<void> 
       host: options.host,
       port: options.port,
       allowedHosts: options.allowHost ?? [],
+      issuer: options.issuer && options.audience ? { url: options.issuer, audience: options.audience } : undefined,
       view: options.tools,
       requestsPerMinute: options.rateLimit,
       localActor: localOperator(),

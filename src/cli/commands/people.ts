@@ -6,24 +6,25 @@ import { EXIT } from "../exit.js";
 import { readJsonArgument } from "../json-argument.js";
 import { changes } from "../operating/changes.js";
 import { printApproval, printWhereItIs, report, warnOfWait } from "../operating/print-run.js";
+import { addRemoteCommand, type RemoteOptions, withRemote } from "../operating/remote.js";
 import { withOperator, withSubject } from "../operating/with-operator.js";
 import { durationMs } from "../option-values.js";
 import { print, printJson } from "../output.js";
 
 export function register(program: Command): void {
-  addCommand(program, "approvals [id]", {
+  addRemoteCommand(program, "approvals [id]", {
     summary: "list the calls that wait for approval, in full",
     arguments: { id: "list only this approval" },
     example: "pawl approvals",
   })
     .option("--reveal", "show what is hidden as a secret too; the ledger records that you did")
     .action(approvals);
-  addCommand(program, "approve <id>", {
+  addRemoteCommand(program, "approve <id>", {
     summary: "let one call through, with exactly the arguments shown",
     arguments: { id: "the approval's id, from `pawl approvals`" },
     example: "pawl approve 0f3k9x2m7q-4",
   }).action(approve);
-  addCommand(program, "deny <id>", {
+  addRemoteCommand(program, "deny <id>", {
     summary: "refuse a call that waits for approval",
     arguments: { id: "the approval's id, from `pawl approvals`" },
     example: 'pawl deny 0f3k9x2m7q-4 --reason "Refund half at most."',
@@ -44,7 +45,8 @@ export function register(program: Command): void {
     .action(wait);
 }
 
-function approvals(only: string | undefined, options: CommonOptions & { reveal?: boolean }): Promise<void> {
+async function approvals(only: string | undefined, given: RemoteOptions & { reveal?: boolean }): Promise<void> {
+  const options = await withRemote(given);
   const list = options.json ? printJson : printApprovals;
   const work = async (client: OperatorClient) => {
     const pending = (await client.approvals()).filter(({ id }) => only === undefined || id === only);
@@ -67,12 +69,14 @@ function printApprovals(pending: readonly PendingApproval[]): void {
   }
 }
 
-function approve(id: string, options: CommonOptions): Promise<void> {
-  return withSubject(id, options, async (client) => report(await client.approve(id), options));
+async function approve(id: string, options: RemoteOptions): Promise<void> {
+  await withSubject(id, await withRemote(options), async (client) => report(await client.approve(id), options));
 }
 
-function deny(id: string, options: CommonOptions & { reason?: string }): Promise<void> {
-  return withSubject(id, options, async (client) => report(await client.deny(id, options.reason), options));
+async function deny(id: string, options: RemoteOptions & { reason?: string }): Promise<void> {
+  await withSubject(id, await withRemote(options), async (client) =>
+    report(await client.deny(id, options.reason), options),
+  );
 }
 
 async function act(run: string, tool: string, json: string | undefined, options: CommonOptions): Promise<void> {

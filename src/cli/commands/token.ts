@@ -1,22 +1,35 @@
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { ROLES } from "../../common/identity.js";
 import { printable } from "../../common/printable.js";
 import type { TokenRequest, TokenSummary } from "../../operator/client.js";
 import { localTime } from "../../terminal/style.js";
-import { addCommand, addGroup, type CommonOptions } from "../command.js";
+import { formatDuration } from "../../workflow/duration.js";
+import { addCommand, addGroup, type CommonOptions, collect } from "../command.js";
 import { withOperator } from "../operating/with-operator.js";
+import { notEmpty, positiveDurationMs } from "../option-values.js";
 import { print, printJson, printTable } from "../output.js";
+
+interface CreateOptions extends CommonOptions, Pick<TokenRequest, "role" | "workflow" | "run" | "name"> {
+  readonly group?: string[];
+  readonly claim?: Record<string, string>;
+  readonly expires?: number;
+}
 
 export function register(program: Command): void {
   const example = "pawl token create --role agent --workflow pronto";
   const token = addGroup(program, "token", { summary: "create, list and revoke the daemon's bearer tokens", example });
   addCommand(token, "create", { summary: "make a token, and print it this once", example })
     .addOption(
-      new Option("--role <role>", "an agent may use /mcp/; an operator, also /api/ and /metrics")
-        .choices(["agent", "operator"])
+      new Option("--role <role>", "an agent may use /mcp/; an approver, decide approvals; an operator, do everything")
+        .choices(ROLES)
         .makeOptionMandatory(),
     )
     .option("--workflow <name>", "limit an agent to this workflow")
     .option("--run <name>", "pin an agent to the run of this name")
+    .option("--name <name>", "the person whom it stands for, and caller.name; tokens may share one", notEmpty)
+    .option("--group <name>", "a group for caller.groups and an approval's from; may be repeated", collect)
+    .option("--claim <name=value>", "a text for caller.claims; may be repeated", collectClaim)
+    .option("--expires <duration>", "how long it lasts, such as 12h or 90d (default: for ever)", positiveDurationMs)
     .action(create);
   addCommand(token, "list", { summary: "list the tokens by id", example: "pawl token list" }).action(list);
   addCommand(token, "revoke <id>", {
@@ -26,10 +39,18 @@ export function register(program: Command): void {
   }).action(revoke);
 }
 
-function create(options: CommonOptions & TokenRequest): Promise<void> {
-  const { role, workflow, run } = options;
+function collectClaim(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ""] = /^([^=]+)=(.*)$/s.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError("Give NAME=VALUE, such as customer=c-42.");
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The claim ${name} was given already.`);
+  return { ...earlier, [name]: value };
+}
+
+function create(options: CreateOptions): Promise<void> {
+  const { role, workflow, run, name, group: groups, claim: claims } = options;
+  const expires = options.expires === undefined ? undefined : formatDuration(options.expires);
   return withOperator({ ...options, create: true }, async (client) => {
-    const { id, token } = await client.createToken({ role, workflow, run });
+    const { id, token } = await client.createToken({ role, workflow, run, name, groups, claims, expires });
     if (options.json) return printJson({ id, token });
     // Stdout has the token alone, for `TOKEN=$(pawl token create …)`.
     print(token);
@@ -43,10 +64,20 @@ function list(options: CommonOptions): Promise<void> {
 }
 
 function printTokens(tokens: readonly TokenSummary[]): void {
-  const rows = tokens.map(({ id, role, workflow, run, createdAt }) =>
-    [id, role, workflow ?? "-", run ?? "-", localTime(createdAt)].map((cell) => printable(cell)),
-  );
-  if (rows.length) printTable(rows, ["ID", "ROLE", "WORKFLOW", "RUN", "CREATED"]);
+  const rows = tokens.map(({ id, role, workflow, run, createdAt, expiresAt, name, groups }) => {
+    const cells = [
+      id,
+      role,
+      workflow,
+      run,
+      localTime(createdAt),
+      expiresAt && localTime(expiresAt),
+      name,
+      groups.join(),
+    ];
+    return cells.map((cell) => printable(cell || "-"));
+  });
+  if (rows.length) printTable(rows, ["ID", "ROLE", "WORKFLOW", "RUN", "CREATED", "EXPIRES", "NAME", "GROUPS"]);
   else print("No tokens.");
 }
 

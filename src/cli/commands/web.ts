@@ -1,21 +1,24 @@
 import type { Command } from "commander";
 import { type DaemonStatus, findDaemons, mintSignInLink } from "../../daemon/control.js";
 import { launchDaemon } from "../../daemon/launch.js";
-import { addCommand, type CommonOptions } from "../command.js";
+import { addRemoteCommand, type RemoteOptions, withRemote } from "../operating/remote.js";
 import { print, printJson } from "../output.js";
 
 export function register(program: Command): void {
-  addCommand(program, "web", {
+  addRemoteCommand(program, "web", {
     summary: "watch and steer runs in a browser",
     details: "It prints a link that signs one browser in to the cockpit, and starts a daemon if there is none.",
     example: "pawl web",
-  }).action(async ({ ledger, json }: CommonOptions) => {
-    const [running] = await findDaemons(ledger);
-    const link = await mintSignInLink(running ?? (await startDaemon(ledger)));
+  }).action(async (options: RemoteOptions) => {
+    const { ledger, json, remote } = await withRemote(options);
+    const [running] = remote ? [] : await findDaemons(ledger);
+    const link = remote
+      ? { url: remote.url + (await remote.client.signIn()).path }
+      : await mintSignInLink(running ?? (await startDaemon(ledger)));
     if (json) return printJson(link);
     print(link.url);
     console.error("Open this link within five minutes. It signs in one browser.");
-    if (!running) console.error("A daemon was started for it. `pawl daemon stop` ends it.");
+    if (!running && !remote) console.error("A daemon was started for it. `pawl daemon stop` ends it.");
   });
 }
 

@@ -3,7 +3,7 @@ import { OnDemandRuns } from "../../app/on-demand-runs.js";
 import { fetchOver, findDaemons } from "../../daemon/control.js";
 import { type Ledger, openLedger } from "../../ledger/index.js";
 import { createOperatorClient, type OperatorClient } from "../../operator/client.js";
-import { createOperatorApi } from "../../operator/index.js";
+import { createOperatorApi, localSender } from "../../operator/index.js";
 import { reserveStdout } from "../output.js";
 
 interface OperatorConnection {
@@ -61,9 +61,9 @@ function connectInProcess(ledger: Ledger): Route {
       return onDemand.open(path);
     },
   });
-  const actor = localOperator();
+  const sender = localSender(localOperator());
   return {
-    fetch: (request) => api.fetch(request, { actor }),
+    fetch: (request) => api.fetch(request, sender),
     async close() {
       await Promise.all([api.close(), onDemand.close()]);
       await ledger.close();

@@ -1,6 +1,6 @@
 import type { Json } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
-import type { ActionResult, PendingApproval, RunDetail, RunSummary, WriteInDoubt } from "../../operator/client.js";
+import type { DecisionResult, PendingApproval, RunDetail, RunSummary, WriteInDoubt } from "../../operator/client.js";
 import { approvalFacts, doubtFacts, type Facts, resolveCommand, runFacts } from "../../terminal/facts.js";
 import { paint, paintOutcome, paintStatus } from "../../terminal/style.js";
 import type { CommonOptions } from "../command.js";
@@ -74,7 +74,7 @@ export function warnOfWait({ underWay }: RunDetail, action: string): void {
 }
 
 /** Prints how an action ended and where it left the run, and sets the exit code. */
-export function report(result: ActionResult, { json }: CommonOptions): void {
+export function report(result: DecisionResult, { json }: CommonOptions): void {
   const { outcome, message, run } = result;
   process.exitCode = exitCodeOf(result);
   if (json) {
@@ -83,6 +83,7 @@ export function report(result: ActionResult, { json }: CommonOptions): void {
   }
   const label = outcome === "success" ? "" : `${paintOutcome(result)} `;
   print(label + printable(message));
+  if (!run) return;
   if (run.frozen !== null && !message.includes(run.frozen)) print(`The run is frozen: ${printable(run.frozen)}`);
   printWhereItIs(run);
 }

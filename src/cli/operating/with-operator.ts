@@ -8,10 +8,13 @@ import type { CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { warn } from "../output.js";
 import { connectOperator } from "./connection.js";
+import type { Remote } from "./remote.js";
 
 type Work = (client: OperatorClient, signal: AbortSignal) => Promise<void>;
 
 interface Options extends CommonOptions {
+  /** In place of the ledger. */
+  readonly remote?: Remote;
   readonly create?: boolean;
   /** Runs in place of the work when the ledger's file does not exist. */
   readonly ifMissing?: (path: string) => void;
@@ -19,6 +22,7 @@ interface Options extends CommonOptions {
 
 /** Runs a command's work. A signal ends the wait for it, and an undo that was sent is recorded all the same. */
 export async function withOperator(options: Options, work: Work): Promise<void> {
+  if (options.remote) return work(options.remote.client, new AbortController().signal);
   const location = resolveLocation(options.ledger);
   if (options.ifMissing && isAbsolute(location) && !existsSync(location)) {
     options.ifMissing(location);
@@ -48,7 +52,7 @@ export async function withOperator(options: Options, work: Work): Promise<void> 
 }
 
 /** For a command about one run or approval, which a ledger that does not exist can't have. */
-export function withSubject(subject: string, options: CommonOptions, work: Work): Promise<void> {
+export function withSubject(subject: string, options: Options, work: Work): Promise<void> {
   const ifMissing = (path: string) => {
     throw new PawlError("unknown_run", `${subject} is unknown: there is no ledger at ${path}.`, {
       hint: "Check --ledger and PAWL_LEDGER.",

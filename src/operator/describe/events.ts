@@ -30,6 +30,10 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
     line: ({ workflow, state, goal }) => [strong(workflow), states(state), goal && `goal ${value(goal)}`],
     summary: ({ state, goal }) => ({ icon: "start", verb: "Started in", name: state.join(", "), detail: goal }),
   },
+  caller_changed: {
+    line: ({ owner: { id, name, groups, claims } }) => [strong(name ?? id), value({ groups, claims })],
+    summary: ({ owner }) => ({ icon: "edit", verb: "New groups or claims for", name: owner.name ?? owner.id }),
+  },
   run_ended: {
     line: ({ status, reason }) => [verdict(status), note(reason)],
     summary: ({ status, reason }) => ({
@@ -165,14 +169,23 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
       detail: message ?? glimpse(given),
     }),
   },
+  approval_signed: {
+    line: (event) => [text(event.approval), tool(event), note(`${event.left} more must approve`)],
+    summary: ({ tool, person, left }) => ({
+      icon: "approved",
+      verb: "One yes for",
+      name: tool,
+      detail: `by ${person}; ${left} more must approve`,
+    }),
+  },
   approval_decided: {
     line: (event) => [text(event.approval), tool(event), text(event.decision), note(event.reason)],
-    summary: ({ tool, decision, reason, actor }) => ({
+    summary: ({ tool, decision, reason, actor, person = actor }) => ({
       ...(decision === "approved"
         ? { icon: "approved", tone: "good", verb: "Approved" }
         : { icon: "denied", tone: "bad", verb: "Denied" }),
       name: tool,
-      detail: reason ?? `by ${actor}`,
+      detail: reason ?? `by ${person}`,
     }),
   },
   approval_closed: {
@@ -281,7 +294,7 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
 
 /** For a type that a newer pawl has written to a shared ledger. */
 const UNKNOWN: Describer<EventType> = {
-  line: ({ step, time, type, actor, ...data }) => [value(data)],
+  line: ({ step, time, type, actor, caller, ...data }) => [value(data)],
   summary: ({ type }) => ({ icon: "unknown", name: type }),
 };
 
@@ -291,7 +304,9 @@ function describerOf<Type extends EventType>(type: Type): Describer<Type> {
 
 /** What follows the event's type in a log. Its parts are printable, and long values are cut and say so. */
 export function lineOf(event: LogEvent): Part[] {
-  const parts = [...describerOf(event.type).line(event), event.actor !== PAWL && dim(`by ${text(event.actor)}`)];
+  const { actor, caller } = event;
+  const who = caller?.name === undefined ? actor : `${actor} (${caller.name})`;
+  const parts = [...describerOf(event.type).line(event), actor !== PAWL && dim(`by ${text(who)}`)];
   return parts.flatMap((part) => part || []);
 }
 

@@ -1,12 +1,13 @@
 import { Hono } from "hono";
 import { PawlError } from "../../common/errors.js";
 import type { Desk } from "../desk.js";
-import type { Caller, Goals } from "../options.js";
+import type { Goals } from "../options.js";
 import { BODY, readBody } from "../requests.js";
 import { detailOf } from "../run-views.js";
+import type { Sender } from "../sender.js";
 
 export function goalRoutes(desk: Desk, goals: Goals | undefined) {
-  return new Hono<{ Bindings: Caller }>()
+  return new Hono<{ Bindings: Sender }>()
     .get("/workflows", () =>
       Response.json(goals?.workflows().map(({ name, description }) => ({ name, description })) ?? []),
     )
@@ -18,7 +19,7 @@ export function goalRoutes(desk: Desk, goals: Goals | undefined) {
           hint: `${start} \`pawl daemon start WORKFLOW\`, or work the goal here with \`pawl run\`.`,
         });
       }
-      const { id } = await goals.start({ ...request, actor: context.env.actor });
+      const { id } = await goals.start({ ...request, ...context.env });
       return Response.json(await detailOf(desk, await desk.current(id)), { status: 201 });
     });
 }

@@ -6,7 +6,6 @@ import { resumeTargets } from "../edited-file.js";
 import { EVENTS_PER_PAGE, readPage, toLogEvent } from "../events.js";
 import { feed } from "../feed.js";
 import { findRun } from "../find-run.js";
-import { readInbox } from "../inbox.js";
 import { check, QUERY } from "../requests.js";
 import { runAtStep } from "../run-at-step.js";
 import { detailOf, listRuns } from "../run-views.js";
@@ -37,8 +36,6 @@ export function readingRoutes(desk: Desk, closing: AbortSignal) {
       const { after = 0, limit = EVENTS_PER_PAGE } = check(QUERY.eventsWithoutRun, req.query());
       return Response.json((await ledger.eventsAfter(null, after, { limit })).map(toLogEvent));
     })
-    .get("/inbox", async () => Response.json(await readInbox(desk)))
-    .get("/approvals", async () => Response.json((await readInbox(desk)).approvals))
     .get("/stream", async ({ req }) => {
       const query = check(QUERY.stream, { ...req.query(), after: req.header("last-event-id") ?? req.query("after") });
       const runId = query.run && (await findRun(ledger, query.run)).id;

@@ -26,7 +26,9 @@ export function upkeepRoutes({ ledger, clock }: Desk) {
     })
     .get("/tokens", async () => Response.json((await ledger.listTokens()).map(summaryOf)))
     .post("/tokens", async (context) => {
-      const grant = { ...(await readBody(context, BODY.token)), createdAt: clock.now() };
+      const { expires, ...request } = await readBody(context, BODY.token);
+      const createdAt = clock.now();
+      const grant = { ...request, createdAt, expiresAt: expires && createdAt + expires };
       return Response.json(await ledger.createToken(grant), { status: 201 });
     })
     .delete("/tokens/:id", async ({ req }) => {
@@ -37,6 +39,8 @@ export function upkeepRoutes({ ledger, clock }: Desk) {
     });
 }
 
-function summaryOf({ id, role, workflow, run, createdAt }: TokenGrant): TokenSummary {
-  return { id, role, workflow: workflow ?? null, run: run ?? null, createdAt: isoTime(createdAt) };
+function summaryOf(grant: TokenGrant): TokenSummary {
+  const { id, role, workflow = null, run = null, name = null, groups = [], claims = {} } = grant;
+  const expiresAt = grant.expiresAt === undefined ? null : isoTime(grant.expiresAt);
+  return { id, role, workflow, run, createdAt: isoTime(grant.createdAt), name, groups, claims, expiresAt };
 }

@@ -6,6 +6,7 @@ import type { Input } from "../model/inputs.js";
 import { forgetResult, noteListening, saveResult } from "../never-twice.js";
 import { takeOverJobs } from "../teardown/jobs.js";
 import { stopMinions } from "../teardown/minions.js";
+import { identify } from "./identify.js";
 import { assignModel, takeMinionInput } from "./minions/turns.js";
 import { decideApproval, recordLateDecision, recordReveal } from "./operator/approvals.js";
 import { cancel, freezeByOperator, resolve, restart, resume } from "./operator/control.js";
@@ -18,7 +19,7 @@ import { settle, wakeAt } from "./settle.js";
  * an operator asks what can't be done, or when the run does not fit the workflow; a caller gets a reply.
  */
 export function advance({ gate, run, now }: Snapshot, input: Input): Advance {
-  const draft = new Draft(gate, run, now);
+  const draft = new Draft(gate, run, now, senderOf(input));
   if (mustAdopt(draft, input)) adopt(draft, { isFromSender: input.type === "answer" || input.type === "orphaned" });
   if (comesAfterWhatIsDue(input) && (draft.run !== run || (wakeAt(gate.workflow, run) ?? Infinity) <= now))
     settle(draft);
@@ -37,6 +38,11 @@ function comesAfterWhatIsDue({ type }: Input): boolean {
   return type === "call" || type === "tick" || type === "decide" || type === "minion_ready";
 }
 
+function senderOf(input: Input) {
+  if ("job" in input) return input.job;
+  return "actor" in input ? input : undefined;
+}
+
 type Handler<Type extends Input["type"]> = (draft: Draft, input: Input & { type: Type }) => void;
 
 const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
@@ -45,6 +51,7 @@ const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
   looked_up: takeLookUps,
   tick: (draft, { used }) => used && draft.markUsed(),
   loaded: checkLoaded,
+  identify,
   orphaned: (draft) => {
     takeOverJobs(draft);
     stopMinions(draft, "The process that ran it ended.");

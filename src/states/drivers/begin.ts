@@ -1,4 +1,5 @@
 import { PawlError } from "../../common/errors.js";
+import { type Identity, LOCAL } from "../../common/identity.js";
 import type { JsonObject } from "../../common/json.js";
 import { ROOT } from "../../workflow/index.js";
 import { Draft } from "../model/draft.js";
@@ -14,6 +15,8 @@ export interface Beginning {
   readonly id: string;
   readonly now: number;
   readonly actor: string;
+  /** Default: the local user. */
+  readonly identity?: Identity;
   readonly goal?: string;
   /** Other starting values than the file's. */
   readonly vars?: JsonObject;
@@ -25,7 +28,7 @@ export interface Beginning {
 /** Makes a new run, and takes it as far as it goes by itself. */
 export function begin(
   gate: Gate,
-  { id, now, actor, goal = "", vars: chosen = {}, hasHooks, model }: Beginning,
+  { id, now, actor, identity, goal = "", vars: chosen = {}, hasHooks, model }: Beginning,
 ): Advance {
   const { workflow } = gate;
   const problems = typeMisfits(workflow, chosen, gate.evaluator);
@@ -36,11 +39,12 @@ export function begin(
 
   const { name, digest } = workflow;
   const vars = { ...workflow.vars, ...chosen };
-  const draft = new Draft(gate, { ...BLANK, id, digest, goal, model, vars, usedAt: now, hasHooks }, now);
+  const owner = identity === LOCAL ? undefined : identity;
+  const draft = new Draft(gate, { ...BLANK, id, digest, goal, owner, model, vars, usedAt: now, hasHooks }, now);
   const { entered } = chartOf(workflow).begin();
   enter(draft, entered);
   const state = leavesOf(workflow, draft.run);
-  draft.record("run_started", { workflow: name, digest, goal, vars, state, model }, actor);
+  draft.record("run_started", { workflow: name, digest, goal, vars, state, model, owner }, actor);
 
   const violation = checkVariables(draft, {});
   if (violation) draft.failState(ROOT, violation.message, violation.code);

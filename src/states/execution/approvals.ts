@@ -1,4 +1,5 @@
 import { callerFields, sendId } from "../model/call-events.js";
+import { ownerOf } from "../model/caller.js";
 import type { Draft } from "../model/draft.js";
 import type { Job } from "../model/job.js";
 import { notify } from "../model/outbox.js";
@@ -41,20 +42,33 @@ export function requestApproval(draft: Draft, job: Job, request: ApprovalRequest
 }
 
 function addApproval(draft: Draft, job: Job, { rule, arguments: args, message }: ApprovalRequest): Approval {
-  const { by, waitMs, expiresMs } = rule;
+  const { by, signers, waitMs, expiresMs } = rule;
   const { tool, use, visit, minion, call = "" } = job;
   // A step has one set of arguments at a time, so an approval of its earlier ones is of no more use.
   if (job.origin === "step") voidApprovals(draft, (approval) => approval.call === call);
   const id = `${draft.run.id.slice(0, RUN_PREFIX_LENGTH)}-${draft.nextSerial()}`;
   const question = { tool, arguments: args, by, message };
   const expiresAt = draft.now + expiresMs;
-  const approval: Approval = { id, status: "pending", ...question, call, use, visit, expiresAt, waitMs, minion };
+  const callers = [ownerOf(draft.run), job.identity].flatMap((caller) => caller?.person ?? []);
+  const approval: Approval = {
+    id,
+    status: "pending",
+    ...question,
+    signers,
+    callers,
+    call,
+    use,
+    visit,
+    expiresAt,
+    waitMs,
+    minion,
+  };
 
   const closed = draft.run.approvals.filter((other) => !isOpen(other));
   const forgotten = new Set(closed.slice(0, -CLOSED_APPROVALS_KEPT));
   draft.update({ approvals: [...draft.run.approvals.filter((other) => !forgotten.has(other)), approval] });
-  draft.record("approval_requested", { approval: id, ...question }, job.actor);
-  notify(draft, "approval", id);
+  draft.record("approval_requested", { approval: id, ...question, ...signers }, job.actor);
+  notify(draft, "approval", approval);
   return approval;
 }
 

@@ -1,4 +1,6 @@
+import type { Identity } from "../../common/identity.js";
 import type { Workflow } from "../../workflow/index.js";
+import { nameOf, ownerOf } from "./caller.js";
 import type { Effect } from "./effects.js";
 import { type EventData, type EventType, PAWL, type RunEvent } from "./events.js";
 import type { Advance, Gate, Snapshot } from "./gate.js";
@@ -18,6 +20,8 @@ export class Draft implements Snapshot, Advance {
     readonly gate: Gate,
     public run: Run,
     readonly now: number,
+    /** Who sent the input, or the call that it answers. */
+    private readonly sender: { readonly actor?: string; readonly identity?: Identity } = {},
   ) {
     this.workflow = gate.workflow;
   }
@@ -75,7 +79,8 @@ export class Draft implements Snapshot, Advance {
   }
 
   record<Type extends EventType>(type: Type, data: EventData[Type], actor: string = PAWL): void {
-    this.events.push({ type, time: this.now, actor, data } as RunEvent);
+    const caller = nameOf((actor === this.sender.actor && this.sender.identity) || ownerOf(this.run));
+    this.events.push({ type, time: this.now, actor, data: { ...data, caller } } as RunEvent);
   }
 
   emit(effect: Effect): void {

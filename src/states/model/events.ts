@@ -1,4 +1,6 @@
+import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
+import type { CallerName } from "./caller.js";
 import type { Job } from "./job.js";
 import type { Code, Outcome } from "./reply.js";
 import type { Ending } from "./run.js";
@@ -22,7 +24,17 @@ export type MinionAnswer = {
 
 /** What each type of event records. */
 export type EventData = {
-  run_started: { workflow: string; digest: string; goal: string; vars: JsonObject; state: string[]; model?: string };
+  run_started: {
+    workflow: string;
+    digest: string;
+    goal: string;
+    vars: JsonObject;
+    state: string[];
+    model?: string;
+    owner?: Identity;
+  };
+  /** A request of the run's owner came with another name, other groups or other claims. */
+  caller_changed: { owner: Identity };
   run_ended: { status: Ending; reason?: string };
   workflow_changed: { from: string; to: string };
   /** `state` is the innermost states after it, and `entered` all the states that it entered. */
@@ -63,8 +75,24 @@ export type EventData = {
   handed_over: SendId & { arguments: JsonObject; outcome: Outcome; fromRun?: string };
   undo_saved: SendId & { use: string; arguments: JsonObject };
 
-  approval_requested: { approval: string; tool: string; arguments: Json; by: string; message?: string };
-  approval_decided: { approval: string; tool: string; decision: "approved" | "denied"; reason?: string };
+  approval_requested: {
+    approval: string;
+    tool: string;
+    arguments: Json;
+    by: string;
+    message?: string;
+    from?: string[];
+    count?: number;
+  };
+  /** One of several people said yes, and `left` more must. */
+  approval_signed: { approval: string; tool: string; person: string; left: number };
+  approval_decided: {
+    approval: string;
+    tool: string;
+    decision: "approved" | "denied";
+    reason?: string;
+    person?: string;
+  };
   approval_closed: { approval: string; tool: string; status: "used" | "expired" | "stale" };
   /** An operator read the approval with nothing masked. */
   approval_revealed: { approval: string; tool: string };
@@ -98,19 +126,28 @@ export type EventData = {
 export type Cause = "goto" | "next" | "keywords" | "on_done" | "after" | "on_error" | "resume" | "rollback";
 export type EventType = keyof EventData;
 
+/** The operator or approver who acted, or else whom the run works for. Events of ledger format 1 have none. */
+export type OfCaller = { caller?: CallerName };
+
 export type RunEvent = {
   [Type in EventType]: {
     readonly type: Type;
     readonly time: number;
     readonly actor: string;
-    readonly data: EventData[Type];
+    readonly data: EventData[Type] & OfCaller;
   };
 }[EventType];
 
 export type PastEvent = RunEvent & { readonly step: number };
 
 /** The events that a run later needs verbatim. */
-export const KEPT_VERBATIM: ReadonlySet<EventType> = new Set(["run_started", "vars_set", "undo_saved", "rolled_back"]);
+export const KEPT_VERBATIM: ReadonlySet<EventType> = new Set([
+  "run_started",
+  "caller_changed",
+  "vars_set",
+  "undo_saved",
+  "rolled_back",
+]);
 
 /** The actor of whatever the rules do by themselves. */
 export const PAWL = "pawl";

@@ -1,5 +1,6 @@
 import stableStringify from "safe-stable-stringify";
 import { fitsIn, type Json, type JsonObject, type JsonType, jsonTypeOf } from "../../common/json.js";
+import { USUAL_DAEMON_URL } from "../../common/urls.js";
 import {
   type Catalog,
   type Edge,
@@ -25,6 +26,10 @@ export interface Gate {
   readonly inDoubtElsewhere: (key: string) => boolean;
   /** The other runs of the same caller that list this `requestKey` among their `writesToShare`. */
   readonly callersOtherRuns: (key: string) => readonly Run[];
+  /** A value of the run as operators are shown it, with its secrets masked. */
+  readonly mask: (value: Json, run: Run) => Json;
+  /** Where people reach the cockpit, with no slash at the end. */
+  readonly cockpitUrl: () => string;
   /** Sees each effect with the run and the events of that instant, which one input may take further. */
   readonly onEffect?: (effect: Effect, soFar: Snapshot & Advance) => void;
 }
@@ -75,6 +80,8 @@ export function createGate(workflow: Workflow, parts: Partial<Omit<Gate, "workfl
     canSend: parts.canSend ?? false,
     inDoubtElsewhere: parts.inDoubtElsewhere ?? (() => false),
     callersOtherRuns: parts.callersOtherRuns ?? (() => []),
+    mask: parts.mask ?? ((value) => value),
+    cockpitUrl: parts.cockpitUrl ?? (() => USUAL_DAEMON_URL),
     onEffect: parts.onEffect,
   };
 }

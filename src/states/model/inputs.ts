@@ -1,3 +1,4 @@
+import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Answer } from "../../workflow/index.js";
 import type { MinionAnswer, PastEvent } from "./events.js";
@@ -17,6 +18,8 @@ export interface CallInput {
   readonly oversize?: boolean;
   /** Who calls; `operator` tools are for `asOperator` alone. */
   readonly actor: string;
+  /** Who that is, unless it is the run's owner. */
+  readonly identity?: Identity;
   readonly asOperator?: boolean;
   /** The minion that calls. It has the tools of its own slot, and no others. */
   readonly minion?: string;
@@ -50,8 +53,15 @@ export type MinionInput = { readonly minion: string } & (
   | { readonly type: "minion_failed"; readonly message: string; readonly isLasting?: boolean }
 );
 
-export type OperatorInput = { readonly actor: string } & (
-  | { readonly type: "decide"; readonly approval: string; readonly approve: boolean; readonly reason?: string }
+export type OperatorInput = { readonly actor: string; readonly identity?: Identity } & (
+  | {
+      readonly type: "decide";
+      readonly approval: string;
+      readonly approve: boolean;
+      readonly reason?: string;
+      /** Whether the sender is only an approver, and not an operator. */
+      readonly asApprover?: boolean;
+    }
   | { readonly type: "late_decision"; readonly approval: string; readonly approve: boolean }
   | { readonly type: "reveal"; readonly approval: string }
   | { readonly type: "freeze"; readonly reason?: string }
@@ -78,8 +88,10 @@ export type OperatorInput = { readonly actor: string } & (
 type UpkeepInput =
   /** Time has passed. `used` says that a client is using the run, which restarts `limits.idle`. */
   | { readonly type: "tick"; readonly used?: boolean }
-  /** The run was read from storage; `goal` is the one in its first event. */
-  | { readonly type: "loaded"; readonly goal: string }
+  /** The run was read from storage; `goal` is the one in its first event, and `owner` the id of who started it. */
+  | { readonly type: "loaded"; readonly goal: string; readonly owner?: string }
+  /** A client's request has come, with what its token says of the sender now. */
+  | { readonly type: "identify"; readonly actor: string; readonly identity: Identity }
   /** Corrects what was recorded with a write: its reply did not reach its caller after all, or did. */
   | { readonly type: "unheard"; readonly write: FinishedWrite }
   | { readonly type: "heard"; readonly write: FinishedWrite }

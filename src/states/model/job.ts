@@ -1,3 +1,4 @@
+import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import {
   type Call,
@@ -25,6 +26,8 @@ type JobBase = {
   readonly id: string;
   readonly origin: "caller" | "step" | "undo" | "notify";
   readonly actor: string;
+  /** Who `actor` is, unless that is the run's owner. */
+  readonly identity?: Identity;
   /** The name that the caller used, or else the upstream's. */
   readonly tool: string;
   /** `Call.id`. A tool that `allow` passes through has none. */

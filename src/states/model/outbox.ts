@@ -1,14 +1,27 @@
 import { EvaluationError, ROOT } from "../../workflow/index.js";
 import type { Draft } from "./draft.js";
-import type { Notice, Run } from "./run.js";
+import type { Approval, Notice, Run } from "./run.js";
 import { attempt, evaluateAll, runScope } from "./scope.js";
 
 /** Queues the workflow's `notify` call, since the run has begun to wait for a person. */
-export function notify(draft: Draft, reason: "approval" | "handoff" | "in_doubt" | "frozen", approval?: string): void {
+export function notify(
+  draft: Draft,
+  reason: "approval" | "handoff" | "in_doubt" | "frozen",
+  approval?: Approval,
+): void {
   const call = draft.workflow.notify;
   if (!call) return;
   const { use } = call;
-  const result = { run: draft.run.id, reason, approval: approval ?? null };
+  const { gate, run } = draft;
+  const result = {
+    run: run.id,
+    reason,
+    approval: approval?.id ?? null,
+    tool: approval?.tool ?? null,
+    arguments: approval ? gate.mask(approval.arguments, run) : null,
+    message: approval?.message === undefined ? null : gate.mask(approval.message, run),
+    link: `${gate.cockpitUrl()}/${approval ? `approvals/${approval.id}` : `runs/${run.id}`}`,
+  };
   const args = attempt(() => evaluateAll(draft, call.with, runScope(draft, { result })));
   if (args instanceof EvaluationError) {
     const refusal = { outcome: "refused", code: "requirement_failed", cause: args.message } as const;

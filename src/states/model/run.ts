@@ -1,5 +1,6 @@
+import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
-import type { ToolResult } from "../../workflow/index.js";
+import type { Signers, ToolResult } from "../../workflow/index.js";
 import type { Job, Verdict } from "./job.js";
 import type { Code, Fault, Outcome, Reply } from "./reply.js";
 
@@ -10,6 +11,8 @@ export type Run = {
   /** The version of the workflow that last governed the run. */
   readonly digest: string;
   readonly goal: string;
+  /** Who started the run, as of their latest request. Absent for the local user. */
+  readonly owner?: Identity;
   /** In a run without a client, the model of the minions that stand in for one. */
   readonly model?: string;
   /** The active states, outer before inner. A finished run keeps its last ones. */
@@ -104,6 +107,11 @@ export type Approval = {
   readonly waitMs: number;
   /** The minion that asked, whose tools the client may not hear of. */
   readonly minion?: string;
+  readonly signers?: Signers;
+  /** The people for whom the call is made: the run's owner, and whoever else sent it. */
+  readonly callers?: string[];
+  /** The people who have said yes, under `signers`. */
+  readonly signedBy?: string[];
   readonly decidedBy?: string;
   readonly reason?: string;
   /** Whether it went stale because the same call came to have another message. */

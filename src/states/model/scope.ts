@@ -9,6 +9,7 @@ import {
   type Scope,
   type Template,
 } from "../../workflow/index.js";
+import { callerOf } from "./caller.js";
 import type { Snapshot } from "./gate.js";
 import type { Send, Verdict } from "./job.js";
 
@@ -20,6 +21,7 @@ export function runScope({ run, now }: Snapshot, more?: JsonObject): Scope {
     active: run.active.map(({ state }) => state).filter((name) => name !== ROOT),
     now: new Date(now),
     error: run.error,
+    caller: callerOf(run),
     ...more,
   };
 }
@@ -27,6 +29,8 @@ export function runScope({ run, now }: Snapshot, more?: JsonObject): Scope {
 /** The run's scope with a call's own names. Each `let` is evaluated when it is first read. */
 export function callScope(snapshot: Snapshot, call: Call, more?: JsonObject): Scope {
   const scope = runScope(snapshot, more);
+  // A look-up that has the name of `caller` hides it, also while the look-up has no value.
+  for (const { name } of call.lookUps) if (more?.[name] === undefined) Reflect.deleteProperty(scope, name);
   for (const [name, template] of Object.entries(call.let)) {
     Object.defineProperty(scope, name, {
       configurable: true,

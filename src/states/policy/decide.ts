@@ -132,11 +132,12 @@ function deny(job: PendingJob, denial: Denial): Decision {
 }
 
 function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?: Visit): PendingJob {
-  const { id, actor, asOperator, minion, patient } = input;
+  const { id, actor, identity, asOperator, minion, patient } = input;
   return {
     id,
     origin: "caller",
     actor,
+    identity,
     tool: shorten(input.tool, LONGEST_TOOL_NAME),
     call: tool?.call.id || undefined,
     use: tool?.call.use,

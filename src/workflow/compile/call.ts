@@ -58,7 +58,10 @@ export function compileCall(written: WrittenCall, identity: Identity, outer: Nam
 /** More names come into scope as a call goes on. Under `each`, some stages happen per item and the rest once. */
 function namesByStage(written: WrittenCall, at: Path, outer: Names) {
   const [lets, lookUps] = [written.let ?? {}, Object.keys(written.look_up ?? {})];
-  const offer = plus({ ...outer, call: declareNames(lets, lookUps, at, outer.context) }, ...Object.keys(lets));
+  const call = declareNames(lets, lookUps, at, outer.context);
+  // A look-up may have the name of `caller`, which then means nothing before the look-up is made.
+  const inScope = new Set([...outer.inScope].filter((name) => !lookUps.includes(name)));
+  const offer = plus({ ...outer, inScope, call }, ...Object.keys(lets));
   const item = written.each && "item";
   const result = written.use !== undefined && "result";
   const checking = plus(offer, "args", item, ...lookUps);
@@ -93,8 +96,14 @@ function compileApproval(
 ): ApprovalRule | undefined {
   if (!written) return undefined;
   const when = condition(written.when, [...at, "when"], names);
+  const { from, count } = written;
+  if (written.by === "user") {
+    const hint = "The user is the caller, who never counts. Write by: operator.";
+    refuseKeys(written, ["from", "count"], at, names.context, { reason: "can't go with by: user", hint });
+  }
   return {
     by: written.by ?? "operator",
+    signers: from || count ? { from: from?.toSorted(), count: count ?? 1 } : undefined,
     when: when && guards.asking(when),
     message: prose(written.message, [...at, "message"], names),
     waitMs: durationMs(written.wait, [...at, "wait"], names.context, 0) ?? DEFAULT_APPROVAL_WAIT_MS,

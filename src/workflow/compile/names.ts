@@ -21,6 +21,10 @@ export interface CallNames {
 }
 
 const EVERYWHERE = ["vars", "goal", "active", "now", "error"];
+/** Also everywhere, unless a `let` or a look-up has the name, as it may in a file that is older than the name. */
+const SHADOWABLE = ["caller"];
+
+const FIELDS = { error: ["code", "message"], caller: ["id", "name", "groups", "claims"] };
 
 const WHERE = new Map([
   ["args", "args exists once a call is made, so not in when or description. Put a rule about arguments in require."],
@@ -31,7 +35,7 @@ const WHERE = new Map([
 export const BUILT_IN_NAMES: ReadonlySet<string> = new Set([...EVERYWHERE, ...WHERE.keys()]);
 
 export function baseNames(context: Context): Names {
-  return { context, inScope: new Set(EVERYWHERE) };
+  return { context, inScope: new Set([...EVERYWHERE, ...SHADOWABLE]) };
 }
 
 export function plus(names: Names, ...more: readonly (string | false | undefined)[]): Names {
@@ -48,10 +52,12 @@ export function checkNames({ ast, reads }: Expression, at: Path, names: Names): 
   for (const name of fieldsRead(ast, "vars")) checkVariable(name, at, context, { near: `vars.${name}` });
   for (const name of statesNamed(ast)) stateName(name, at, context);
   if (names.inScope.has("args")) for (const name of fieldsRead(ast, "args")) call?.argumentReads.push({ name, at });
-  for (const field of fieldsRead(ast, "error")) {
-    if (field === "code" || field === "message") continue;
-    const hint = suggest(field, ["code", "message"], "fields");
-    context.findings.error("unknown_name", at, `error has no field "${field}"`, { hint, near: `error.${field}` });
+  for (const [name, fields] of Object.entries(FIELDS)) {
+    if (call?.lets.has(name) || call?.lookUps.has(name)) continue;
+    for (const field of [...fieldsRead(ast, name)].filter((read) => !fields.includes(read))) {
+      const hint = suggest(field, fields, "fields");
+      context.findings.error("unknown_name", at, `${name} has no field "${field}"`, { hint, near: `${name}.${field}` });
+    }
   }
 }
 

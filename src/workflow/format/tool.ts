@@ -13,6 +13,8 @@ import {
   value,
 } from "./parts.js";
 
+const MOST_APPROVERS = 20;
+
 const change = {
   set: bindings.optional().describe("New values of variables. All are computed from the old ones, then applied."),
   goto: z
@@ -26,6 +28,11 @@ const approval = z.strictObject({
     .enum(["operator", "user"])
     .optional()
     .describe("Who decides. Default: operator. The user is asked through the client, where it can ask."),
+  from: z.array(text).min(1).optional().describe("Only people of these groups count, and never the caller."),
+  count: count
+    .max(MOST_APPROVERS)
+    .optional()
+    .describe("How many different people must agree, none of them the caller."),
   when: condition.optional().describe("An approval is needed only if this is true."),
   message: text.optional().describe("What the person is asked."),
   wait: duration.optional().describe("How long the call waits before it answers that it is pending. Default: 45s."),

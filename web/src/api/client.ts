@@ -1,4 +1,4 @@
-import { queryOptions } from "@tanstack/react-query";
+import { queryOptions, useQuery } from "@tanstack/react-query";
 import { createOperatorClient, OperatorError } from "../../../src/operator/client.js";
 import { type ClientOptions, send } from "../../../src/operator/transport.js";
 import { cache } from "./cache.js";
@@ -8,6 +8,8 @@ export type * from "../../../src/operator/types.js";
 export interface Session {
   readonly csrfToken: string;
   readonly actor: string;
+  readonly role: "approver" | "operator";
+  readonly name: string | null;
 }
 
 const UNAUTHORIZED = 401;
@@ -39,6 +41,20 @@ export const sessionQuery = queryOptions({
     }
   },
 });
+
+/** Whether the one who is signed in may see only their approvals. */
+export function useIsApprover(): boolean {
+  return useQuery(sessionQuery).data?.role === "approver";
+}
+
+/** Trades a token for a cookie, so that the page never keeps the token. */
+export async function signIn(token: string): Promise<void> {
+  const headers = { authorization: `Bearer ${token}` };
+  const { path } = await createOperatorClient({ fetch: (url, init) => fetch(url, { ...init, headers }) }).signIn();
+  await fetch(path);
+  // The address stays, as it may be a notification's link. What an earlier sign-in has loaded goes.
+  location.reload();
+}
 
 export async function signOut(): Promise<void> {
   await send(bridge, "sign-out", { method: "POST" });

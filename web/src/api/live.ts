@@ -2,7 +2,7 @@ import { hashKey, type QueryKey } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { leavesDoubt } from "../../../src/states/model/events.js";
 import { cache } from "./cache.js";
-import { api, type FeedItem, type LogEvent } from "./client.js";
+import { api, type FeedItem, type LogEvent, useIsApprover } from "./client.js";
 import { EVENTS_PER_PAGE, KEYS } from "./queries.js";
 
 const PAUSE_BETWEEN_READS_MS = 60;
@@ -11,10 +11,21 @@ const LOOK_EVERY_MS = 2000;
 /** `refused` is final: the daemon answered, and will not stream to this page. */
 export type Connection = "connecting" | "live" | "reconnecting" | "refused";
 
-/** Follows the ledger while it is mounted, and has every view that an event touches read again. */
+/**
+ * Follows the ledger while it is mounted, and has every view that an event touches read again. An approver may not
+ * follow the ledger, so their inbox is read at intervals.
+ */
 export function useLiveUpdates(): Connection {
+  const isApprover = useIsApprover();
   const [connection, setConnection] = useState<Connection>("connecting");
   useEffect(() => {
+    if (isApprover) {
+      const timer = setInterval(
+        () => void cache.refetchQueries({ queryKey: KEYS.inbox }, { cancelRefetch: false }),
+        LOOK_EVERY_MS,
+      );
+      return () => clearInterval(timer);
+    }
     const leaving = new AbortController();
     const onState = (state: Connection) => {
       setConnection(state);
@@ -30,7 +41,7 @@ export function useLiveUpdates(): Connection {
       leaving.abort();
       clearInterval(timer);
     };
-  }, []);
+  }, [isApprover]);
   return connection;
 }
 

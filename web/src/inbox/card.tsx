@@ -1,7 +1,7 @@
 import type { LucideIcon } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { Link } from "wouter";
-import type { OfRun } from "../api/client.js";
+import { type OfRun, useIsApprover } from "../api/client.js";
 import { addressOf, labelOf } from "../run/address.js";
 import { Line, Name, Text } from "../text/text.js";
 import { Badge, type Tone } from "../ui/badge.js";
@@ -23,6 +23,8 @@ interface Props {
 /** One thing that waits for a person. Its buttons come after all that there is to read. */
 export function Card({ icon: Icon, tone, title, label, of, note, actions, children }: Props) {
   const titleId = useId();
+  const isApprover = useIsApprover();
+  const run = of && <Line>{labelOf(of.run, of.runName)}</Line>;
   return (
     <article className="card waiting" data-tone={tone} aria-labelledby={titleId}>
       <header>
@@ -31,10 +33,7 @@ export function Card({ icon: Icon, tone, title, label, of, note, actions, childr
         {!of && <Badge tone={tone}>{label}</Badge>}
         {of && (
           <p className="faint one-line">
-            <Line>{of.workflow}</Line> /{" "}
-            <Link href={addressOf(of.run)}>
-              <Line>{labelOf(of.run, of.runName)}</Line>
-            </Link>
+            <Line>{of.workflow}</Line> / {isApprover ? run : <Link href={addressOf(of.run)}>{run}</Link>}
           </p>
         )}
       </header>

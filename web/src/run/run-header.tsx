@@ -1,4 +1,5 @@
 import { Link } from "wouter";
+import { LOCAL } from "../../../src/common/identity.js";
 import { hasEnded } from "../../../src/operator/types.js";
 import type { RunDetail } from "../api/client.js";
 import { Line, Name } from "../text/text.js";
@@ -9,7 +10,7 @@ import { ResumeButton, RollbackButton, StopButton } from "./controls.js";
 import { OperatorToolButtons } from "./operator-tools.js";
 
 export function RunHeader({ run, step }: { readonly run: RunDetail; readonly step: number | undefined }) {
-  const { id, name, workflow, status, goal, createdAt, operatorTools } = run;
+  const { id, name, workflow, status, goal, createdAt, caller, operatorTools } = run;
   const isOver = hasEnded(status);
   const isFrozen = status === "frozen";
   return (
@@ -29,6 +30,12 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
           </li>
           <li>
             Started <RelativeTime time={createdAt} />
+            {caller.id !== LOCAL.id && (
+              <>
+                {" "}
+                by <Line>{caller.name ?? caller.id}</Line>
+              </>
+            )}
           </li>
           <li>
             <Name>{id}</Name>

@@ -1,13 +1,15 @@
 import { useQuery } from "@tanstack/react-query";
-import { KeyRound, SearchX } from "lucide-react";
+import { SearchX } from "lucide-react";
 import { useEffect } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { type Session, sessionQuery } from "../api/client.js";
+import { ApprovalPage } from "../inbox/approval-page.js";
 import { InboxPage } from "../inbox/inbox-page.js";
 import { RunPage } from "../run/run-page.js";
 import { RunsPage } from "../runs/runs-page.js";
 import { Empty, Pending } from "../ui/placeholder.js";
 import { Toast } from "../ui/toast.js";
+import { SignIn } from "./sign-in.js";
 import { useTitle } from "./title.js";
 import { Brand, TopBar } from "./top-bar.js";
 import "./shell.css";
@@ -25,14 +27,6 @@ export function App() {
   );
 }
 
-function SignIn() {
-  return (
-    <Empty icon={KeyRound} title="Sign in to the cockpit">
-      Run <code>pawl web</code> in a terminal, and open the link that it prints. Each link works once.
-    </Empty>
-  );
-}
-
 function Cockpit({ session }: { readonly session: Session }) {
   const [path] = useLocation();
   // Each view begins at its top.
@@ -45,6 +39,8 @@ function Cockpit({ session }: { readonly session: Session }) {
       <TopBar session={session} />
       <main id="main" tabIndex={-1}>
         <Switch>
+          <Route path="/approvals/:id">{({ id }) => <ApprovalPage key={id} id={id} />}</Route>
+          {session.role === "approver" && <Route>{() => <InboxPage />}</Route>}
           <Route path="/" component={RunsPage} />
           <Route path="/runs" component={RunsPage} />
           <Route path="/runs/:run">{({ run }) => <RunPage key={run} reference={run} />}</Route>

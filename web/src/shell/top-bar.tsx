@@ -32,9 +32,11 @@ export function TopBar({ session }: { readonly session: Session }) {
       <div className="top-bar">
         <Brand />
         <nav aria-label="Views">
-          <Link href="/" aria-current={current(path === "/" || path.startsWith("/runs"))}>
-            Runs
-          </Link>
+          {session.role === "operator" && (
+            <Link href="/" aria-current={current(path === "/" || path.startsWith("/runs"))}>
+              Runs
+            </Link>
+          )}
           <Link href="/inbox" aria-current={current(path === "/inbox")}>
             Inbox {waiting > 0 && <span className="count">{waiting}</span>}
           </Link>
@@ -55,8 +57,8 @@ export function TopBar({ session }: { readonly session: Session }) {
           dialog={(close) => (
             <FormDialog title="Sign out?" confirm="Sign out" onSubmit={signOut} onClose={close}>
               <p>
-                The ledger knows you as <Text>{session.actor}</Text>. To come back, you need a new link from{" "}
-                <code>pawl web</code>.
+                The ledger knows you as <Text>{session.name ?? session.actor}</Text>. To come back, you need your token,
+                or a new link from <code>pawl web</code>.
               </p>
             </FormDialog>
           )}

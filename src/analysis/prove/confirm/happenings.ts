@@ -1,3 +1,4 @@
+import { decisionsOn } from "../../decisions.js";
 import type { Move } from "../explore/move.js";
 import { ACTOR, refusedCall } from "../inputs.js";
 import type { Stage } from "./stage.js";
@@ -8,7 +9,7 @@ export function letHappen(stage: Stage, move: Move, id: string): void {
   const approval = "call" in move ? approvals.findLast(({ call }) => call === move.call) : undefined;
   if (move.type === "decide" && approval) {
     const words = `A person ${move.approve ? "approves" : "denies"} ${approval.tool}.`;
-    stage.give({ type: "decide", approval: approval.id, approve: move.approve, actor: ACTOR }, words);
+    for (const input of decisionsOn(approval, move.approve, ACTOR).slice(0, 1)) stage.give(input, words);
   } else if (move.type === "expire" && approval) {
     stage.passTime(approval.expiresAt, `The approval of ${approval.tool} expires.`);
   } else if (move.type === "deadline") {

@@ -1,6 +1,8 @@
+import { type Identity, LOCAL } from "../../../common/identity.js";
 import type { Json } from "../../../common/json.js";
-import type { Advance, CallInput, Job } from "../../../states/index.js";
+import { type Advance, type CallInput, type Job, ownerOf } from "../../../states/index.js";
 import { toText } from "../../../workflow/expressions/values.js";
+import { decisionsOn } from "../../decisions.js";
 import { REFUSALS } from "../explore/counters.js";
 import { slotAt } from "../explore/minions.js";
 import type { Move } from "../explore/move.js";
@@ -13,7 +15,7 @@ import type { Assignment } from "./assignment.js";
 import { letHappen } from "./happenings.js";
 import { endMinion, nameOf } from "./minions.js";
 import type { Stage } from "./stage.js";
-import { tellBeginning, tellEnding, withArguments } from "./story.js";
+import { tellBeginning, tellCaller, tellEnding, withArguments } from "./story.js";
 
 const MOST_REFUSALS = 10_000;
 
@@ -36,6 +38,14 @@ export class Reenactment {
       case "begin":
         this.#begin(supplied);
         break;
+      case "caller changes": {
+        const identity = this.#identityOf(supplied, ownerOf(stage.run));
+        stage.give(
+          { type: "identify", identity, actor: ACTOR },
+          `A request comes with a new token. ${tellCaller(identity)}`,
+        );
+        break;
+      }
       case "call":
         this.#call(step, move, id);
         break;
@@ -69,12 +79,20 @@ export class Reenactment {
     for (let count = stage.run.refusalsInARow; count < refusals; count++) stage.give(refusedCall(id));
   }
 
-  #begin({ value, vars: terms = {} }: Supplied): void {
+  #identityOf({ caller = {} }: Supplied, before: Identity): Identity {
+    const values = Object.fromEntries(Object.entries(caller).map(([field, term]) => [field, this.#valueOf(term)]));
+    return { ...before, ...values, name: typeof values.name === "string" ? values.name : null };
+  }
+
+  #begin(supplied: Supplied): void {
+    const { value, vars: terms = {} } = supplied;
+    const identity = supplied.caller && this.#identityOf(supplied, LOCAL);
     const { stage } = this;
     const goal = toText(this.#valueOf(value));
     const vars = Object.fromEntries(Object.entries(terms).map(([name, term]) => [name, this.#valueOf(term)]));
-    const words = (states: string[]) => tellBeginning(states, goal, vars);
-    stage.begin({ id: "story", now: stage.now, actor: ACTOR, goal, vars }, words);
+    const words = (states: string[]) =>
+      [tellBeginning(states, goal, vars), identity ? tellCaller(identity) : []].flat().join(" ");
+    stage.begin({ id: "story", now: stage.now, actor: ACTOR, identity, goal, vars }, words);
   }
 
   #call(step: Step, { name, call, fits, seat }: Move & { type: "call" }, id: string): void {
@@ -111,9 +129,12 @@ export class Reenactment {
     const [approval] =
       outcome?.effects.flatMap((effect) => (effect.type === "reply" && effect.reply.approval) || []) ?? [];
     const call = this.#calls.get(id);
-    if (!usedApproval || !approval || !call) return;
-    stage.give({ type: "decide", approval, approve: true, actor: ACTOR });
-    stage.give(call.input, "A person approves it, and the same call is made again.");
+    const asked = stage.run.approvals.find((one) => one.id === approval);
+    if (!usedApproval || !asked || !call) return;
+    const decisions = decisionsOn(asked, true, ACTOR);
+    for (const input of decisions) stage.give(input);
+    const who = decisions.length > 1 ? `${decisions.length} people approve` : "A person approves";
+    stage.give(call.input, `${who} it, and the same call is made again.`);
     for (const step of call.lookUps)
       if (step.move.type === "looked up") this.#answerLookUps(step.move.job, step, false);
   }

@@ -1,3 +1,4 @@
+import type { Identity } from "../../../common/identity.js";
 import type { Json, JsonObject } from "../../../common/json.js";
 import { type RunEvent, shorten } from "../../../states/index.js";
 import { type Claim, ROOT } from "../../../workflow/index.js";
@@ -21,6 +22,10 @@ export function tellBeginning(states: readonly string[], goal: string, fromEnvir
     Object.keys(fromEnvironment).length && `The environment gives it ${show(fromEnvironment)}.`,
   ];
   return sentences.filter(Boolean).join(" ");
+}
+
+export function tellCaller(identity: Identity): string {
+  return `The caller is ${show(identity)}.`;
 }
 
 export function tellEnding(use: string, ending: Ending, result: Json): string {

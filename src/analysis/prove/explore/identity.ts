@@ -44,6 +44,7 @@ export function identify(space: Space, situation: Situation): { key: string; kno
   const fields = {
     vars: Object.entries(run.vars).flatMap(([name, value]) => (focus.names.has(name) ? [value] : [])),
     goal: focus.names.has(GOAL) ? run.goal : null,
+    owner: run.owner,
     jobs: jobs.map((job) => essenceOfJob(space, situation, job)),
     active: run.active.map(essenceOfVisit),
     outbox: run.outbox,
@@ -90,12 +91,12 @@ function essenceOfVisit(visit: Visit): unknown {
 }
 
 /** Only steps keep their approvals between moves, so the call says all else that matters. */
-function essenceOfApproval({ call, status, expiresAt }: Approval): unknown {
-  return [call, status, expiresAt > NOW];
+function essenceOfApproval({ call, status, expiresAt, signedBy }: Approval): unknown {
+  return [call, status, expiresAt > NOW, status === "pending" && signedBy?.length];
 }
 
 /** They say who is told of a job, and how. */
-type Addressing = "id" | "actor" | "tool" | "asOperator" | "patient" | "unheard";
+type Addressing = "id" | "actor" | "identity" | "tool" | "asOperator" | "patient" | "unheard";
 
 function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
   const { origin, call, use, writes, detached, given } = job;

@@ -36,7 +36,7 @@ export type Move =
   | { readonly type: "deadline"; readonly state: string; readonly index: number }
   /** A write that is not followed holds the run up: one that is passed through, or that of one more item's minion. */
   | { readonly type: "other write" }
-  | { readonly type: "tick" | "crash" | "freeze" | "resume" };
+  | { readonly type: "tick" | "caller changes" | "crash" | "freeze" | "resume" };
 
 /** No server can have this name. */
 export const OTHER_WRITE = "(other).write";

@@ -10,12 +10,13 @@ import type { Situation, Space } from "./space.js";
 export function movesFrom(space: Space, { run, detached }: Situation): Move[] {
   const answers = [...run.jobs, ...detached].flatMap((job) => answersTo(space, job));
   const crash: Move[] = crashMatters(space, run) ? [{ type: "crash" }] : [];
+  const newCaller: Move[] = space.readsCaller && !run.ended ? [{ type: "caller changes" }] : [];
   // To resume a run that the gate froze is an override.
-  if (run.ended || (run.frozen ?? OPERATOR_FREEZE) !== OPERATOR_FREEZE) return [...answers, ...crash];
+  if (run.ended || (run.frozen ?? OPERATOR_FREEZE) !== OPERATOR_FREEZE) return [...answers, ...crash, ...newCaller];
   if (!answers.length && !run.outbox.length && !space.horizon.mayReachClaimed(run)) return [];
 
   const tick: Move[] = hasDeadlinePassed(run) || hasWorkDue(space.workflow, run) ? [{ type: "tick" }] : [];
-  const moves = [...answers, ...crash, ...tick, ...passingTime(run), ...minionEndings(space, run)];
+  const moves = [...answers, ...crash, ...tick, ...passingTime(run), ...minionEndings(space, run), ...newCaller];
   if (run.frozen !== undefined) return [...moves, ...decisions(run), { type: "resume" }];
   // A refusal can fail a state, and has the gate look at `next` again.
   const refusal: Move[] = space.recovers || space.readsClock ? [{ type: "refused call" }] : [];

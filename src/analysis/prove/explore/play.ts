@@ -3,11 +3,12 @@ import { type Advance, advance, begin, createGate, type Gate } from "../../../st
 import { type Call, variablesFromEnvironment } from "../../../workflow/index.js";
 import { ACTOR } from "../inputs.js";
 import { type Breach, type Memory, Monitor, NO_MEMORY } from "../monitor.js";
-import { finite, of, STRING } from "../symbolic/domain.js";
+import { finite, JSON_VALUE, of, STRING } from "../symbolic/domain.js";
 import { SymbolicEvaluator } from "../symbolic/evaluator.js";
 import { type Branch, IMPOSSIBLE } from "../symbolic/facts.js";
 import { markerOf } from "../symbolic/terms.js";
 import { supposedApprovals } from "./approvals.js";
+import { unknownCaller } from "./callers.js";
 import type { Circumstances } from "./circumstances.js";
 import { keptCounts, withCounts } from "./counters.js";
 import { withSlot } from "./minions.js";
@@ -47,6 +48,8 @@ export function play(
     // For a caller this is one more refusal; a step fails of it.
     inDoubtElsewhere: (key) =>
       stepUses.has(key.slice(0, key.indexOf(" {"))) && branch.oddly("the same write being in doubt in another run"),
+    mask: () => markerOf(branch.fresh(finite(JSON_VALUE), "run")),
+    cockpitUrl: () => markerOf(branch.fresh(of(STRING), "run")),
     onEffect: monitor.onEffect,
   });
 
@@ -63,14 +66,16 @@ export function play(
   };
 }
 
-function start({ space: { workflow }, branch, supplied }: Turn, gate: Gate): Advance {
+function start({ space: { workflow, readsCaller }, branch, supplied }: Turn, gate: Gate): Advance {
   const fromEnvironment = variablesFromEnvironment(workflow).map((name) => {
     return [name, branch.fresh(finite(kindsOfVariable(workflow, name)), "run")] as const;
   });
   supplied.vars = Object.fromEntries(fromEnvironment);
   supplied.value = branch.fresh(of(STRING), "run");
   const vars = Object.fromEntries(fromEnvironment.map(([name, term]) => [name, markerOf(term)]));
-  return begin(gate, { id: "run", now: NOW, actor: ACTOR, goal: markerOf(supplied.value), vars });
+  const { identity, terms } = readsCaller ? unknownCaller(branch) : {};
+  supplied.caller = terms;
+  return begin(gate, { id: "run", now: NOW, actor: ACTOR, identity, goal: markerOf(supplied.value), vars });
 }
 
 function proceed(

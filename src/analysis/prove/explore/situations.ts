@@ -10,6 +10,7 @@ import {
 } from "../../../states/index.js";
 import { boundToTheClock } from "../../sources.js";
 import { type Branch, OutOfReach } from "../symbolic/facts.js";
+import { withoutAnswers } from "./callers.js";
 import { keptCounts, withCounts } from "./counters.js";
 import { hasYetToAct, isFirstAct, withPlainSlots } from "./minions.js";
 import type { Move } from "./move.js";
@@ -32,7 +33,9 @@ export function situationAfter(
   const run: Run = {
     ...withCounts(withPlainSlots(workflow, outcome.run), keptCounts(space, outcome.run)),
     vars,
-    jobs: outcome.run.jobs.map((job) => withFewTries(space, job)),
+    jobs: outcome.run.jobs.map((job) =>
+      withFewTries(space, move.type === "caller changes" ? withoutAnswers(job) : job),
+    ),
     approvals: stepApprovals(space, outcome.run),
     // To be handed an earlier result changes nothing.
     uncollected: [],
@@ -41,7 +44,9 @@ export function situationAfter(
   };
 
   const lookUps = new Map<string, readonly LookUpRequest[]>(from?.lookUps);
-  const detached = (from?.detached ?? []).filter((job) => !("job" in move) || job.id !== move.job.id);
+  const detached = (from?.detached ?? [])
+    .filter((job) => !("job" in move) || job.id !== move.job.id)
+    .map((job) => (move.type === "caller changes" ? withoutAnswers(job) : job));
   for (const effect of outcome.effects) {
     if (effect.type === "look_up") lookUps.set(effect.job.id, effect.requests);
     if ((effect.type === "look_up" || effect.type === "send") && isWorthAnswering(space, run, effect.job, detached))

@@ -1,12 +1,14 @@
 import type { Json } from "../../../common/json.js";
 import type { Input } from "../../../states/index.js";
+import { decisionsOn } from "../../decisions.js";
 import { ACTOR, answerWith, minionFailure, minionsLastWord, refusedCall, resolution } from "../inputs.js";
 import type { Monitor } from "../monitor.js";
 import { JSON_VALUE, MAP, of } from "../symbolic/domain.js";
 import type { SymbolicEvaluator } from "../symbolic/evaluator.js";
-import type { Branch } from "../symbolic/facts.js";
+import { type Branch, IMPOSSIBLE } from "../symbolic/facts.js";
 import { unknownArguments } from "../symbolic/markers.js";
 import { markerOf, type Term } from "../symbolic/terms.js";
+import { type CallerTerms, unknownCaller } from "./callers.js";
 import { slotAt } from "./minions.js";
 import { type Ending, type Move, OPERATOR_FREEZE } from "./move.js";
 import type { QuietMove } from "./quiet-moves.js";
@@ -20,6 +22,7 @@ export interface Supplied {
   vars?: Record<string, Term>;
   lookUps?: { readonly ending: Ending; readonly value: Term }[];
   now?: Term;
+  caller?: CallerTerms;
 }
 
 /** What one move is played with. */
@@ -80,8 +83,15 @@ export function inputFor(
       supplied.value = unknown();
       return resolution(move.job, move.index, move.done, markerOf(supplied.value));
     case "decide": {
-      const pending = run.approvals.find(({ call }) => call === move.call)?.id ?? "";
-      return { type: "decide", approval: pending, approve: move.approve, actor: ACTOR };
+      const pending = run.approvals.find(({ call }) => call === move.call);
+      const [next] = pending ? decisionsOn(pending, move.approve, ACTOR) : [];
+      if (!next) throw IMPOSSIBLE;
+      return next;
+    }
+    case "caller changes": {
+      const { identity, terms } = unknownCaller(branch, run);
+      supplied.caller = terms;
+      return { type: "identify", identity, actor: ACTOR };
     }
     case "tick":
       return { type: "tick" };

@@ -1,20 +1,54 @@
 import { PawlError } from "../../../common/errors.js";
+import { LOCAL } from "../../../common/identity.js";
 import type { Draft } from "../../model/draft.js";
+import type { OperatorInput } from "../../model/inputs.js";
 import type { Approval } from "../../model/run.js";
+import { isAddressedTo, isCallerOf, signaturesLeft, whyNotSigner } from "../../policy/signers.js";
 import { closedAs } from "../../teardown/approvals.js";
+
+const HOW_TO_LIST = "`pawl approvals` lists the ones that are waiting.";
 
 interface ApprovalInput {
   readonly approval: string;
   readonly actor: string;
 }
 
-export function decideApproval(draft: Draft, input: ApprovalInput & { approve: boolean; reason?: string }): void {
+/** A yes counts only from someone whom `from` and `count` allow. Any operator may say no, since that releases nothing. */
+export function decideApproval(draft: Draft, input: OperatorInput & { type: "decide" }): void {
+  const { approve, reason, actor, identity = LOCAL } = input;
+  if (input.asApprover) checkApprover(draft, input);
   const approval = pendingApproval(draft, input.approval);
-  const { reason, actor } = input;
-  const decision = input.approve ? "approved" : "denied";
+  const { id, tool, signers, signedBy = [] } = approval;
+  const objection = approve && whyNotSigner(approval, identity);
+  if (objection) {
+    const hint = "Each person approves with a token of their own: `pawl approve ID --token TOKEN`.";
+    throw new PawlError("refused", `Approval ${id} ${objection}.`, { hint });
+  }
+
   draft.markUsed();
-  draft.updateApproval(approval.id, { status: decision, decidedBy: actor, reason });
-  draft.record("approval_decided", { approval: approval.id, tool: approval.tool, decision, reason }, actor);
+  const { person } = identity;
+  const signer = approve && signers ? person : undefined;
+  const left = signaturesLeft(approval) - 1;
+  if (signer !== undefined) draft.updateApproval(id, { signedBy: [...signedBy, signer] });
+  if (signer !== undefined && left > 0) {
+    draft.record("approval_signed", { approval: id, tool, person: signer, left }, actor);
+  } else {
+    const decision = approve ? "approved" : "denied";
+    draft.updateApproval(id, { status: decision, decidedBy: actor, reason });
+    draft.record("approval_decided", { approval: id, tool, decision, reason, person }, actor);
+  }
+}
+
+/** To an approver, an approval that is addressed to others looks like none. */
+function checkApprover({ run }: Draft, { approval: id, identity = LOCAL }: OperatorInput & { type: "decide" }): void {
+  const approval = run.approvals.find((candidate) => candidate.id === id);
+  if (!approval || !isAddressedTo(approval, identity)) throw unknownApproval(id);
+  if (isCallerOf(approval, identity))
+    throw new PawlError("refused", `Approval ${id} needs someone other than its caller.`);
+}
+
+export function unknownApproval(id: string): PawlError {
+  return new PawlError("unknown_approval", `The approval ${id} is unknown.`, { hint: HOW_TO_LIST });
 }
 
 /** A user answered a question after its approval was closed. That changes nothing, but the ledger must show it. */
@@ -30,7 +64,7 @@ export function recordReveal(draft: Draft, { approval, actor }: ApprovalInput): 
 
 function pendingApproval({ run }: Draft, id: string): Approval {
   const approval = run.approvals.find((candidate) => candidate.id === id);
-  const hint = "`pawl approvals` lists the ones that are waiting.";
+  const hint = HOW_TO_LIST;
   if (!approval) throw new PawlError("unknown_approval", `There is no open approval ${id}.`, { hint });
   if (approval.status !== "pending") throw new PawlError("refused", `Approval ${id} ${closedAs(approval)}.`, { hint });
   return approval;

@@ -1,7 +1,9 @@
 import { PawlError } from "../../../common/errors.js";
+import { anonymous, LOCAL } from "../../../common/identity.js";
 import type { JsonObject } from "../../../common/json.js";
 import { type Call, ROOT, type Workflow } from "../../../workflow/index.js";
 import type { Draft } from "../../model/draft.js";
+import { sameJson } from "../../model/gate.js";
 import type { Input } from "../../model/inputs.js";
 import type { Run } from "../../model/run.js";
 import { slotsFit } from "../../model/slots.js";
@@ -89,13 +91,18 @@ export function adopt(draft: Draft, { isFromSender = false } = {}): void {
   if (!isFromSender && !draft.gate.canSend && isBusy(run) && hasOpenWrite(run)) return;
   draft.update({ digest: workflow.digest, vars: { ...workflow.vars, ...run.vars } });
   draft.record("workflow_changed", { from: run.digest, to: workflow.digest });
-  // The same name and arguments may now reach another tool than the one that the person had in mind.
-  voidApprovals(draft, ({ call, use }) => !workflow.calls.has(call) || workflow.calls.get(call)?.use !== use);
+  // The same name and arguments may now reach another tool than the one that the person had in mind, or need other people.
+  voidApprovals(draft, ({ call: id, use, signers }) => {
+    const call = workflow.calls.get(id);
+    return !call || call.use !== use || !sameJson(call.approval?.signers ?? null, signers ?? null);
+  });
 }
 
 /** The built-in invariants of a run that comes from storage: its states exist, and its goal is the first one. */
-export function checkLoaded(draft: Draft, { goal }: { goal: string }): void {
+export function checkLoaded(draft: Draft, { goal, owner = LOCAL.id }: { goal: string; owner?: string }): void {
   const { workflow, run } = draft;
+  // A run from before runs held their owner must not pass for the local user's.
+  if (!run.owner && owner !== LOCAL.id) draft.update({ owner: anonymous(owner) });
   if (run.ended || (run.digest !== workflow.digest && run.goal === goal)) return;
   const problems = misfits(
     workflow,

@@ -47,6 +47,7 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
     id,
     origin: "undo",
     actor,
+    identity: input.identity,
     tool: "undo",
     visit: 0,
     given: {},

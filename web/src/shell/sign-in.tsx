@@ -1,0 +1,37 @@
+import { useMutation } from "@tanstack/react-query";
+import { KeyRound } from "lucide-react";
+import { signIn } from "../api/client.js";
+import { Button } from "../ui/button.js";
+import { filledIn, InputField } from "../ui/field.js";
+import { ErrorNotice } from "../ui/notice.js";
+import { Empty } from "../ui/placeholder.js";
+
+export function SignIn() {
+  const { mutate, error, isPending } = useMutation({ mutationFn: signIn, gcTime: 0 });
+  return (
+    <>
+      <Empty icon={KeyRound} title="Sign in to the cockpit">
+        Run <code>pawl web</code> in a terminal, and open the link that it prints. Each link works once.
+      </Empty>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          mutate(filledIn(new FormData(event.currentTarget), "token")?.trim() ?? "");
+        }}
+      >
+        <InputField
+          label="Or give your token"
+          hint="An approver's or an operator's."
+          name="token"
+          type="password"
+          required
+        />
+        {error && <ErrorNotice error={error} />}
+        <Button type="submit" look="primary" disabled={isPending}>
+          Sign in
+        </Button>
+      </form>
+    </>
+  );
+}
