@@ -2,12 +2,12 @@ import { PawlError } from "../common/errors.js";
 import { fitsIn, isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
-import { type Code, DONE, type OfferedTool, textOf, textReply } from "../states/index.js";
+import { type Code, DONE, type OfferedTool, ownerOf, textOf, textReply, updatesOwner } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { forClients } from "../workflow/index.js";
 import { Briefer, briefingsDiffer, type Occasion } from "./briefing/briefer.js";
 import { toResult } from "./results.js";
-import { RunChoice, type RunChoiceOptions } from "./run-choice.js";
+import { LOCAL_OWNER, RunChoice, type RunChoiceOptions } from "./run-choice.js";
 import { ListTracker } from "./tool-list.js";
 import { CALL, callTool, START, STATUS, startTool, statusTool, type View, whyMisshapen } from "./views.js";
 
@@ -73,7 +73,10 @@ export class Connection {
   /** The connection's run, or how it would begin. This starts the upstreams, but no run and no step. */
   async peek(): Promise<RunView> {
     await this.#runs.listUpstreams();
-    return (await (await this.#choice.existing())?.peek()) ?? this.#runs.preview(this.#options);
+    const host = await this.#choice.existing();
+    if (!host) return this.#runs.preview({ ...this.#options, identity: this.#choice.identity });
+    await this.#identify(host);
+    return host.peek();
   }
 
   async listTools(): Promise<OfferedTool[]> {
@@ -100,7 +103,12 @@ export class Connection {
     if (!(result instanceof Refusal)) return result;
     const { tool, arguments: args = {} } = call;
     const isRecordable = !nestsDeeperThan(args, LIMITS.argumentDepth) && fitsIn(LIMITS.argumentBytes, args);
-    const refused = { tool, arguments: isRecordable ? args : null, actor: this.#options.actor };
+    const refused = {
+      tool,
+      arguments: isRecordable ? args : null,
+      actor: this.#options.actor,
+      identity: this.#choice.identity,
+    };
     const reply = await this.#runs.refuse(refused, result.code, result.message);
     const host = this.#takesRun ? undefined : await this.#choice.existing();
     if (!host) return toResult(reply, undefined);
@@ -125,6 +133,16 @@ export class Connection {
     return id;
   }
 
+  /** Tells the run what its owner's token says now. Nearly always that is nothing new, and nothing is committed. */
+  #identify(host: RunHost): Promise<void> | undefined {
+    const { identity } = this.#choice;
+    const { run } = host.view;
+    // A run of ledger format 1 learns who its owner is with its first input.
+    const isUnnamed = !run.owner && host.owner !== LOCAL_OWNER;
+    if (!isUnnamed && !updatesOwner(run, identity)) return undefined;
+    return host.operate({ type: "identify", identity, actor: this.#options.actor });
+  }
+
   #needsStart(preview: RunView): boolean {
     const { restart, readsGoal } = this.#runs.workflow;
     return restart || readsGoal || preview.opensWithSteps;
@@ -138,6 +156,7 @@ export class Connection {
 
     const host = await this.#findRun(call, args);
     if (host instanceof Refusal) return host;
+    await this.#identify(host);
     if (call.tool === STATUS) return this.#status(host, call, args.tool);
     if (call.tool !== CALL) return this.#call(host, call);
     const misplaced = whyMisshapen(args, this.#takesRun);
@@ -186,7 +205,10 @@ export class Connection {
     const { tool, arguments: args = {}, oversize, patient } = call;
     // A list that the client fetches during the call may not reach the model until its next turn.
     const listed = this.#listed;
-    const answered = await host.call({ tool, arguments: args, oversize, patient, actor: this.#options.actor }, call);
+    const sender = this.#choice.identity;
+    const identity = sender.id === ownerOf(host.view.run).id ? undefined : sender;
+    const { actor } = this.#options;
+    const answered = await host.call({ tool, arguments: args, oversize, patient, actor, identity }, call);
     const { reply, before, after, isPlain } = answered;
     const needsBriefing =
       reply.outcome === "refused" || (!(isPlain && reply.outcome === "success") && briefingsDiffer(before, after));

@@ -1,4 +1,5 @@
 import { PawlError } from "../common/errors.js";
+import { type Identity, LOCAL } from "../common/identity.js";
 import { InOrder } from "../common/in-order.js";
 import type { JsonObject } from "../common/json.js";
 import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
@@ -7,11 +8,13 @@ import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
 const MOST_LIVE_RUNS = 100;
 
 /** All clients on stdio count as one caller, or starting the server anew would clear a limit. */
-export const LOCAL_OWNER = "local";
+export const LOCAL_OWNER = LOCAL.id;
 
 export interface RunChoiceOptions {
   /** Who the caller is to `limits.starts_per_hour`, and whose runs it may name. */
   readonly owner: string;
+  /** What the token of their latest request says of them. Without it, they are the local user. */
+  readonly identify?: () => Identity;
   /** Who the caller is in the ledger. */
   readonly actor: string;
   /** Pins the connection to the newest run of this name. */
@@ -38,6 +41,10 @@ export class RunChoice {
     this.#runs = runs;
     this.#options = options;
     this.#onChange = onChange;
+  }
+
+  get identity(): Identity {
+    return this.#options.identify?.() ?? LOCAL;
   }
 
   get isPinned(): boolean {
@@ -160,7 +167,15 @@ export class RunChoice {
   #start(goal: string | undefined): Promise<RunHandle | "rate_limited"> {
     const { owner, actor, vars, runName: name } = this.#options;
     const replaces = name === undefined ? undefined : this.#current?.host.id;
-    return this.#runs.start({ owner, actor, vars, name, replaces, goal: this.#options.goal ?? goal });
+    return this.#runs.start({
+      owner,
+      actor,
+      identity: this.identity,
+      vars,
+      name,
+      replaces,
+      goal: this.#options.goal ?? goal,
+    });
   }
 
   #makeOwn(handle: RunHandle): RunHost {

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { openApp } from "../../src/app/open-app.js";
 import { createOperatorClient } from "../../src/operator/client.js";
+import { localSender } from "../../src/operator/index.js";
 import { defineTool } from "../../src/tools/index.js";
 import { defineWorkflow } from "../../src/workflow/index.js";
 import { sandbox } from "../support/sandbox.js";
@@ -276,7 +277,7 @@ test("a goal is started only in a workflow that the host offers", async () => {
 
   expect(await operator.goalWorkflows()).toEqual([{ name: "shop", description: "Sells." }]);
   expect(await operator.startGoal(request)).toMatchObject({ name: "socks", goal: "Buy socks." });
-  expect(goals.start).toHaveBeenCalledWith({ ...request, actor: "operator:test" });
+  expect(goals.start).toHaveBeenCalledWith({ ...request, ...localSender("operator:test") });
   const { operator: alone } = await openApi(box.ledgerPath);
   expect(await alone.goalWorkflows()).toEqual([]);
   await expect(alone.startGoal(request)).rejects.toThrow("needs a daemon that hosts the workflow shop");

@@ -1,4 +1,5 @@
 import type { PawlError } from "../../common/errors.js";
+import type { Identity } from "../../common/identity.js";
 import type { CallObserver } from "../connection.js";
 import type { ViewChoice } from "../views.js";
 
@@ -15,6 +16,7 @@ export interface EndpointOptions {
 /** Whose request it is. */
 export interface Agent {
   readonly owner: string;
+  readonly identity: Identity;
   /** The one run that they may use. */
   readonly runName: string | undefined;
   /** Why their token, good when it was last checked, could not be checked now. */

@@ -48,9 +48,9 @@ export class StatelessServer {
     return backlog;
   }
 
-  #serviceFor({ owner, runName }: Agent, keepStructured: boolean): Service {
+  #serviceFor({ owner, identity, runName }: Agent, keepStructured: boolean): Service {
     const served = this.#served();
-    const options = { owner, runName, view: "fixed", keepStructured } as const;
+    const options = { owner, identify: () => identity, runName, view: "fixed", keepStructured } as const;
     return {
       description: describeServer(served, { ...options, hasSession: false }),
       methods: [...METHODS.keys()],
