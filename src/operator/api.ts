@@ -5,13 +5,13 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { type ErrorCode, PawlError } from "../common/errors.js";
 import { formatMebibytes, LIMITS } from "../common/limits.js";
 import { createLogger } from "../redact/index.js";
-import { Desk } from "./desk.js";
 import type { OperatorOptions } from "./options.js";
 import { actingRoutes } from "./routes/acting.js";
 import { approverRoutes } from "./routes/approving.js";
 import { goalRoutes } from "./routes/goals.js";
 import { readingRoutes } from "./routes/reading.js";
 import { upkeepRoutes } from "./routes/upkeep.js";
+import { RunRegistry } from "./run-registry.js";
 import type { Sender } from "./sender.js";
 import type { ErrorBody } from "./types.js";
 
@@ -48,24 +48,24 @@ export interface OperatorApi {
  * host.all("/api/*", (context) => api.fetch(context.req.raw, localSender("cockpit")));
  */
 export function createOperatorApi(options: OperatorOptions): OperatorApi {
-  const desk = new Desk(options);
+  const registry = new RunRegistry(options);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const tooLarge = { code: "too_large", message: `The request exceeds ${formatMebibytes(MOST_BODY_BYTES)}.` };
 
   const app = new Hono<{ Bindings: Sender }>()
     .use(bodyLimit({ maxSize: MOST_BODY_BYTES, onError: () => failure(413, tooLarge) }))
-    .route("/api", approverRoutes(desk))
+    .route("/api", approverRoutes(registry))
     // INVARIANT: every route below this line is for operators alone.
     .use(async ({ env }, next) => (env.role === "operator" ? next() : failure(403, ONLY_APPROVALS)))
-    .route("/api", readingRoutes(desk, closing.signal))
-    .route("/api", actingRoutes(desk))
-    .route("/api", goalRoutes(desk, options.goals))
-    .route("/api", upkeepRoutes(desk))
+    .route("/api", readingRoutes(registry, closing.signal))
+    .route("/api", actingRoutes(registry))
+    .route("/api", goalRoutes(registry, options.goals))
+    .route("/api", upkeepRoutes(registry))
     .notFound(({ req }) => failure(404, { code: "not_found", message: `There is no ${req.method} ${req.path}.` }))
     .onError((error) => {
       if (error instanceof PawlError) return failure(STATUS_OF[error.code] ?? 503, error);
-      createLogger(desk.redactor()).error({ err: error }, "An operator's request failed");
+      createLogger(registry.redactor()).error({ err: error }, "An operator's request failed");
       return failure(500, { code: "internal", message: "Pawl failed unexpectedly.", hint: "Its log has the cause." });
     });
 
@@ -73,7 +73,7 @@ export function createOperatorApi(options: OperatorOptions): OperatorApi {
     fetch: async (request, sender) => app.fetch(copyable(request), sender),
     close() {
       closing.abort();
-      return desk.close();
+      return registry.close();
     },
   };
 }

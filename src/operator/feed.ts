@@ -1,7 +1,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import type { Desk } from "./desk.js";
 import { toLogEvent } from "./events.js";
 import { HEARTBEAT_MS } from "./follow.js";
+import type { RunRegistry } from "./run-registry.js";
 import type { FeedItem } from "./types.js";
 
 const EVENTS_PER_READ = 50;
@@ -13,7 +13,10 @@ interface Following {
 }
 
 /** Server-sent events. It reads the ledger only when it is asked for more, so a slow reader costs nothing. */
-export async function* feed({ ledger, clock }: Desk, { after, runId, signal }: Following): AsyncGenerator<string> {
+export async function* feed(
+  { ledger, clock }: RunRegistry,
+  { after, runId, signal }: Following,
+): AsyncGenerator<string> {
   let position = after;
   let hasNews = true;
   let rouse = () => {};

@@ -2,26 +2,35 @@ import type { StoredRun } from "../ledger/index.js";
 import { pastEventOf, runOf } from "../runs/index.js";
 import { lineageOf, type Run, type Visit } from "../states/index.js";
 import type { Workflow } from "../workflow/index.js";
-import type { Desk } from "./desk.js";
 import { eventsOf } from "./events.js";
+import type { RunRegistry } from "./run-registry.js";
 
 /** As much of a run just after one step as its offer and its status depend on, verbatim and masked. */
-export async function pastRun(desk: Desk, stored: StoredRun, step: number): Promise<{ run: Run; masked: Run }> {
-  const { tally, masked: then, verbatim } = await desk.milestones.at(stored.id, step);
-  const workflow = await desk.workflow(tally.digest);
-  const active = await visitsAt(desk, stored, workflow, { step, state: then.state });
+export async function pastRun(
+  registry: RunRegistry,
+  stored: StoredRun,
+  step: number,
+): Promise<{ run: Run; masked: Run }> {
+  const { tally, masked: then, verbatim } = await registry.milestones.at(stored.id, step);
+  const workflow = await registry.workflow(tally.digest);
+  const active = await visitsAt(registry, stored, workflow, { step, state: then.state });
   const masked: Run = { ...runOf(stored), ...tally.facts(workflow), active, vars: then.vars, owner: then.owner };
   return { masked, run: { ...masked, goal: verbatim.goal, vars: verbatim.vars, owner: verbatim.owner } };
 }
 
 /** A skipped step leaves no event, so the steps that were left are those that the same visit went on to take. */
-async function visitsAt(desk: Desk, stored: StoredRun, workflow: Workflow, at: { step: number; state: string[] }) {
+async function visitsAt(
+  registry: RunRegistry,
+  stored: StoredRun,
+  workflow: Workflow,
+  at: { step: number; state: string[] },
+) {
   const lineages = (names: string[]) => names.flatMap((name) => workflow.states.get(name) ?? []).flatMap(lineageOf);
   const active = new Set(lineages(at.state));
   const left = new Map([...active].map((state) => [state.name, [] as string[]]));
   const undecided = new Set([...active].filter(({ steps }) => steps.length));
 
-  const later = eventsOf(desk.ledger, stored.id, { after: at.step, types: ["transition", "call"] });
+  const later = eventsOf(registry.ledger, stored.id, { after: at.step, types: ["transition", "call"] });
   for await (const past of undecided.size ? later : []) {
     const event = pastEventOf(past);
     for (const state of undecided) {

@@ -3,27 +3,27 @@ import type { StoredRun } from "../ledger/index.js";
 import { runOf } from "../runs/index.js";
 import { explainOffer, leavesOf, statusOf } from "../states/index.js";
 import { ROOT, type State, type Workflow } from "../workflow/index.js";
-import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
 import { maskedSnapshot } from "./masked-snapshot.js";
 import { pastRun } from "./past-run.js";
+import { orUndefined, type RunRegistry } from "./run-registry.js";
 import type { RunAtStep } from "./types.js";
 
-export async function runAtStep(desk: Desk, stored: StoredRun, step: number): Promise<RunAtStep> {
-  const [event] = step >= 1 ? await desk.ledger.eventsAfter(stored.id, step - 1, { limit: 1 }) : [];
+export async function runAtStep(registry: RunRegistry, stored: StoredRun, step: number): Promise<RunAtStep> {
+  const [event] = step >= 1 ? await registry.ledger.eventsAfter(stored.id, step - 1, { limit: 1 }) : [];
   if (!event) {
     throw new PawlError("invalid_input", `The run has no step ${step}.`, {
       hint: `Its steps are 1 to ${stored.step}.`,
     });
   }
-  const present = step === stored.step ? await orUndefined(desk.ledger.loadRun(stored.id)) : undefined;
+  const present = step === stored.step ? await orUndefined(registry.ledger.loadRun(stored.id)) : undefined;
   const { run, masked } =
     present?.revision === stored.revision
       ? { run: runOf(present), masked: runOf(stored) }
-      : await pastRun(desk, stored, step);
+      : await pastRun(registry, stored, step);
 
-  const workflow = await desk.workflow(run.digest);
-  const { maskText } = desk.redactor(workflow);
+  const workflow = await registry.workflow(run.digest);
+  const { maskText } = registry.redactor(workflow);
   const tools = explainOffer(maskedSnapshot(withGlobsAsNames(workflow), run, masked, event.time));
   return {
     step,

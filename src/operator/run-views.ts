@@ -12,19 +12,19 @@ import {
   offer,
   unansweredWrites,
 } from "../states/index.js";
-import { type Desk, orUndefined } from "./desk.js";
 import { isoTime } from "./events.js";
 import { maskedSnapshot } from "./masked-snapshot.js";
+import { orUndefined, type RunRegistry } from "./run-registry.js";
 import type { OfRun, OperatorTool, PendingApproval, RunDetail, RunSummary, Status, WriteInDoubt } from "./types.js";
 
 const RUNS_PER_READ = 100;
 
 /** Newest first, with masked bodies, after what was due has been settled. */
-export async function* currentRuns(desk: Desk, filter: RunFilter): AsyncGenerator<StoredRun> {
-  await desk.settleAll();
+export async function* currentRuns(registry: RunRegistry, filter: RunFilter): AsyncGenerator<StoredRun> {
+  await registry.settleAll();
   let { before, limit: left = Infinity } = filter;
   while (left > 0) {
-    const page = await desk.ledger.listRuns({ ...filter, before, limit: Math.min(left, RUNS_PER_READ) });
+    const page = await registry.ledger.listRuns({ ...filter, before, limit: Math.min(left, RUNS_PER_READ) });
     yield* page;
     left = page.length < RUNS_PER_READ ? 0 : left - page.length;
     before = page.at(-1)?.id;
@@ -32,31 +32,31 @@ export async function* currentRuns(desk: Desk, filter: RunFilter): AsyncGenerato
   }
 }
 
-export async function listRuns(desk: Desk, filter: RunFilter): Promise<RunSummary[]> {
+export async function listRuns(registry: RunRegistry, filter: RunFilter): Promise<RunSummary[]> {
   const summaries: RunSummary[] = [];
-  for await (const stored of currentRuns(desk, filter)) summaries.push(await summaryOf(desk, stored));
+  for await (const stored of currentRuns(registry, filter)) summaries.push(await summaryOf(registry, stored));
   return summaries;
 }
 
-async function summaryOf(desk: Desk, stored: StoredRun): Promise<RunSummary> {
+async function summaryOf(registry: RunRegistry, stored: StoredRun): Promise<RunSummary> {
   const { id, name = null, step } = stored;
-  const workflow = await orUndefined(desk.workflow(stored.workflowDigest));
+  const workflow = await orUndefined(registry.workflow(stored.workflowDigest));
   // A sealed workflow can't be read without the key. The history names the states too, only more slowly.
   const state = workflow
     ? leavesOf(workflow, runOf(stored))
-    : checkpointAt(await readHistory(desk.ledger, id, { verbatim: false }), step).state;
+    : checkpointAt(await readHistory(registry.ledger, id, { verbatim: false }), step).state;
   const times = { createdAt: isoTime(stored.createdAt), updatedAt: isoTime(stored.updatedAt) };
   return { id, name, workflow: stored.workflow, state, status: stored.status as Status, step, ...times };
 }
 
-export async function detailOf(desk: Desk, stored: StoredRun): Promise<RunDetail> {
+export async function detailOf(registry: RunRegistry, stored: StoredRun): Promise<RunDetail> {
   const run = runOf(stored);
   const { goal, vars, frozen = null, error } = run;
-  const workflow = await orUndefined(desk.workflow(stored.workflowDigest));
+  const workflow = await orUndefined(registry.workflow(stored.workflowDigest));
   // Hooks wait in the outbox too, but they only observe.
   const outbox = run.outbox.filter(({ type }) => type === "notify");
   return {
-    ...(await summaryOf(desk, stored)),
+    ...(await summaryOf(registry, stored)),
     goal,
     caller: callerOfStored(stored),
     vars,
@@ -64,7 +64,7 @@ export async function detailOf(desk: Desk, stored: StoredRun): Promise<RunDetail
     error,
     approvals: approvalsOf(stored),
     doubts: doubtsOf(stored),
-    operatorTools: await operatorToolsOf(desk, stored),
+    operatorTools: await operatorToolsOf(registry, stored),
     workDue: workflow !== undefined && hasWorkDue(workflow, { ...run, outbox }),
     underWay: [...new Set(run.jobs.filter(isUnderWay).map(({ tool }) => tool))],
   };
@@ -117,10 +117,10 @@ export function doubtsOf(stored: StoredRun): WriteInDoubt[] {
 }
 
 /** None when the run is sealed and the key is not at hand, since none could be called then. */
-export async function operatorToolsOf(desk: Desk, stored: StoredRun): Promise<OperatorTool[]> {
-  const verbatim = await orUndefined(desk.ledger.loadRun(stored.id));
-  const workflow = verbatim && (await orUndefined(desk.workflow(verbatim.workflowDigest)));
+export async function operatorToolsOf(registry: RunRegistry, stored: StoredRun): Promise<OperatorTool[]> {
+  const verbatim = await orUndefined(registry.ledger.loadRun(stored.id));
+  const workflow = verbatim && (await orUndefined(registry.workflow(verbatim.workflowDigest)));
   if (!verbatim || !workflow) return [];
-  const snapshot = maskedSnapshot(workflow, runOf(verbatim), runOf(stored), desk.clock.now());
+  const snapshot = maskedSnapshot(workflow, runOf(verbatim), runOf(stored), registry.clock.now());
   return offer(snapshot, "operator").map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
 }

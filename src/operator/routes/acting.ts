@@ -1,20 +1,20 @@
 import { Hono } from "hono";
 import { act, control, resolve, reveal, rollBack } from "../actions.js";
-import type { Desk } from "../desk.js";
 import { BODY, readBody } from "../requests.js";
+import type { RunRegistry } from "../run-registry.js";
 import type { Sender } from "../sender.js";
 
-export function actingRoutes(desk: Desk) {
+export function actingRoutes(registry: RunRegistry) {
   const routes = new Hono<{ Bindings: Sender }>();
   for (const type of ["freeze", "resume", "cancel"] as const) {
     routes.post(`/runs/:run/${type}`, async (context) => {
       const request = await readBody(context, type === "resume" ? BODY.resume : BODY.reason);
-      return Response.json(await control(desk, context.req.param("run"), { ...request, type, ...context.env }));
+      return Response.json(await control(registry, context.req.param("run"), { ...request, type, ...context.env }));
     });
   }
   return routes
     .post("/approvals/:id/reveal", async (context) => {
-      const revealed = await reveal(desk, {
+      const revealed = await reveal(registry, {
         type: "reveal",
         approval: context.req.param("id"),
         ...context.env,
@@ -23,14 +23,14 @@ export function actingRoutes(desk: Desk) {
     })
     .post("/runs/:run/act", async (context) => {
       const call = { ...(await readBody(context, BODY.act)), ...context.env };
-      return Response.json(await act(desk, context.req.param("run"), call, context.req.raw.signal));
+      return Response.json(await act(registry, context.req.param("run"), call, context.req.raw.signal));
     })
     .post("/runs/:run/rollback", async (context) => {
       const request = { ...(await readBody(context, BODY.rollback)), ...context.env };
-      return Response.json(await rollBack(desk, context.req.param("run"), request, context.req.raw.signal));
+      return Response.json(await rollBack(registry, context.req.param("run"), request, context.req.raw.signal));
     })
     .post("/runs/:run/resolve", async (context) => {
       const request = { ...(await readBody(context, BODY.resolve)), ...context.env };
-      return Response.json(await resolve(desk, context.req.param("run"), { ...request, type: "resolve" }));
+      return Response.json(await resolve(registry, context.req.param("run"), { ...request, type: "resolve" }));
     });
 }

@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import { decide } from "../actions.js";
-import type { Desk } from "../desk.js";
 import { readInbox } from "../inbox.js";
 import { BODY, readBody } from "../requests.js";
+import type { RunRegistry } from "../run-registry.js";
 import type { Sender } from "../sender.js";
 
 /** The routes that an approver may use too. Each keeps them to the approvals that are addressed to them. */
-export function approverRoutes(desk: Desk) {
+export function approverRoutes(registry: RunRegistry) {
   const routes = new Hono<{ Bindings: Sender }>();
   for (const decision of ["approve", "deny"]) {
     routes.post(`/approvals/:id/${decision}`, async (context) => {
@@ -14,11 +14,11 @@ export function approverRoutes(desk: Desk) {
       const request = { ...(await readBody(context, BODY.reason)), ...sender, asApprover: role === "approver" };
       const approval = context.req.param("id");
       return Response.json(
-        await decide(desk, { ...request, type: "decide", approval, approve: decision === "approve" }),
+        await decide(registry, { ...request, type: "decide", approval, approve: decision === "approve" }),
       );
     });
   }
   return routes
-    .get("/inbox", async ({ env }) => Response.json(await readInbox(desk, env)))
-    .get("/approvals", async ({ env }) => Response.json((await readInbox(desk, env)).approvals));
+    .get("/inbox", async ({ env }) => Response.json(await readInbox(registry, env)))
+    .get("/approvals", async ({ env }) => Response.json((await readInbox(registry, env)).approvals));
 }

@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import { PawlError } from "../../common/errors.js";
-import type { Desk } from "../desk.js";
 import type { Goals } from "../options.js";
 import { BODY, readBody } from "../requests.js";
+import type { RunRegistry } from "../run-registry.js";
 import { detailOf } from "../run-views.js";
 import type { Sender } from "../sender.js";
 
-export function goalRoutes(desk: Desk, goals: Goals | undefined) {
+export function goalRoutes(registry: RunRegistry, goals: Goals | undefined) {
   return new Hono<{ Bindings: Sender }>()
     .get("/workflows", () =>
       Response.json(goals?.workflows().map(({ name, description }) => ({ name, description })) ?? []),
@@ -20,6 +20,6 @@ export function goalRoutes(desk: Desk, goals: Goals | undefined) {
         });
       }
       const { id } = await goals.start({ ...request, ...context.env });
-      return Response.json(await detailOf(desk, await desk.current(id)), { status: 201 });
+      return Response.json(await detailOf(registry, await registry.current(id)), { status: 201 });
     });
 }

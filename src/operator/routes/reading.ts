@@ -1,36 +1,38 @@
 import { Hono } from "hono";
 import { diagramOf } from "../../analysis/graph/diagram.js";
 import type { Json } from "../../common/json.js";
-import type { Desk } from "../desk.js";
 import { resumeTargets } from "../edited-file.js";
 import { EVENTS_PER_PAGE, readPage, toLogEvent } from "../events.js";
 import { feed } from "../feed.js";
 import { findRun } from "../find-run.js";
 import { check, QUERY } from "../requests.js";
 import { runAtStep } from "../run-at-step.js";
+import type { RunRegistry } from "../run-registry.js";
 import { detailOf, listRuns } from "../run-views.js";
 import { textStream } from "../text-stream.js";
 
-export function readingRoutes(desk: Desk, closing: AbortSignal) {
-  const { ledger } = desk;
+export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
+  const { ledger } = registry;
   return new Hono()
-    .get("/runs", async ({ req }) => Response.json(await listRuns(desk, check(QUERY.runs, req.query()))))
-    .get("/runs/:run", async ({ req }) => Response.json(await detailOf(desk, await desk.current(req.param("run")))))
+    .get("/runs", async ({ req }) => Response.json(await listRuns(registry, check(QUERY.runs, req.query()))))
+    .get("/runs/:run", async ({ req }) =>
+      Response.json(await detailOf(registry, await registry.current(req.param("run")))),
+    )
     .get("/runs/:run/events", async ({ req }) => {
       const query = check(QUERY.events, req.query());
-      return Response.json(await readPage(ledger, await desk.current(req.param("run")), query));
+      return Response.json(await readPage(ledger, await registry.current(req.param("run")), query));
     })
     .get("/runs/:run/steps/:step", async ({ req }) => {
       const { step } = check(QUERY.step, req.param());
       const stored = await findRun(ledger, req.param("run"));
-      return Response.json(await runAtStep(desk, stored, step === "last" ? stored.step : step));
+      return Response.json(await runAtStep(registry, stored, step === "last" ? stored.step : step));
     })
     .get("/runs/:run/diagram", async ({ req }) => {
-      const workflow = await desk.workflow((await findRun(ledger, req.param("run"))).workflowDigest);
-      return Response.json(desk.redactor(workflow).mask(diagramOf(workflow) as unknown as Json));
+      const workflow = await registry.workflow((await findRun(ledger, req.param("run"))).workflowDigest);
+      return Response.json(registry.redactor(workflow).mask(diagramOf(workflow) as unknown as Json));
     })
     .get("/runs/:run/states", async ({ req }) =>
-      Response.json(await resumeTargets(desk, await findRun(ledger, req.param("run")))),
+      Response.json(await resumeTargets(registry, await findRun(ledger, req.param("run")))),
     )
     .get("/events", async ({ req }) => {
       const { after = 0, limit = EVENTS_PER_PAGE } = check(QUERY.eventsWithoutRun, req.query());
@@ -47,7 +49,7 @@ export function readingRoutes(desk: Desk, closing: AbortSignal) {
         if (cause.aborted) end();
         cause.addEventListener("abort", end, { signal: ending.signal });
       }
-      return new Response(textStream(feed(desk, { after, runId, signal: ending.signal }), end), {
+      return new Response(textStream(feed(registry, { after, runId, signal: ending.signal }), end), {
         headers: { "content-type": "text/event-stream", "cache-control": "no-store" },
       });
     });

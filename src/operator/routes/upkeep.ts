@@ -1,14 +1,14 @@
 import { Hono } from "hono";
 import { PawlError } from "../../common/errors.js";
 import type { TokenGrant } from "../../ledger/index.js";
-import { type Desk, orUndefined } from "../desk.js";
 import { exportLines, isoTime } from "../events.js";
 import { findRun } from "../find-run.js";
 import { BODY, check, QUERY, readBody } from "../requests.js";
+import { orUndefined, type RunRegistry } from "../run-registry.js";
 import { textStream } from "../text-stream.js";
 import type { TokenSummary } from "../types.js";
 
-export function upkeepRoutes({ ledger, clock }: Desk) {
+export function upkeepRoutes({ ledger, clock }: RunRegistry) {
   return new Hono()
     .get("/verify", async ({ req }) => {
       const { run } = check(QUERY.verify, req.query());

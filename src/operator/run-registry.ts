@@ -15,7 +15,7 @@ import type { OperatorOptions } from "./options.js";
 const ALL = 2 ** 31 - 1;
 
 /** Reaches any run of a ledger under the version of its workflow that it recorded, and so starts no upstream. */
-export class Desk {
+export class RunRegistry {
   readonly ledger: Ledger;
   readonly clock: Clock;
   readonly milestones: Milestones;
@@ -92,14 +92,14 @@ export class Desk {
       const message = `This needs the tools of ${stored.workflow}, and there is no file to load them from.`;
       throw new PawlError("refused", message, { hint: "Do it by hand. A rollback then takes --force." });
     }
-    const lent = await this.#withTools(path);
+    const opened = await this.#withTools(path);
     try {
-      if (lent.runs.workflow.name === stored.workflow) return await useHost(lent.runs, stored, work);
+      if (opened.runs.workflow.name === stored.workflow) return await useHost(opened.runs, stored, work);
       throw new PawlError("workflow_mismatch", `${path} no longer holds the workflow ${stored.workflow}.`, {
         hint: "Restore the file.",
       });
     } finally {
-      await lent.release();
+      await opened.release();
     }
   }
 
