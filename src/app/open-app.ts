@@ -3,7 +3,14 @@ import type { Ledger } from "../ledger/index.js";
 import { minionRunner } from "../minions/index.js";
 import { createExtensibleRedactor, createLogger, type Logger, type Redactor } from "../redact/index.js";
 import { Runs } from "../runs/index.js";
-import { createToolbox, type Hooks, type LocalTool, loadModule, type Toolbox } from "../tools/index.js";
+import {
+  createToolbox,
+  type ElicitationMode,
+  type Hooks,
+  type LocalTool,
+  loadModule,
+  type Toolbox,
+} from "../tools/index.js";
 import type { Workflow } from "../workflow/index.js";
 import { ServerLock } from "../workflow/lock/index.js";
 import { accountsIn } from "./accounts.js";
@@ -15,6 +22,8 @@ export interface AppOptions {
   readonly tools?: Readonly<Record<string, LocalTool>>;
   readonly hooks?: Hooks;
   readonly clock?: Clock;
+  /** The kinds of question that servers may ask before any client has said what it can answer. */
+  readonly elicitationModes?: readonly ElicitationMode[];
 }
 
 export interface App {
@@ -22,12 +31,16 @@ export interface App {
   /** Lists the servers, and waits out the start of each one that `isNeeded`. */
   readonly listServers: Toolbox["catalog"];
   readonly withheld: Toolbox["withheld"];
+  /** The kinds of question that servers are told they may ask. Clients add to them. */
+  readonly elicitationModes: Set<ElicitationMode>;
   readonly redactor: Redactor;
   readonly logger: Logger;
 }
 
 /** Wires a workflow to its tools and a ledger. No upstream starts yet. `runs.close()` ends it. */
-export async function openApp({ workflow, ledger, tools, hooks, clock = systemClock }: AppOptions): Promise<App> {
+export async function openApp(options: AppOptions): Promise<App> {
+  const { workflow, ledger, tools, hooks, clock = systemClock } = options;
+  const elicitationModes = new Set(options.elicitationModes);
   const redactor = createExtensibleRedactor({
     ...workflow.redact,
     credentials: workflow.credentials,
@@ -42,6 +55,7 @@ export async function openApp({ workflow, ledger, tools, hooks, clock = systemCl
     localTools,
     lockOf: (server) => ServerLock.of(workflow, server),
     accounts,
+    elicitationModes,
     maskText: redactor.maskText,
     logger,
     clock,
@@ -52,6 +66,7 @@ export async function openApp({ workflow, ledger, tools, hooks, clock = systemCl
     runs: new Runs({ workflow, ledger, redactor, logger, clock, toolbox, hooks: observers, runMinion }),
     listServers: toolbox.catalog,
     withheld: toolbox.withheld,
+    elicitationModes,
     redactor,
     logger,
   };

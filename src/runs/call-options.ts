@@ -1,12 +1,20 @@
 import type { Signal } from "../common/cancellation.js";
 import type { JsonObject } from "../common/json.js";
 import type { Approval, Reply } from "../states/index.js";
-import type { Progress } from "../tools/index.js";
+import type { Caller, Progress, Question, SendOptions, UserAnswer } from "../tools/index.js";
 import type { RunView } from "./view.js";
 
 export interface UserDecision {
   readonly approve: boolean;
   readonly actor: string;
+}
+
+/** The way from a server to the client whose call it is working on. */
+export interface Relay extends Pick<Caller, "modes" | "logLevel" | "tell"> {
+  /** Who answers, as the ledger names them. */
+  readonly user: string;
+  /** Resolves at the latest when `withdrawn` aborts, and never rejects. */
+  ask(question: Question, withdrawn: Signal): Promise<UserAnswer>;
 }
 
 export interface CallOptions {
@@ -18,6 +26,7 @@ export interface CallOptions {
    * `withdrawn` takes the question back. An answer may still come after that.
    */
   readonly askUser?: (approval: Approval, withdrawn: Signal) => Promise<UserDecision | undefined>;
+  readonly relay?: Relay;
   /** In place of `limits.answer_within`; `Infinity` waits a slow call out. */
   readonly answerWithinMs?: number;
   /** Passed on to the upstream as `_meta`. */
@@ -29,7 +38,7 @@ export interface CallOptions {
 }
 
 /** What passes between a caller and the upstream that works on its call. */
-export type CallerLink = Pick<CallOptions, "meta" | "onProgress">;
+export type CallerLink = Pick<SendOptions, "meta" | "onProgress" | "caller">;
 
 export interface Answered {
   readonly reply: Reply;

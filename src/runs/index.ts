@@ -1,5 +1,18 @@
-export type { Progress } from "../tools/index.js";
-export type { Answered, CallOptions, UserDecision } from "./call-options.js";
+export {
+  capabilityFor,
+  ELICITATION_MODES,
+  type ElicitationMode,
+  isLessSevere,
+  isLogLevel,
+  LOG_LEVELS,
+  type LogLevel,
+  modesOf,
+  type Notice,
+  type Progress,
+  type Question,
+  type UserAnswer,
+} from "../tools/index.js";
+export type { Answered, CallOptions, Relay, UserDecision } from "./call-options.js";
 export type { RunsOptions } from "./context.js";
 export { decideAsUser, hasHiddenParts } from "./executors/questions.js";
 export type { MinionHandle, MinionRunner } from "./minion-handle.js";

@@ -1,4 +1,5 @@
 import type { Clock } from "../common/clock.js";
+import { PausableTimer } from "../common/pausable-timer.js";
 import type { Input, Reply, ReplyEffect, Run } from "../states/index.js";
 import type { Answered, CallOptions } from "./call-options.js";
 import type { RunView } from "./view.js";
@@ -9,7 +10,8 @@ const SHARE_OF_TIME_FOR_WAITING = 0.9;
 /** The request that waits for a call's reply. When it gives up, the same call made again can take its place. */
 interface Listener {
   readonly options: CallOptions;
-  readonly deadline: number;
+  /** Runs out when the request must have an answer. */
+  readonly timer: PausableTimer;
   /** Whether its client has gone, so that a reply may never be read. */
   isDisconnected: boolean;
   resolve(answered: Answered): void;
@@ -77,16 +79,20 @@ export class PendingCall {
   listen(options: CallOptions, withinMs: number, on: { timeUp(): void; cancel(): void }): Promise<Answered> {
     const { signal } = options;
     return new Promise((resolve, reject) => {
-      const stopTimer = withinMs === Infinity ? undefined : this.#clock.after(withinMs, on.timeUp);
+      const timer = new PausableTimer(this.#clock, withinMs, on.timeUp);
       const stopWatching = () => {
-        stopTimer?.();
+        timer.stop();
         signal?.removeEventListener("abort", on.cancel);
       };
-      const deadline = this.#clock.now() + withinMs;
-      this.#listener = { options, deadline, isDisconnected: false, resolve, reject, stopWatching };
+      this.#listener = { options, timer, isDisconnected: false, resolve, reject, stopWatching };
       if (signal?.aborted) on.cancel();
       else signal?.addEventListener("abort", on.cancel);
     });
+  }
+
+  /** Keeps the request open while its user answers a server. Returns the function that ends the pause. */
+  pauseTimer(): () => void {
+    return this.#listener?.timer.pause() ?? (() => {});
   }
 
   disconnect(): void {
@@ -96,7 +102,7 @@ export class PendingCall {
   /** How much longer it waits for a person. The first time of asking starts the wait. */
   waitLeftMs(waitMs: number): number {
     const now = this.#clock.now();
-    const timeLeftMs = this.#listener ? (this.#listener.deadline - now) * SHARE_OF_TIME_FOR_WAITING : 0;
+    const timeLeftMs = this.#listener ? this.#listener.timer.leftMs * SHARE_OF_TIME_FOR_WAITING : 0;
     this.waitsUntil ??= now + Math.min(waitMs, timeLeftMs);
     return this.waitsUntil - now;
   }

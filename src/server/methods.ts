@@ -9,7 +9,8 @@ import { askUserThrough } from "./approval-form.js";
 import { type CallObserver, type Connection, failureResult, type ToolCall } from "./connection.js";
 import { type ClientRequest, metaOf, RequestError, type ServerDescription } from "./protocol.js";
 import type { Served } from "./served.js";
-import { callWithApprovals } from "./stateless-approvals.js";
+import { callInSession } from "./server-questions.js";
+import { answerRound } from "./stateless-questions.js";
 import { START, STATUS, type ViewChoice } from "./views.js";
 
 export interface MethodContext {
@@ -28,6 +29,7 @@ export const METHODS: ReadonlyMap<string, Method> = new Map<string, Method>([
 ]);
 
 export function answer(request: ClientRequest, context: MethodContext): Promise<object> {
+  for (const mode of request.forms?.modes ?? []) context.served.elicitationModes.add(mode);
   const method = METHODS.get(request.method);
   return method ? method(request, context) : Promise.reject(new RequestError(METHOD_NOT_FOUND, "Method not found"));
 }
@@ -42,19 +44,19 @@ export function describeServer(
   return {
     info: { name: "pawl", title: workflow.name, version: VERSION },
     instructions: workflow.description ? `${workflow.description}\n\n${guide}` : guide,
-    capabilities: { tools: hasSession ? { listChanged: true } : {} },
+    capabilities: { tools: hasSession ? { listChanged: true } : {}, logging: {} },
   };
 }
 
 async function callTool(request: ClientRequest, context: MethodContext): Promise<object> {
   const { served, connection, owner, observe } = context;
-  const { forms, client = "unknown" } = request;
+  const { forms } = request;
   const proceed = (call: ToolCall) => connection.callTool(call).catch(asResult);
   const send = (call: ToolCall) => (observe ? observe(call, proceed) : proceed(call));
   const call = toCall(request);
   return forms?.by === "result"
-    ? callWithApprovals({ served, owner, client, forms, call, send }).catch(asResult)
-    : send(call);
+    ? answerRound({ served, owner, request, forms, call, send }).catch(asResult)
+    : callInSession(request, forms, (relay) => send({ ...call, relay }));
 }
 
 function toCall({ params, client = "unknown", signal, forms, isPiped, notify }: ClientRequest): ToolCall {
@@ -71,7 +73,7 @@ function toCall({ params, client = "unknown", signal, forms, isPiped, notify }: 
       progressToken === undefined
         ? undefined
         : (progress: Progress) => notify("notifications/progress", { ...progress, progressToken }),
-    askUser: forms?.by === "request" ? askUserThrough(forms, client) : undefined,
+    askUser: forms?.by === "request" && forms.modes.includes("form") ? askUserThrough(forms, client) : undefined,
     meta: metaForUpstream(meta),
   };
 }

@@ -30,8 +30,8 @@ export class SessionForms {
   }
 
   /** The way to ask while the client's request `id` is under way. */
-  during(id: RequestId): FormsByRequest {
-    return { by: "request", ask: (form, withdrawn) => this.#ask(form, id, withdrawn) };
+  during(id: RequestId, modes: FormsByRequest["modes"]): FormsByRequest {
+    return { by: "request", modes, ask: (form, withdrawn) => this.#ask(form, id, withdrawn) };
   }
 
   async #ask(form: JsonObject, relatedRequestId: RequestId, withdrawn: Signal): Promise<JsonObject | undefined> {
@@ -40,7 +40,7 @@ export class SessionForms {
     const giveUp = () => this.#waiting.get(id)?.();
     let timer: NodeJS.Timeout | undefined;
     const withdraw = () => {
-      const params = { requestId: id, reason: "This approval no longer waits for an answer here." };
+      const params = { requestId: id, reason: "This question no longer waits for an answer here." };
       // A client that can't be told may still answer.
       send({ jsonrpc: "2.0", method: CANCELLED, params }).catch(() => {});
       timer = setTimeout(giveUp, LATE_ANSWER_MS).unref();

@@ -1,10 +1,11 @@
 import type { Signal } from "../common/cancellation.js";
 import { isJsonObject, type JsonObject } from "../common/json.js";
-import type { RequestMessage, Transport } from "../common/json-rpc.js";
+import { INVALID_PARAMS, type RequestMessage, type Transport } from "../common/json-rpc.js";
+import { isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
 import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
 import { answer, asResult, describeServer, METHODS } from "./methods.js";
-import type { ClientRequest } from "./protocol.js";
+import { type ClientRequest, RequestError } from "./protocol.js";
 import type { RunChoiceOptions } from "./run-choice.js";
 import { createHandshake, type Handshake } from "./sdk/v1.js";
 import type { Served } from "./served.js";
@@ -26,6 +27,7 @@ export class McpSession {
   readonly #handshake: Handshake;
   readonly #options: SessionOptions;
   readonly #answering = new Set<Promise<unknown>>();
+  readonly #logging: { level?: LogLevel } = {};
   #served: Served;
   #transport: Transport | undefined;
   #stateless: StatelessRequests | undefined;
@@ -47,6 +49,7 @@ export class McpSession {
     this.#transport = transport;
     const connected = this.#handshake.connect(transport);
     const forms = new SessionForms(transport);
+    dispatchRequests(transport, new Set(["logging/setLevel"]), async (message) => this.#setLogLevel(message));
     dispatchRequests(transport, METHODS, (message, signal) => this.#track(this.#answerMessage(message, signal, forms)));
     // That era forbids a list that a call changes. In other views `server/discover` is refused, on which a client
     // falls back to a session, and keeps its named tools.
@@ -106,7 +109,8 @@ export class McpSession {
       client: client?.name,
       signal,
       isPiped,
-      forms: client?.showsForms ? forms.during(id) : undefined,
+      forms: client?.modes.length ? forms.during(id, client.modes) : undefined,
+      logging: this.#logging,
       notify: (method, params) => this.#notify({ jsonrpc: "2.0", method, params }, { relatedRequestId: id }),
     });
   }
@@ -114,6 +118,13 @@ export class McpSession {
   #answer(request: ClientRequest): Promise<object> {
     const { owner, observe } = this.#options;
     return answer(request, { served: this.#served, connection: this.#connectionFor(request.client), owner, observe });
+  }
+
+  #setLogLevel({ params }: RequestMessage): object {
+    if (!isLogLevel(params?.level))
+      throw new RequestError(INVALID_PARAMS, `level must be one of ${LOG_LEVELS.join(", ")}.`);
+    this.#logging.level = params.level;
+    return {};
   }
 
   #connectionFor(client: string | undefined): Connection {

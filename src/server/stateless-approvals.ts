@@ -1,46 +1,26 @@
-import { createHash } from "node:crypto";
-import { isJsonObject, nestsDeeperThan } from "../common/json.js";
-import { INVALID_PARAMS } from "../common/json-rpc.js";
-import { LIMITS } from "../common/limits.js";
+import { isJsonObject, type JsonObject } from "../common/json.js";
 import { decideAsUser, type RunHost, type UserDecision } from "../runs/index.js";
-import { requestKey } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { decisionOf, formFor } from "./approval-form.js";
-import { type ToolCall, toolOf } from "./connection.js";
-import { type FormsByResult, RequestError } from "./protocol.js";
-import type { Served } from "./served.js";
+import { toolOf } from "./connection.js";
+import { askInResult, invalidState, type Round } from "./stateless-rounds.js";
 import { START, STATUS } from "./views.js";
 
 const QUESTION = "approval";
 
-/** What a `requestState` holds. */
-type Asked = {
-  readonly run: string;
-  readonly approval: string;
-  /** A hash of the caller and the call, so that the state is good for no other. */
-  readonly request: string;
-};
-
-/** One round of a call: the first, or a repeat that brings an answer. */
-export interface Round {
-  readonly served: Served;
-  readonly owner: string;
-  /** The name that the client gives itself. */
-  readonly client: string;
-  readonly forms: FormsByResult;
-  readonly call: ToolCall;
-  send(call: ToolCall): Promise<ToolResult>;
-}
+/** What the `requestState` of an approval holds. */
+type Asked = { readonly run: string; readonly approval: string };
 
 /**
  * Makes a stateless client's call, and puts `by: user` approvals to it as `input_required` results. A state decides at
  * most once, on any replica, because the gate takes one decision for an approval.
  */
-export async function callWithApprovals(round: Round): Promise<object> {
+export async function callWithApprovals(round: Round, state: JsonObject | undefined): Promise<object> {
   const { call, forms, send } = round;
-  const asked = await readState(round);
+  if (!forms.modes.includes("form")) return send(call);
+  const asked = state?.approval === undefined ? undefined : (state as Asked);
   const answer = asked && forms.answerTo(QUESTION);
-  const decision = answer && decisionOf(answer, round.client);
+  const decision = answer && decisionOf(answer, round.request.client ?? "unknown");
   if (asked && decision) await decide(round, asked, decision);
 
   // The first round of a start has already started the run.
@@ -59,13 +39,6 @@ function mayAskUser({ served, call }: Round): boolean {
   );
 }
 
-async function readState(round: Round): Promise<Asked | undefined> {
-  const state = await round.forms.readState();
-  if (state === undefined) return undefined;
-  if (state !== "invalid" && state.request === hashOf(round)) return state as Asked;
-  throw invalidState("The requestState is invalid, has expired or belongs to another call.");
-}
-
 async function decide(round: Round, { run, approval }: Asked, decision: UserDecision): Promise<void> {
   const whyLate = await withRun(round, run, (host) => decideAsUser((input) => host.operate(input), approval, decision));
   if (whyLate) throw invalidState(`The requestState is spent. ${whyLate}`);
@@ -79,8 +52,8 @@ async function ask(round: Round, { _meta }: ToolResult): Promise<object | undefi
   const approval = await withRun(round, run, async ({ view }) => view.run.approvals.find((one) => one.id === id));
   if (approval?.by !== "user" || approval.status !== "pending") return undefined;
 
-  const form = formFor(round.served.redactor.mask(approval), round.client);
-  return round.forms.ask(QUESTION, form, { run, approval: id, request: hashOf(round) } satisfies Asked);
+  const form = formFor(round.served.redactor.mask(approval), round.request.client ?? "unknown");
+  return askInResult(round, { [QUESTION]: form }, { run, approval: id } satisfies Asked);
 }
 
 async function withRun<Result>(
@@ -94,14 +67,4 @@ async function withRun<Result>(
   } finally {
     handle?.release();
   }
-}
-
-function hashOf({ owner, call: { tool, arguments: args = {} } }: Round): string {
-  // Deeper arguments are refused by the gate, and one level is that of `pawl_call` itself.
-  const key = nestsDeeperThan(args, LIMITS.argumentDepth + 1) ? "" : requestKey(tool, { owner, arguments: args });
-  return createHash("sha256").update(key).digest("base64url");
-}
-
-function invalidState(message: string): RequestError {
-  return new RequestError(INVALID_PARAMS, message, { reason: "invalid_request_state" });
 }

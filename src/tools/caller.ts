@@ -9,7 +9,12 @@ export const LOG_LEVELS = ["debug", "info", "notice", "warning", "error", "criti
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 /** A server's elicitation: a form to fill in, or a page to visit. */
-export type Question = { readonly server: string; readonly message: string } & (
+export type Question = {
+  readonly server: string;
+  readonly message: string;
+  /** The name that a stateless server gives it. */
+  readonly key?: string;
+} & (
   | { readonly mode: "form"; readonly requestedSchema: JsonObject }
   | { readonly mode: "url"; readonly url: string; readonly elicitationId: string }
 );
@@ -18,7 +23,7 @@ export type UserAnswer = { readonly action: "accept" | "decline" | "cancel"; rea
 
 /** What a server tells a client, and expects no answer to. */
 export type Notice =
-  | { readonly type: "log"; readonly server: string; readonly entry: JsonObject & { readonly level: LogLevel } }
+  | { readonly type: "log"; readonly entry: JsonObject & { readonly level: LogLevel } }
   /** The call has failed, and can succeed once the user has visited these pages. */
   | { readonly type: "urls_required"; readonly questions: readonly Question[] }
   | { readonly type: "url_completed"; readonly elicitationId: string };
@@ -37,6 +42,16 @@ export interface Caller {
   /** Undefined when nobody listens any longer. Otherwise it resolves at the latest when `withdrawn` aborts. */
   ask(question: Question, withdrawn: Signal): Promise<UserAnswer> | undefined;
   tell(notice: Notice): void;
+}
+
+/** An empty capability means forms, as it did before there were other modes. */
+export function modesOf(capability: { form?: unknown; url?: unknown } | undefined): ElicitationMode[] {
+  const modes = ELICITATION_MODES.filter((mode) => capability?.[mode] !== undefined);
+  return capability && !modes.length ? ["form"] : modes;
+}
+
+export function capabilityFor(modes: readonly ElicitationMode[]): { elicitation?: JsonObject } {
+  return modes.length ? { elicitation: Object.fromEntries(modes.map((mode) => [mode, {}])) } : {};
 }
 
 export function isLogLevel(value: unknown): value is LogLevel {

@@ -1,12 +1,14 @@
 export { asAnswerToWrite } from "./answers.js";
 export {
   type Caller,
+  capabilityFor,
   ELICITATION_MODES,
   type ElicitationMode,
   isLessSevere,
   isLogLevel,
   LOG_LEVELS,
   type LogLevel,
+  modesOf,
   type Notice,
   type Question,
   type UserAnswer,

@@ -29,14 +29,14 @@ test("on stdio, a client that stops reading is held back, can still cancel, and 
   let ran = 0;
   const run = () => ++ran && "x".repeat(BYTES);
   const ledger = await openLedger(sandbox().ledgerPath);
-  const { runs } = await openApp({
+  const app = await openApp({
     ledger,
     workflow: defineWorkflow({ pawl: 1, name: "test", allow: ["local.big"], initial: "a", states: { a: {} } }),
     tools: { big: { description: "Big.", effect: "read", input: z.object({}), run } },
   });
   onTestFinished(() => runs.close().then(() => ledger.close()));
   const [input, output] = [new PassThrough(), new PassThrough()];
-  const serving = serveStdio(new McpSession({ runs }, { owner: "local", view: "dynamic" }), input, output);
+  const serving = serveStdio(new McpSession(app, { owner: "local", view: "dynamic" }), input, output);
   const lines = (...messages) => messages.map((message) => `${JSON.stringify(message)}\n`).join("");
 
   input.write(lines(INITIALIZE, ...calls("big", {})));

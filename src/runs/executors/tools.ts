@@ -117,11 +117,15 @@ export class ToolExecutor {
     await record(answer);
   }
 
-  async #lookUp(toolbox: Toolbox, { job, requests, concurrency }: LookUpEffect, { meta }: CallerLink): Promise<void> {
+  async #lookUp(
+    toolbox: Toolbox,
+    { job, requests, concurrency }: LookUpEffect,
+    { meta, caller }: CallerLink,
+  ): Promise<void> {
     const limit = pLimit(concurrency);
     const ask = async (request: Request, signal: Signal) => ({
       ...request,
-      answer: await toolbox.send(request, { signal, meta }),
+      answer: await toolbox.send(request, { signal, meta, caller }),
     });
     const answers = await this.#abortable(job, (signal) =>
       Promise.all(requests.map((request) => limit(ask, request, signal))),

@@ -5,7 +5,9 @@ import type { View } from "../views.js";
 export interface Introduction {
   readonly client: string;
   readonly view: View;
+  /** Whether the client shows forms. */
   readonly canElicit: boolean;
+  readonly opensUrls?: boolean;
   readonly keepStructured?: boolean;
 }
 

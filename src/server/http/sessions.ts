@@ -1,3 +1,4 @@
+import { ELICITATION_MODES } from "../../runs/index.js";
 import { type ClientInfo, initializeRequest } from "../sdk/v1.js";
 import type { Served } from "../served.js";
 import { McpSession } from "../session.js";
@@ -41,14 +42,20 @@ export class Sessions {
   /** Undefined when the token has all the sessions that it may, and none is idle. */
   open(
     agent: Agent,
-    { name, showsForms }: ClientInfo,
+    { name, modes }: ClientInfo,
     wanted: { view: ViewChoice; keepStructured: boolean },
   ): Session | undefined {
     const client = name.slice(0, 100);
     const view = chooseView(wanted.view, client);
     // Such a session holds no run of its own, so any replica can serve it, and so can this one after a restart.
     const isPortable = view === "fixed" || agent.runName !== undefined;
-    const introduction = { client, view, canElicit: showsForms, keepStructured: wanted.keepStructured };
+    const introduction = {
+      client,
+      view,
+      canElicit: modes.includes("form"),
+      opensUrls: modes.includes("url"),
+      keepStructured: wanted.keepStructured,
+    };
     return this.#create(this.#ids.mint(agent.owner, isPortable ? introduction : undefined), agent, introduction);
   }
 
@@ -60,7 +67,10 @@ export class Sessions {
     const session = introduction && this.#create(id, agent, introduction);
     if (!session) return undefined;
     // Repeats the handshake that the client made with another process. Its answer goes nowhere.
-    const client = { name: introduction.client, showsForms: introduction.canElicit };
+    const modes = ELICITATION_MODES.filter((mode) =>
+      mode === "form" ? introduction.canElicit : introduction.opensUrls,
+    );
+    const client = { name: introduction.client, modes };
     session.transport.onmessage?.(initializeRequest("pawl-introduction", client));
     await new Promise(setImmediate);
     return session;

@@ -9,6 +9,7 @@ import {
 import type { jsonSchemaValidator } from "@modelcontextprotocol/sdk/validation";
 import type { Json } from "../../common/json.js";
 import type { Message, Transport } from "../../common/json-rpc.js";
+import { capabilityFor, type ElicitationMode, modesOf } from "../../runs/index.js";
 import type { ServerDescription } from "../protocol.js";
 
 export { isJsonContentType } from "@modelcontextprotocol/sdk/shared/mediaType.js";
@@ -24,7 +25,7 @@ const NO_VALIDATOR: jsonSchemaValidator = {
 /** What a client says of itself in `initialize`. */
 export interface ClientInfo {
   readonly name: string;
-  readonly showsForms: boolean;
+  readonly modes: readonly ElicitationMode[];
 }
 
 export interface Handshake {
@@ -45,7 +46,7 @@ export function createHandshake(
     client() {
       const name = server.getClientVersion()?.name;
       if (name === undefined) return undefined;
-      return { name, showsForms: server.getClientCapabilities()?.elicitation?.form !== undefined };
+      return { name, modes: modesOf(server.getClientCapabilities()?.elicitation) };
     },
     connect: (transport) => server.connect(transport as SdkTransport),
   };
@@ -60,13 +61,13 @@ export function parseMessage(value: Json): Message | undefined {
 export function readInitialize(message: Message | undefined): ClientInfo | undefined {
   if (!isInitializeRequest(message)) return undefined;
   const { clientInfo, capabilities } = message.params;
-  return { name: clientInfo.name, showsForms: capabilities.elicitation !== undefined };
+  return { name: clientInfo.name, modes: modesOf(capabilities.elicitation) };
 }
 
-export function initializeRequest(id: string, { name, showsForms }: ClientInfo): Message {
+export function initializeRequest(id: string, { name, modes }: ClientInfo): Message {
   const params = {
     protocolVersion: LATEST_PROTOCOL_VERSION,
-    capabilities: { ...(showsForms && { elicitation: {} }) },
+    capabilities: capabilityFor(modes),
     clientInfo: { name, version: "" },
   };
   return { jsonrpc: "2.0", id, method: "initialize", params };

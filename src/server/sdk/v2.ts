@@ -7,8 +7,10 @@ import {
   createMcpHandler,
   createRequestStateCodec,
   type Implementation,
+  type InputRequests,
   inputRequired,
   inputResponse,
+  LOG_LEVEL_META_KEY,
   ProtocolError,
   type RequestMethod,
   type RequestStateCodec,
@@ -19,6 +21,7 @@ import {
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Transport } from "../../common/json-rpc.js";
+import { isLogLevel, modesOf } from "../../runs/index.js";
 import { type ClientRequest, type FormsByResult, RequestError, type ServerDescription } from "../protocol.js";
 
 /** What a form asks about has its own expiry, which is mostly the earlier one. */
@@ -78,24 +81,36 @@ function toRequest(
   const { mcpReq } = context;
   const envelope: Record<string, unknown> = mcpReq.envelope ?? {};
   const { elicitation } = (envelope[CLIENT_CAPABILITIES_META_KEY] ?? {}) as ClientCapabilities;
-  // An empty capability means forms, as it did before there were other modes.
-  const showsForms = elicitation && (elicitation.form !== undefined || elicitation.url === undefined);
+  const modes = modesOf(elicitation);
+  const level = envelope[LOG_LEVEL_META_KEY];
   return {
     method,
     params,
     client: (envelope[CLIENT_INFO_META_KEY] as Implementation | undefined)?.name,
     signal: mcpReq.signal,
-    forms: showsForms ? formsOf(context, codec) : undefined,
+    forms: modes.length ? formsOf(context, codec, modes) : undefined,
+    logging: isLogLevel(level) ? { level } : undefined,
     notify: (method, params) => void mcpReq.notify({ method, params }).catch(() => {}),
   };
 }
 
-function formsOf(context: ServerContext, codec: RequestStateCodec<JsonObject>): FormsByResult {
+function formsOf(
+  context: ServerContext,
+  codec: RequestStateCodec<JsonObject>,
+  modes: FormsByResult["modes"],
+): FormsByResult {
   return {
     by: "result",
-    async ask(key, form, state) {
-      const question = inputRequired.elicit(form as unknown as Parameters<typeof inputRequired.elicit>[0]);
-      return inputRequired({ inputRequests: { [key]: question }, requestState: await codec.mint(state) });
+    modes,
+    async ask(formsByKey, state) {
+      const requests = Object.entries(formsByKey).map(([key, form]) => [
+        key,
+        { method: "elicitation/create", params: { mode: "form", ...form } },
+      ]);
+      return inputRequired({
+        inputRequests: Object.fromEntries(requests) as InputRequests,
+        requestState: await codec.mint(state),
+      });
     },
     answerTo(key) {
       const answer = inputResponse(context.mcpReq.inputResponses, key);

@@ -18,6 +18,12 @@ export interface Work extends Origin {
   readonly ended: Cancellation;
 }
 
+/** A stateless server asks in its answer to a request, and names each question. */
+export interface About {
+  readonly work: Work | undefined;
+  readonly key: string;
+}
+
 /**
  * Passes what a server asks or says, on one connection, to the client that caused it. A message in a session does not
  * name the request that it is about, so its client is certain only if all the requests under way have the same one.
@@ -54,11 +60,12 @@ export class Relay {
     this.#cancelled = [...this.#lingering(), { caller: work.caller, until }];
   }
 
-  /** Answers `elicitation/create`. `about` is the request that it concerns, where the protocol says so. */
-  async elicit(params: JsonObject, withdrawn: Signal, about?: Work): Promise<UserAnswer> {
-    const question = readQuestion(this.#server, params);
-    if (!question) return this.#decline("It is not a well-formed elicitation.");
-    const works = about ? [about] : this.#worksOfOneCaller();
+  /** Answers `elicitation/create`. */
+  async elicit(params: JsonObject, withdrawn: Signal, about?: About): Promise<UserAnswer> {
+    const read = readQuestion(this.#server, params);
+    if (!read) return this.#decline("It is not a well-formed elicitation.");
+    const question = { ...read, key: about?.key };
+    const works = about ? [about.work ?? []].flat() : this.#worksOfOneCaller();
     if (!works.length) return this.#decline("It is not certain which client's call caused it.");
     for (const { caller } of works) {
       const answer = caller?.modes.includes(question.mode) && this.#ask(question, caller, works, withdrawn);
@@ -86,7 +93,7 @@ export class Relay {
     const { level } = entry;
     if (!isLogLevel(level) || nestsDeeperThan(entry, LIMITS.resultDepth)) return;
     const caller = this.#worksOfOneCaller()[0]?.caller ?? this.#onlyCaller;
-    if (typeof caller === "object") caller.tell({ type: "log", server: this.#server, entry: { ...entry, level } });
+    if (typeof caller === "object") caller.tell({ type: "log", entry: { ...entry, level } });
   }
 
   /** The requests under way, or none unless they all come from one client in one run. */

@@ -78,7 +78,7 @@ export class StatelessProtocol implements Protocol {
     const answers: JsonObject = {};
     for (const [key, question] of Object.entries(questions)) {
       const { method, params } = objectOf(question);
-      const answer = await this.#features.answer(String(method), objectOf(params), signal, work);
+      const answer = await this.#features.answer(String(method), objectOf(params), signal, { work, key });
       if (!answer) throw new RpcError(METHOD_NOT_FOUND, `The server asked for ${method}, which Pawl does not offer.`);
       setEntry(answers, key, answer);
     }
