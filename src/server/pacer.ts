@@ -12,6 +12,8 @@ const BYTES_PER_REQUEST = 512;
  * each answer that finds the client keeping up makes room for one more.
  */
 const FIRST_WINDOW = 40;
+/** For a client that has fallen behind, and so is known to get large answers. */
+const SMALLEST_WINDOW = 8;
 const KEEPING_UP_BYTES = 256 * 1024;
 /** A request that takes longer leaves the window, so that slow tools and waits for a person don't fill it for good. */
 const WINDOW_MS = 2000;
@@ -69,11 +71,12 @@ export class Pacer {
   finish(id: unknown): void {
     if (this.#waiting.size === 0) {
       this.#started.delete(id);
+      this.#window = Math.max(this.#window, FIRST_WINDOW);
       return;
     }
     const waiting = this.#started.delete(id) ? undefined : this.#waitingById.get(id);
     if (waiting) this.#remove(waiting);
-    else this.#window = this.#unreadBytes() <= KEEPING_UP_BYTES ? this.#window + 1 : FIRST_WINDOW;
+    else this.#window = this.#unreadBytes() <= KEEPING_UP_BYTES ? this.#window + 1 : SMALLEST_WINDOW;
     // Not at once, since the requests behind it may be about to be cancelled too.
     queueMicrotask(() => this.#startWaiting());
   }
