@@ -81,5 +81,6 @@ export { type Decision, decide } from "./policy/decide.js";
 export { briefMinion, endsInProse, type MinionBriefing } from "./policy/minion-briefing.js";
 export { explainOffer, type OfferedTool, offer } from "./policy/offer.js";
 export { offerFollowsClock, offersAlike } from "./policy/offer-changes.js";
+export { mayComplete, offerRelayed, type RelayedOffer } from "./policy/relayed.js";
 export { isAddressedTo, isCallerOf, signaturesLeft } from "./policy/signers.js";
 export { writes } from "./policy/tools.js";

@@ -5,6 +5,10 @@ export type Catalog = ReadonlyMap<string, Listing>;
 
 export interface Listing {
   readonly tools: ReadonlyMap<string, UpstreamTool>;
+  /** As the server defines them. Undefined when they are not known. */
+  readonly prompts?: ReadonlyMap<string, JsonObject>;
+  /** At most one entry, so that a lock can treat it like the other kinds. */
+  readonly instructions?: ReadonlyMap<string, { readonly text: string }>;
   /** Why tools are lacking: the server has not been listed, or a lock withholds some. A model reads it, masked. */
   readonly fault?: string;
   readonly withheld?: readonly Difference[];

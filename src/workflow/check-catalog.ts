@@ -1,6 +1,7 @@
 import { checkArgumentReads, isClosed, propertiesOf, requiredBy } from "./arguments.js";
 import { type Catalog, findUpstreamTool, splitUse, type UpstreamTool } from "./catalog.js";
 import { checkAllows } from "./check-allows.js";
+import { checkRelayed } from "./check-relayed.js";
 import { checkResultReads } from "./check-results.js";
 import { type Finding, Findings, type Path } from "./findings.js";
 import type { Call, Use, Workflow } from "./model.js";
@@ -69,6 +70,7 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
     }
   }
   checkAllows(workflow, catalog, findings);
+  checkRelayed(workflow, catalog, findings);
   return findings.all;
 }
 

@@ -2,6 +2,7 @@ import type { Json, JsonObject } from "../common/json.js";
 import type { Expression, Template } from "./expressions/index.js";
 import type { Path } from "./findings.js";
 import type { Schema } from "./json-schema.js";
+import type { ResourcePattern } from "./resources/index.js";
 import type { Selector } from "./selector.js";
 
 /** A checked workflow file. Its many words compile to two things: calls and edges. */
@@ -58,6 +59,8 @@ export interface State extends Placed {
   readonly final: "success" | "failure" | undefined;
   readonly instructions: readonly Instruction[];
   readonly allow: readonly Allow[];
+  readonly resources: readonly ResourcePattern[];
+  readonly prompts: readonly Allow[];
   /** By offered name. A state with `output` has its `submit` here too. */
   readonly tools: ReadonlyMap<string, Call>;
   readonly steps: readonly Call[];
@@ -208,6 +211,8 @@ export type Server = (StdioServer | HttpServer) & {
   readonly trustsErrors?: boolean;
   /** The absolute paths that answer its request for roots. Undefined when none are offered. */
   readonly roots?: readonly string[];
+  /** What the workflow takes from it besides tools. It is asked for nothing else. */
+  readonly relays?: readonly ("resources" | "prompts" | "instructions")[];
 };
 
 export interface StdioServer {

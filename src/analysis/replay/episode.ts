@@ -38,6 +38,9 @@ export interface RecordedCall extends Timed, Answered {
   readonly number: number;
   readonly tool: string;
   readonly arguments: Json;
+  /** For a resource or a prompt, with the server that answered. */
+  readonly relayed?: boolean;
+  readonly server?: string;
   readonly asOperator?: boolean;
   readonly minion?: string;
   /** Set when the gate of that time did not let it through. */

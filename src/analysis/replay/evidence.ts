@@ -63,7 +63,7 @@ export class Evidence {
     this.#nextWrite = Math.max(this.#nextWrite, this.#position + 1);
     for (; this.#nextWrite < this.#entries.length; this.#nextWrite++) {
       const entry = this.#entries[this.#nextWrite];
-      if (entry?.type === "call" && !entry.heldBack && !this.#names.isRead(entry.tool)) break;
+      if (entry?.type === "call" && !entry.heldBack && !entry.relayed && !this.#names.isRead(entry.tool)) break;
     }
     return this.#nextWrite;
   }

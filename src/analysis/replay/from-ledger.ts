@@ -1,7 +1,7 @@
 import { PawlError } from "../../common/errors.js";
 import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import { type EventData, type Input, type MinionInput, PAWL, type PastEvent, sameJson } from "../../states/index.js";
-import type { Answer, Workflow } from "../../workflow/index.js";
+import { type Answer, splitUse, type Workflow } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
 import type { Entry, Episode, RecordedCall } from "./episode.js";
 import { isExcerpt, recordedArguments, recordedResult } from "./excerpts.js";
@@ -49,8 +49,18 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
 }
 
 function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
-  const { tool, given, asOperator, minion, outcome, code, durationMs } = data;
-  const call = { type: "call", number, time: time - (durationMs ?? 0), tool, asOperator, minion } as const;
+  const { tool, relayed, use, given, asOperator, minion, outcome, code, durationMs } = data;
+  const server = relayed && use ? splitUse(use).server : undefined;
+  const call = {
+    type: "call",
+    number,
+    time: time - (durationMs ?? 0),
+    tool,
+    relayed,
+    server,
+    asOperator,
+    minion,
+  } as const;
   const args = recordedArguments(given ?? data.arguments);
   const wentThrough = outcome === "success" || (outcome === "failure" && code !== "cancelled");
   if (wentThrough) return { ...call, arguments: args, answer: answerOf(data), answeredAt: time };

@@ -119,7 +119,7 @@ export class EpisodeReplay {
   #judge(call: RecordedCall): Refusal | "allowed" | "unknown" {
     const unknowns = this.#unknowns;
     const wasLost = unknowns.lostTrack;
-    if (wasLost && this.#names.isEverOffered(call.tool)) return "unknown";
+    if (wasLost && (call.relayed || this.#names.isEverOffered(call.tool))) return "unknown";
     if (call.minion !== undefined && !this.#minions.has(call.minion)) return "unknown";
 
     unknowns.inDoubt = unknowns.isMasked(call.arguments);
@@ -135,7 +135,7 @@ export class EpisodeReplay {
   }
 
   #call(call: RecordedCall): Played {
-    const { number, tool, asOperator, heldBack } = call;
+    const { number, tool, relayed, server, asOperator, heldBack } = call;
     const minion = this.#minions.get(call.minion ?? "");
     const input: Input = {
       type: "call",
@@ -143,6 +143,8 @@ export class EpisodeReplay {
       tool,
       arguments: call.arguments,
       actor,
+      relayed,
+      server,
       asOperator,
       minion,
     };

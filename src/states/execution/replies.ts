@@ -20,7 +20,8 @@ export function answerCaller(draft: Draft, job: DecidedJob, verdict: Verdict): v
   const write = hasWritten ? toFinishedWrite(draft, job, reply) : undefined;
   const kept = write && job.unheard;
   if (kept) saveResult(draft, write);
-  if (!job.asOperator) countRefusals(draft, verdict);
+  // A client asks for resources and completions by itself, which says nothing of whether the model is stuck.
+  if (!job.asOperator && !job.relayed) countRefusals(draft, verdict);
   draft.emit({ type: "reply", id: job.id, reply, write, kept, isPlain: job.detached });
 }
 

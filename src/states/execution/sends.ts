@@ -80,7 +80,7 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
     type: "send",
     job: sent,
     index,
-    request: { use, arguments: args, timeoutMs: call.each?.timeoutMs ?? call.timeoutMs },
+    request: { use, arguments: args, timeoutMs: call.each?.timeoutMs ?? call.timeoutMs, relayed: job.relayed },
     backoffMs: mayRetry(job, call, tries) ? backoffMs(RETRY_BACKOFF, tries) : 0,
   });
   return sent;

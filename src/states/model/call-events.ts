@@ -24,6 +24,7 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
     minion: job.minion,
     call: job.call,
     use: send.use ?? job.use,
+    relayed: job.relayed,
     arguments: send.arguments,
     given,
     asOperator,

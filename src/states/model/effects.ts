@@ -43,6 +43,7 @@ export interface Request {
   readonly use: string;
   readonly arguments: JsonObject;
   readonly timeoutMs: number;
+  readonly relayed?: boolean;
 }
 
 /** Send one call, and hand back an `answer`. */

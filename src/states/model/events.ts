@@ -52,6 +52,8 @@ export type EventData = {
     arguments: Json;
     /** What the caller gave, where that is less than was sent. */
     given?: JsonObject;
+    /** Whether it asked for a resource or a prompt. `tool` is then MCP's method. */
+    relayed?: boolean;
     /** Whether it was an operator's act. */
     asOperator?: boolean;
     writes?: boolean;

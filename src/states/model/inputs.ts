@@ -14,6 +14,10 @@ export interface CallInput {
   readonly id: string;
   readonly tool: string;
   readonly arguments: Json;
+  /** Whether it asks for a resource or a prompt. `tool` is then MCP's method, and `arguments` its parameters. */
+  readonly relayed?: boolean;
+  /** Which server a relayed request is for, should several offer what it names. */
+  readonly server?: string;
   /** Whether the message was too long to be read at all. */
   readonly oversize?: boolean;
   /** Who calls; `operator` tools are for `asOperator` alone. */

@@ -33,6 +33,8 @@ type JobBase = {
   /** `Call.id`. A tool that `allow` passes through has none. */
   readonly call?: string;
   readonly use?: string;
+  /** Whether it asks for a resource or a prompt, and not for a tool. */
+  readonly relayed?: boolean;
   /** The serial of the visit that offered the call. */
   readonly visit: number;
   /** The caller's own arguments, without the bound ones. */

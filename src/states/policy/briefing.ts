@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../common/json.js";
 import { EvaluationError, type State, type Workflow } from "../../workflow/index.js";
-import type { Snapshot } from "../model/gate.js";
+import type { Gate, Snapshot } from "../model/gate.js";
 import type { Approval, Run } from "../model/run.js";
 import { attempt, evaluateText, runScope } from "../model/scope.js";
 import { leavesOf, stepsAreDone } from "../model/states.js";
@@ -36,7 +36,7 @@ export function brief(snapshot: Snapshot): Briefing {
   return {
     state: leavesOf(gate.workflow, run),
     status,
-    instructions: instructions(snapshot),
+    instructions: [...instructions(snapshot), ...(run.ended ? [] : serverInstructions(gate, gate.catalog.keys()))],
     notes: [STATUS_NOTES[status], handoff, ...refusedStepNotes(run), ...pending, lastWriteText(run), ...faults].filter(
       (note) => note !== undefined,
     ),
@@ -77,6 +77,15 @@ function instructions(snapshot: Snapshot): string[] {
     const texts = attempt(() => textsOf(snapshot, state));
     return texts instanceof EvaluationError ? [] : texts;
   });
+}
+
+/** What the servers with `instructions: true` say of themselves, each under its name. */
+export function serverInstructions({ workflow, catalog }: Gate, servers: Iterable<string>): string[] {
+  return [...servers]
+    .filter((server) => workflow.servers[server]?.relays?.includes("instructions"))
+    .flatMap((server) =>
+      [...(catalog.get(server)?.instructions?.values() ?? [])].map(({ text }) => `Server "${server}" says:\n${text}`),
+    );
 }
 
 /** The active states that instruct the client. Instructions may read what steps fetch, so they wait for the steps. */

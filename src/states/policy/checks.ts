@@ -1,6 +1,7 @@
 import { fitsIn, holdsInexactNumber, isJsonObject, nestsDeeperThan } from "../../common/json.js";
 import { formatMebibytes, LIMITS } from "../../common/limits.js";
 import type { Call, EvaluationError, Rule, Scope } from "../../workflow/index.js";
+import { splitUse } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
 import type { CallInput } from "../model/inputs.js";
 import { type Denial, type Job, type RuleRef, refusal, ruleOf, type Send } from "../model/job.js";
@@ -9,6 +10,7 @@ import { attempt, callScope, evaluateText, runScope } from "../model/scope.js";
 import { itemSlotOf } from "../model/slots.js";
 import { checkOtherRuns } from "../never-twice.js";
 import { absent, audienceOf, findTool, type Hidden, isUsedUp } from "./offer.js";
+import { findRelayed } from "./relayed.js";
 import { rulesFor } from "./rules.js";
 import { Tool } from "./tools.js";
 
@@ -33,7 +35,9 @@ export function notOffered(name: string, { rule, reason }: Hidden): Denial {
 
 /** Whether the tool of a job that was admitted earlier is still on offer. */
 export function checkOffer(snapshot: Snapshot, job: Job): Denial | undefined {
-  const tool = findTool(snapshot, job.tool, audienceOf(job));
+  const tool = job.relayed
+    ? findRelayed(snapshot, { tool: job.tool, arguments: job.given, server: job.use && splitUse(job.use).server })
+    : findTool(snapshot, job.tool, audienceOf(job));
   if (!(tool instanceof Tool)) return notOffered(job.tool, tool);
   return tool.call.id === job.call ? undefined : notOffered(job.tool, absent("another tool has the name now"));
 }

@@ -34,6 +34,7 @@ import {
 } from "./checks.js";
 import { lookUpFacts, type WantedLookUps } from "./look-ups.js";
 import { audienceOf, findTool, type Hidden } from "./offer.js";
+import { findRelayed } from "./relayed.js";
 import { Tool } from "./tools.js";
 
 /** What the gate says to a call. */
@@ -71,7 +72,7 @@ function decideNewCall(snapshot: Snapshot, input: CallInput): Decision {
   const tooLarge = checkSize(input);
   if (tooLarge) return deny(newJob(input, {}), tooLarge);
 
-  const tool = findTool(snapshot, input.tool, audienceOf(input));
+  const tool = input.relayed ? findRelayed(snapshot, input) : findTool(snapshot, input.tool, audienceOf(input));
   if (mustWait(snapshot, input, tool)) return { is: "needs_turn", isRepeat: repeatsWrite(snapshot.run, input) };
   const write = findRepeatedWrite(snapshot, input);
   if (write) return { is: "repeat", input, write };
@@ -141,6 +142,7 @@ function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?: Visit)
     tool: shorten(input.tool, LONGEST_TOOL_NAME),
     call: tool?.call.id || undefined,
     use: tool?.call.use,
+    relayed: input.relayed,
     visit: visit?.serial ?? 0,
     given,
     writes: tool?.writes ?? false,

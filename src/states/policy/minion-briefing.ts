@@ -1,10 +1,10 @@
 import type { Json, JsonObject } from "../../common/json.js";
-import type { Edge, State } from "../../workflow/index.js";
+import { type Edge, type State, splitUse } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
 import type { MinionCall } from "../model/run.js";
 import { namedVars } from "../model/scope.js";
 import { itemNames, liveSlotOf, minionOf, type SlotRef } from "../model/slots.js";
-import { refusedStepNotes, textsOf } from "./briefing.js";
+import { refusedStepNotes, serverInstructions, textsOf } from "./briefing.js";
 import { describeTool, type OfferedTool, statesSeenFrom, toolsOnOffer } from "./offer.js";
 
 /** All that a minion may know. It includes no state's name. */
@@ -40,13 +40,15 @@ export function briefMinion(snapshot: Snapshot, minion: string): MinionBriefing 
   const { state, slot } = place;
   const names = itemNames(slot.item);
   const tools = toolsOnOffer(snapshot, place);
+  const servers = new Set(tools.flatMap(({ call: { use } }) => (use ? splitUse(use).server : [])));
   const [only, another] = tools;
   const hasOwnTask = state.input !== undefined || rules.each !== undefined;
   return {
     model: rules.model,
     instructions: statesSeenFrom(state)
       .reverse()
-      .flatMap((seen) => textsOf(snapshot, seen, names)),
+      .flatMap((seen) => textsOf(snapshot, seen, names))
+      .concat(serverInstructions(gate, servers)),
     variables: state.input ? namedVars(state.input.json, run.vars) : {},
     item: slot.item,
     goal: run.model === undefined || hasOwnTask ? undefined : run.goal,

@@ -89,7 +89,7 @@ function namesFor(viewer: Viewer): JsonObject | undefined {
 }
 
 /** Innermost first. A minion's state is left out for the client, so that its tools shadow none of the client's. */
-function statesSeenBy({ gate, run }: Snapshot, viewer: Viewer): State[] {
+export function statesSeenBy({ gate, run }: Snapshot, viewer: Viewer): State[] {
   if (typeof viewer !== "string") return statesSeenFrom(viewer.state);
   return innermostFirst(gate.workflow, run)
     .map(({ state }) => state)
@@ -110,7 +110,7 @@ function candidates(snapshot: Snapshot, viewer: Viewer): { state: State; tool: T
   return [...byName.values()];
 }
 
-function whyHidden(snapshot: Snapshot, state: State, tool: Tool, viewer: Viewer): Hidden | undefined {
+export function whyHidden(snapshot: Snapshot, state: State, tool: Tool, viewer: Viewer): Hidden | undefined {
   const { run } = snapshot;
   const { call } = tool;
   if (run.ended) return absent("the run is over");

@@ -12,6 +12,8 @@ import type { Gate } from "../model/gate.js";
 import { NO_RULES } from "../model/job.js";
 import { Arguments } from "./arguments.js";
 
+const ANY_PARAMETERS = { type: "object" };
+
 /** A call of the workflow, joined with what its upstream says of it. */
 export class Tool {
   readonly call: Call;
@@ -24,10 +26,10 @@ export class Tool {
   readonly #workflow: Workflow;
   #arguments: Arguments | undefined;
 
-  constructor(call: Call, { workflow, catalog }: Gate) {
+  constructor(call: Call, { workflow, catalog }: Gate, definition?: UpstreamTool) {
     this.#workflow = workflow;
     this.call = call;
-    this.upstream = call.use === undefined ? undefined : findUpstreamTool(catalog, call.use);
+    this.upstream = definition ?? (call.use === undefined ? undefined : findUpstreamTool(catalog, call.use));
     this.unavailable = call.use === undefined || this.upstream ? undefined : whyMissing(catalog, call.use);
     this.writes = writes(call, catalog);
     this.isPlainRead = !this.writes && !changesRun(call);
@@ -91,4 +93,11 @@ export function unlistedTool(gate: Gate, state: State, name: string): Tool | und
 
 function passThrough(state: State, use: string, gate: Gate): Tool {
   return new Tool({ ...NO_RULES, name: splitUse(use).tool, state: state.name, use }, gate);
+}
+
+/** The read that stands for a request for a resource or a prompt. `use` is `SERVER.METHOD`. */
+export function relayedRequest(gate: Gate, state: State, use: string): Tool {
+  const { tool: name } = splitUse(use);
+  const call: Call = { ...NO_RULES, name, state: state.name, use, effect: "read" };
+  return new Tool(call, gate, { name, inputSchema: ANY_PARAMETERS });
 }

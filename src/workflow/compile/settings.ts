@@ -5,6 +5,7 @@ import type { Model, OAuthSettings, Server, Workflow } from "../model.js";
 import { compileEach, compileEntries, refuseKeys } from "./context.js";
 import { Credentials } from "./credentials.js";
 import type { Environment, Expanded } from "./environment.js";
+import { relayedKinds } from "./relayed.js";
 
 type WrittenServer = NonNullable<WrittenFile["servers"]>[string];
 type WrittenModel = NonNullable<WrittenFile["models"]>[string];
@@ -28,7 +29,8 @@ export function compileSettings(written: WrittenFile, machine: Machine, findings
     }
     const isHttp = server.type ? server.type !== "stdio" : server.url !== undefined;
     const transport = isHttp ? httpServer(server, at, setup) : stdioServer(server, at, setup);
-    return { ...transport, trustsErrors: server.trust_errors, roots: compileRoots(server, at, setup) };
+    const relays = [...new Set(relayedKinds(written, name)), ...(server.instructions ? ["instructions" as const] : [])];
+    return { ...transport, relays, trustsErrors: server.trust_errors, roots: compileRoots(server, at, setup) };
   });
   const models = compileEntries(written.models, ["models"], (model, at) => compileModel(model, at, setup));
   setup.credentials.fromEnvironment(machine.environment.taken);

@@ -16,6 +16,7 @@ import { type Context, checkVariable, compileEach, compileEntries, durationMs, s
 import { baseNames, type Names, plus } from "./names.js";
 import { checkOfferedName, compileAllow } from "./offer.js";
 import { compileEdges, compileFanOut, compileSet } from "./parts.js";
+import { compilePrompts, compileResources } from "./relayed.js";
 import { compileArgumentSchema, compileSchema } from "./schemas.js";
 import { checkStructure } from "./structure.js";
 import { condition, prose } from "./values.js";
@@ -39,6 +40,8 @@ export function compileState(written: WrittenState, identity: Identity, context:
     final: written.final,
     instructions: compileInstructions(written.instructions, at("instructions"), workerNames),
     allow: compileEach(written.allow, at("allow"), (allow, allowAt) => compileAllow(allow, allowAt, context)),
+    resources: compileResources(written.resources, at("resources"), context),
+    prompts: compilePrompts(written.prompts, at("prompts"), context),
     tools: new Map([...compileTools(written, identity, workerNames), ...(submit ? [["submit", submit] as const] : [])]),
     steps: compileSteps(written, identity, names),
     next: compileEdges(written.next, at("next"), names),

@@ -20,6 +20,7 @@ export function checkStructure(written: WrittenState, at: Path, context: Context
     refuseKeys(written.tools, ["submit"], [...at, "tools"], context, why);
   }
   if (written.minion) refuse(["states", "regions"], "can't go with minion", "Give the minion a nested state.");
+  if (written.minion) refuse(["resources", "prompts"], "can't go with minion", "Only the client can use them.");
   if (written.minion?.each) checkFannedOutMinion(written, at, context);
 }
 
@@ -30,7 +31,7 @@ function checkFinal(written: WrittenState, at: Path, context: Context): void {
   const isTopLevel = at.length === 2;
   if (written.final === "success" && !isTopLevel) return;
   const why = { reason: "has no effect in a final state", hint, severity: "warning" } as const;
-  refuseKeys(written, ["allow", "tools", "next"], at, context, why);
+  refuseKeys(written, ["allow", "resources", "prompts", "tools", "next"], at, context, why);
   if (!written.steps) refuseKeys(written, ["after"], at, context, why);
 }
 

@@ -32,6 +32,7 @@ const server = z.strictObject({
   headers: z.record(z.string(), scalar).optional().describe("HTTP headers to send to it."),
   oauth: oauth.optional().describe("How to get its OAuth tokens."),
   roots: z.array(text).optional().describe("The folders that it is given when it asks for roots. Default: none."),
+  instructions: z.boolean().optional().describe("Adds the server's own instructions to the briefing."),
   trust_errors: z
     .boolean()
     .optional()

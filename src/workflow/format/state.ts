@@ -30,6 +30,11 @@ export const sharedKeys = {
     .optional()
     .describe("What the model is told here."),
   allow: z.array(text).optional().describe("Upstream tools to offer as they are: server.tool, or a glob."),
+  resources: z
+    .record(z.string(), z.array(text))
+    .optional()
+    .describe("For each server, the URIs that the client may read. * stays within a segment, and ** does not."),
+  prompts: z.array(text).optional().describe("Upstream prompts to offer as they are: server.prompt, or a glob."),
   tools: z.record(z.string(), tool).optional().describe("The tools on offer, by name, with their rules."),
   next: z
     .union([text, z.array(route)], "must be a state's name, or a list of {when, goto} and {keywords, goto}")

@@ -29,6 +29,19 @@ export const KINDS = {
     }),
     inUse: toolsInUse,
   },
+  prompts: {
+    noun: "prompt",
+    shape: z.looseObject({ description: z.string().optional(), arguments: z.array(object).optional() }),
+    inUse: ({ states }): Selection[] => [...states.values()].flatMap(({ prompts }) => prompts),
+  },
+  instructions: {
+    noun: "text",
+    shape: z.looseObject({ text: z.string() }),
+    inUse: ({ servers }): Selection[] =>
+      Object.keys(servers)
+        .filter((server) => servers[server]?.relays?.includes("instructions"))
+        .map((server) => ({ server, matches: () => true })),
+  },
 } satisfies Record<string, KindOfDefinition>;
 
 export type Kind = keyof typeof KINDS;

@@ -99,10 +99,10 @@ function essenceOfApproval({ call, status, expiresAt, signedBy }: Approval): unk
 type Addressing = "id" | "actor" | "identity" | "tool" | "asOperator" | "patient" | "unheard";
 
 function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
-  const { origin, call, use, writes, detached, given } = job;
+  const { origin, call, use, relayed, writes, detached, given } = job;
   const visit = run.active.findIndex(({ serial }) => serial === job.visit);
   const minion = job.minion && run.active.flatMap(({ slots = [] }) => slots).findIndex((s) => s.minion === job.minion);
-  const shared = { origin, call, use, writes, detached, given, visit, minion };
+  const shared = { origin, call, use, relayed, writes, detached, given, visit, minion };
   if (!job.sends) {
     const facts = Object.entries(job.facts ?? {}).map(([key, { outcome, value }]) => [key, outcome, value]);
     const pending = { ...shared, facts } satisfies Keyed<PendingJob, Addressing | "askedAt" | "sends">;

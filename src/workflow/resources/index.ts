@@ -1,0 +1,2 @@
+export { ResourcePattern } from "./pattern.js";
+export { fillTemplate, fitsTemplate, variablesOf } from "./template.js";
