@@ -1,3 +1,4 @@
+import type { Spend } from "../common/quotas.js";
 import type { Secret } from "../redact/index.js";
 import { maskWithBody, storeBody } from "./bodies.js";
 import { hashEvent, hashListing, signHead } from "./chain.js";
@@ -5,6 +6,8 @@ import { insertHead, lockHead, type RecentHeads, replaceHead, revise } from "./h
 import type { Key } from "./key.js";
 import type { Commit, Head, NewRun } from "./ledger.js";
 import { type MaskedChange, maskChange } from "./masking.js";
+import { applyQuotaChanges } from "./quotas/changes.js";
+import { labelOf } from "./quotas/label.js";
 import { EVENT_VERSION, type HeadRow, NO_RUN, placeOf, storeText, toHead } from "./rows.js";
 import { countStarts } from "./run-queries.js";
 import { insertRun, saveListing, toListing } from "./run-writes.js";
@@ -19,7 +22,7 @@ export interface Writer {
   readonly recentHeads: RecentHeads;
 }
 
-type Change = Pick<Commit, "run" | "previousBody" | "events" | "redactor">;
+type Change = Pick<Commit, "run" | "previousBody" | "events" | "quotaChanges" | "redactor">;
 
 export function* commit(writer: Writer, change: Commit): Work<Head | undefined> {
   const { dialect, key, recentHeads } = writer;
@@ -45,7 +48,7 @@ export function* recordWithoutRun(writer: Writer, change: Pick<Commit, "events" 
 function* extend(
   writer: Writer,
   before: HeadRow,
-  { run, previousBody, events, redactor }: Change,
+  { run, previousBody, events, quotaChanges, redactor }: Change,
 ): Work<HeadRow | undefined> {
   const { key } = writer;
   const head = { ...before };
@@ -73,6 +76,13 @@ function* extend(
   if ((yield replaceHead(before, head)).changed === 0) return undefined;
   for (const next of statements) yield next;
   if (run && head.listing_hash !== before.listing_hash) yield* saveListing(writer.workflows, head.run_id, run);
+  if (quotaChanges?.length) {
+    const label = (spend: Spend) => labelOf(spend, redactor, masked.remembered);
+    yield* applyQuotaChanges(
+      { dialect: writer.dialect, key, workflow: head.workflow_name, labelOf: label },
+      quotaChanges,
+    );
+  }
   return head;
 }
 

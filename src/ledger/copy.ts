@@ -29,6 +29,9 @@ const TABLES = {
   workflow_uses: ["run_id", "digest"],
   tokens: ["id"],
   logins: ["id"],
+  quotas: ["workflow", "rule"],
+  quota_accounts: ["id"],
+  spends: ["account", "number"],
 };
 
 /** Copies a ledger as it is at one moment into an empty one, all or nothing. Rows are not rewritten, so chains hold. */

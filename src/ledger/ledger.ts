@@ -1,7 +1,9 @@
 import type { Role } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import type { LoginStore } from "../common/logins.js";
+import type { QuotaChange } from "../common/quotas.js";
 import type { Redactor } from "../redact/index.js";
+import type { QuotaStore } from "./quotas/store.js";
 
 /**
  * Where runs and their history live. Everything goes in through a redactor, and what a run needs verbatim is also
@@ -67,6 +69,7 @@ export interface Ledger {
   revokeToken(id: string): Promise<boolean>;
 
   readonly logins: LoginStore;
+  readonly quotas: QuotaStore;
 }
 
 export interface Commit {
@@ -86,6 +89,8 @@ export interface Commit {
    */
   readonly previousBody?: JsonObject;
   readonly events: readonly NewEvent[];
+  /** A spend that would take its window past its `max` is a conflict. */
+  readonly quotaChanges?: readonly QuotaChange[];
   /** Whether the commit must reach the disk before it resolves. */
   readonly sync: boolean;
   readonly redactor: Redactor;

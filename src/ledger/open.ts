@@ -6,6 +6,8 @@ import type { Ledger } from "./ledger.js";
 import { type Environment, isPostgresUrl, resolveLocation } from "./location.js";
 import { createLoginStore } from "./logins.js";
 import { prune } from "./prune.js";
+import { QuotaConflict } from "./quotas/changes.js";
+import { createQuotaStore } from "./quotas/store.js";
 import { NO_RUN } from "./rows.js";
 import {
   countRunsByStatus,
@@ -69,7 +71,12 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
 
     async commit(change) {
       const { runId, sync } = change;
-      const head = await store.write(() => commit(writer(), change), { sync, announce: (done) => done && runId });
+      const head = await store
+        .write(() => commit(writer(), change), { sync, announce: (done) => done && runId })
+        .catch((error) => {
+          if (!(error instanceof QuotaConflict)) throw error;
+          return undefined;
+        });
       if (head) void watchers.notify(runId, true);
       return head;
     },
@@ -105,6 +112,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     listTokens: () => store.read(listTokens),
     revokeToken: (id) => store.write(() => revokeToken(id), { sync: true }),
     logins: createLoginStore(store, keyring, watchers),
+    quotas: createQuotaStore(store, keyring),
 
     verify: (runId) => verify(store, keyring, runId === null ? NO_RUN : runId),
     prune: ({ finishedBefore }) => prune(store, finishedBefore),

@@ -127,6 +127,37 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
     ALTER TABLE tokens ADD COLUMN groups_held TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE tokens ADD COLUMN claims TEXT NOT NULL DEFAULT '{}';
     ALTER TABLE tokens ADD COLUMN expires_at ${time};`,
+  // Quotas, in quotas/. Sums are decimals as text. No row belongs to a run, so pruning runs refills nothing.
+  ({ integer, time, id, clustered }) => `
+    CREATE TABLE quotas (
+      workflow ${id} NOT NULL,
+      rule ${id} NOT NULL,
+      max TEXT,
+      within_ms ${time},
+      PRIMARY KEY (workflow, rule)
+    );
+    CREATE TABLE quota_accounts (
+      id ${id} PRIMARY KEY,
+      workflow ${id} NOT NULL,
+      rule ${id} NOT NULL,
+      label TEXT NOT NULL,
+      count ${integer} NOT NULL,
+      total TEXT NOT NULL,
+      last_time ${time} NOT NULL
+    ) ${clustered};
+    CREATE INDEX quota_accounts_by_rule ON quota_accounts (workflow, rule);
+    CREATE TABLE spends (
+      account ${id} NOT NULL,
+      number ${integer} NOT NULL,
+      time ${time} NOT NULL,
+      source ${id} NOT NULL,
+      amount TEXT NOT NULL,
+      subtotal TEXT NOT NULL,
+      refunded INTEGER NOT NULL,
+      PRIMARY KEY (account, number)
+    ) ${clustered};
+    CREATE INDEX spends_by_time ON spends (account, time, number);
+    CREATE UNIQUE INDEX spends_by_source ON spends (source, account);`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

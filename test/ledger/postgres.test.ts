@@ -8,6 +8,7 @@ import { chainSuite } from "./chain.suite.js";
 import { append, event, redactor, start } from "./fixtures.js";
 import { growthSuite } from "./growth.suite.js";
 import { postgresPlace, sqlitePlace } from "./places.js";
+import { quotasSuite } from "./quotas.suite.js";
 import { runsSuite } from "./runs.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
 
@@ -30,6 +31,7 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
   chainSuite(newPlace);
   bodiesSuite(newPlace);
   growthSuite(newPlace);
+  quotasSuite(newPlace);
 
   test("the feed waits for an event that drew its position early and commits late", async () => {
     const ledger = await (await newPlace()).open();

@@ -13,6 +13,7 @@ import { chainSuite } from "./chain.suite.js";
 import { append, event, start } from "./fixtures.js";
 import { growthSuite } from "./growth.suite.js";
 import { sqlitePlace, temporaryFolder } from "./places.js";
+import { quotasSuite } from "./quotas.suite.js";
 import { runsSuite } from "./runs.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
 
@@ -22,6 +23,7 @@ describe("on SQLite", () => {
   chainSuite(sqlitePlace);
   bodiesSuite(sqlitePlace);
   growthSuite(sqlitePlace);
+  quotasSuite(sqlitePlace);
 
   test("processes that create and write one ledger at once lose nothing and never see it busy", async () => {
     const places = Array.from({ length: 6 }, () => sqlitePlace());
