@@ -1,4 +1,4 @@
-import type { Identity } from "../common/identity.js";
+import { anonymous, type Identity, LOCAL } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import type { NewRun } from "../ledger/index.js";
 import { begin, createGate, mayStart } from "../states/index.js";
@@ -12,7 +12,7 @@ export interface StartRequest {
   /** The caller that `limits.starts_per_hour` counts by, and the only one that may use the run's handle. */
   readonly owner: string;
   readonly actor: string;
-  /** Who the owner is to expressions. Default: the local user. */
+  /** Who the owner is to expressions. Without it, only their id is known. */
   readonly identity?: Identity;
   readonly goal?: string;
   readonly vars?: JsonObject;
@@ -37,6 +37,7 @@ export async function startRun(
   // Begun without tools, so that the run's actor sends its first steps, as it does all others.
   const { run, events } = begin(createGate(workflow, presentation(context)), {
     ...request,
+    identity: request.identity ?? (owner === LOCAL.id ? LOCAL : anonymous(owner)),
     id: newRunId(),
     now,
     hasHooks: Boolean(context.hooks?.length),

@@ -10,6 +10,11 @@ const withSteps = (...steps) =>
   save("steps.yaml", `scenarios:\n  - name: one\n    steps:\n${steps.map((step) => `      - ${step}\n`).join("")}`);
 
 describe("pawl test", () => {
+  test("sets the caller, changes it, and approves as one person or as all who are needed", async () => {
+    const { stdout } = await pawl("test", inProject("test/scenarios/callers.yaml"), "--json");
+    expect(JSON.parse(stdout)).toMatchObject({ passed: 5, failed: 0 });
+  });
+
   test("finds the scenarios beside the workflow, and needs neither upstream nor environment", async () => {
     const { code, stdout } = await pawl("test", DESK, "--json");
     const { scenarios, ...counts } = JSON.parse(stdout);

@@ -35,7 +35,7 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
   return {
     id,
     startedAt: first.time,
-    identity: first.data.owner ?? events.find((event) => event.type === "caller_changed")?.data.owner,
+    identity: first.data.owner,
     goal: first.data.goal,
     model: first.data.model,
     vars: Object.fromEntries(chosen),

@@ -1,3 +1,4 @@
+import type { Identity } from "../../common/identity.js";
 import { ELICITATION_MODES } from "../../runs/index.js";
 import { type ClientInfo, initializeRequest } from "../sdk/v1.js";
 import type { Served } from "../served.js";
@@ -14,6 +15,8 @@ const KEEP_ALIVE_MS = 15_000;
 export interface Session {
   readonly id: string;
   readonly owner: string;
+  /** As of the latest request, since an owner may come back with a new JWT. */
+  identity: Identity;
   readonly mcp: McpSession;
   readonly transport: SessionTransport;
 }
@@ -62,7 +65,7 @@ export class Sessions {
   /** Another token's session looks like none. */
   async find(agent: Agent, id: string): Promise<Session | undefined> {
     const known = this.#sessions.get(id);
-    if (known) return known.owner === agent.owner ? known : undefined;
+    if (known) return known.owner === agent.owner ? Object.assign(known, { identity: agent.identity }) : undefined;
     const introduction = this.#ended.has(id) ? undefined : this.#ids.read(agent.owner, id);
     const session = introduction && this.#create(id, agent, introduction);
     if (!session) return undefined;
@@ -94,18 +97,23 @@ export class Sessions {
     await Promise.all([...this.#sessions.values()].map(({ mcp }) => mcp.leave().then(() => mcp.close())));
   }
 
-  #create(id: string, { owner, runName }: Agent, { view, keepStructured }: Introduction): Session | undefined {
+  #create(
+    id: string,
+    { owner, identity, runName }: Agent,
+    { view, keepStructured }: Introduction,
+  ): Session | undefined {
     if (!this.#makeRoom(owner)) return undefined;
     const onClose = () => void this.#sessions.delete(id);
     const mcp = new McpSession(this.#served, {
       owner,
+      identify: () => session.identity,
       runName,
       view,
       keepStructured,
       onClose,
       observe: this.#options.observe,
     });
-    const session = { id, owner, mcp, transport: new SessionTransport() };
+    const session: Session = { id, owner, identity, mcp, transport: new SessionTransport() };
     this.#sessions.set(id, session);
     void mcp.connect(session.transport);
     return session;
