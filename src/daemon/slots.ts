@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { lstatSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PawlError } from "../common/errors.js";
+import { sharedTemporaryFolder } from "../common/paths.js";
 import { dataFolder, isPostgresUrl, resolveLocation } from "../ledger/location.js";
 
 /** macOS allows 104 bytes and Linux 108, each with a closing zero. */
@@ -59,11 +60,6 @@ function socketAt(base: string): string {
   const socket = `${base}.sock`;
   const fits = Buffer.byteLength(socket) <= LONGEST_SOCKET_PATH_BYTES;
   return fits ? socket : join(sharedTemporaryFolder(), `${shortHash(base)}.sock`);
-}
-
-/** Not TMPDIR, which differs between a service and a shell, and may itself be too long. */
-function sharedTemporaryFolder(): string {
-  return `/tmp/pawl-${process.getuid?.()}`;
 }
 
 function shortHash(text: string): string {

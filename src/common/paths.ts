@@ -1,0 +1,45 @@
+import { readlinkSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+
+/** The limit of Linux, past which a path names nothing. */
+const MOST_LINKS = 40;
+
+/** Whether `path` is `folder` or lies under it. Both are absolute and normal. */
+export function isInside(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** An absolute path and the folders above it, nearest first. */
+export function selfAndParents(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [path] : [path, ...selfAndParents(parent)];
+}
+
+/** Where a write to an absolute path would land. Neither the file nor the target of a link has to exist. */
+export function resolveLinks(path: string, linksLeft = MOST_LINKS): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path) return path;
+    const parent = resolveLinks(dirname(path), linksLeft);
+    const name = join(parent, basename(path));
+    const target = linksLeft > 0 ? linkTarget(name) : undefined;
+    if (target === undefined) return name;
+    // Not `resolve`, which would fold a `..` before the link in front of it is followed.
+    return resolveLinks(isAbsolute(target) ? target : parent + sep + target, linksLeft - 1);
+  }
+}
+
+/** Undefined for anything but a symbolic link. */
+export function linkTarget(path: string): string | undefined {
+  try {
+    return readlinkSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** For sockets and confined commands. Not TMPDIR, which differs between a service and a shell, and may be too long. */
+export function sharedTemporaryFolder(): string {
+  return `/tmp/pawl-${process.getuid?.()}`;
+}
