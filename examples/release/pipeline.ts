@@ -22,6 +22,12 @@ export const audit = {
   run: () => ({ vulnerabilities: 0 }),
 };
 
+export const post_to_chat = {
+  description: "Posts a message to the team's chat, which here is the log.",
+  input: z.object({ text: z.string() }),
+  run: (args: { text: string }) => console.error(`#releases: ${args.text}`),
+};
+
 export const deploy = {
   description: "Puts a version live.",
   input: z.object({ version }),

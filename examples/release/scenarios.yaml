@@ -8,7 +8,15 @@ scenarios:
     steps:
       - call: submit
         arguments: { version: 1.1.0 }
-        expect: { state: shipping, status: waiting }
+        expect:
+          state: shipping
+          status: waiting
+          sent:
+            - local.run_tests
+            - local.run_tests
+            - local.run_tests
+            - local.audit
+            - local.post_to_chat
       - approve: true
         expect: { status: succeeded, sent: [local.deploy] }
 

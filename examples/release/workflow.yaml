@@ -6,6 +6,12 @@ module: pipeline.ts
 vars: { version: "", failures: 0, vulnerabilities: 0 }
 on_error: rejected
 initial: choosing
+notify:
+  use: local.post_to_chat
+  with:
+    text: >-
+      ${{ result.reason == "approval" ? result.message : "A release needs a person." }}
+      ${{ result.tool }} ${{ result.arguments }} ${{ result.link }}
 
 states:
   choosing:

@@ -33,6 +33,24 @@ describe.skipIf(!hasChromium)("the cockpit", () => {
       await page.getByText("Nothing waits for you").waitFor();
     });
 
+    test("approvers follow a link, sign in with their tokens, and have nothing but their approvals", async () => {
+      const answer = (await cockpit.agent("two people")).call("refund", { amount: 7 });
+      await expect.poll(() => cockpit.json("approvals")).toHaveLength(1);
+      const [{ id }] = await cockpit.json("approvals");
+      for (const [name, soFar] of Object.entries({ ada: "nobody", bob: "ada" })) {
+        const page = await cockpit.open(`/approvals/${id}`, { storageState: undefined });
+        await page
+          .getByLabel("Or give your token")
+          .fill(await cockpit.token({ role: "approver", name, groups: ["finance"] }));
+        await button(page, "Sign in").click();
+        await textOf(page.getByRole("article")).toContain(`2 people of finance; so far ${soFar}`);
+        expect(await page.locator('a[href="/"], a[href^="/runs"]').count()).toBe(0);
+        await button(page, "Approve").click();
+        await page.getByText(name === "ada" ? "so far ada" : "does not wait for you").waitFor();
+      }
+      expect(await answer).toMatchObject({ outcome: "success" });
+    });
+
     test("a change without the CSRF token is refused, and a denial tells the client its reason", async () => {
       const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.agent("deny")]);
       const answer = agent.call("send", { to: "eve" });

@@ -17,6 +17,7 @@ const DESK = {
         echo: { use: "up.echo" },
         write: { use: "up.write" },
         send: { use: "up.write", approval: { by: "operator", message: "Send ${{ args.to }}?" } },
+        refund: { use: "up.write", approval: { from: ["finance"], count: 2 } },
         verify: { set: { verified: true } },
         close: { when: "vars.verified", goto: "closing" },
         escalate: { goto: "with_a_person" },
@@ -73,6 +74,8 @@ export async function startCockpit({ onFinished }) {
     sent: () => box.sent().map((call) => call.arguments),
     stopDaemon: () => stopDaemon(daemon),
     startDaemonAgain: startDaemon,
+
+    token: async (grant) => (await ledger.createToken({ ...grant, createdAt: Date.now() })).token,
 
     /** A client of the daemon, on the run of this name. */
     async agent(run) {
