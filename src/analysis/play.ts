@@ -14,6 +14,7 @@ import {
   textResult,
 } from "../states/index.js";
 import type { Answer } from "../workflow/index.js";
+import { commitSpending } from "./spending.js";
 
 /** Stands in for the upstreams. */
 export interface StandIn {
@@ -49,6 +50,7 @@ export function playAll(snapshot: Snapshot, inputs: readonly Input[], standIn: S
 /** Goes on from a step that was taken already, such as `begin`. */
 export function playOn({ gate, now }: Omit<Snapshot, "run">, first: Advance, standIn: StandIn): Played {
   let { run } = first;
+  commitSpending(gate, first.quotaChanges);
   let reply: Reply | undefined;
   const events = [...first.events];
   // The loop also reaches the effects that are added on the way.
@@ -60,6 +62,7 @@ export function playOn({ gate, now }: Omit<Snapshot, "run">, first: Advance, sta
     if (!input) continue;
     const next = advance({ gate, run, now: Math.max(now, standIn.answeredAt ?? now) }, input);
     run = next.run;
+    commitSpending(gate, next.quotaChanges);
     events.push(...next.events);
     effects.push(...next.effects);
     for (const later of next.effects) if (later.type === "abort") aborted.add(later.id);

@@ -14,6 +14,7 @@ import {
 import type { Workflow } from "../workflow/index.js";
 import { ServerLock } from "../workflow/lock/index.js";
 import { accountsIn } from "./accounts.js";
+import { declareQuotas } from "./quotas.js";
 
 export interface AppOptions {
   readonly workflow: Workflow;
@@ -48,6 +49,7 @@ export async function openApp(options: AppOptions): Promise<App> {
   });
   const logger = createLogger(redactor);
   const module = workflow.module === undefined ? undefined : await loadModule(workflow.module);
+  await declareQuotas(workflow, ledger, logger);
   const localTools = { ...module?.tools, ...tools };
   const accounts = accountsIn(ledger, workflow, redactor.addCredential);
   const toolbox = createToolbox({

@@ -37,6 +37,7 @@ export function createOperatorClient(options: ClientOptions) {
     states: (run: string) => ask<string[]>(`${of(run)}/states`),
     inbox: () => ask<Api.Inbox>("inbox"),
     approvals: () => ask<Api.PendingApproval[]>("approvals"),
+    quotas: (query: Api.QuotaQuery = {}) => ask<Api.QuotaSummary[]>("quotas", { query }),
     follow: (following?: FollowOptions) => follow(options, following),
 
     /** A pending approval with nothing hidden. The ledger records who asked. */

@@ -47,6 +47,11 @@ export const QUERY = {
   eventsWithoutRun: z.strictObject({ after: digits.optional(), limit: pageLimit }),
   stream: z.strictObject({ after: digits.optional(), run: name.optional() }),
   step: z.object({ step: z.literal("last").or(digits) }),
+  quotas: z.strictObject({
+    workflow: name.optional(),
+    rule: name.optional(),
+    limit: digits.pipe(z.number().min(1)).optional(),
+  }),
   verify: z.strictObject({ run: name.optional() }),
 };
 

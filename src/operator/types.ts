@@ -162,6 +162,26 @@ export interface ActionResult {
 /** An approver is told nothing of the run. */
 export type DecisionResult = Omit<ActionResult, "run"> & { readonly run?: RunDetail };
 
+export interface QuotaQuery {
+  readonly workflow?: string;
+  readonly rule?: string;
+  readonly limit?: number;
+}
+
+/** What is spent under one key of one quota. `max`, `left` and `within` are null once the rule has left the file. */
+export interface QuotaSummary {
+  readonly workflow: string;
+  readonly rule: string;
+  /** Masked and cut short. Empty for a quota without `per`. */
+  readonly per: string;
+  readonly spent: number;
+  readonly max: number | null;
+  readonly left: number | null;
+  /** A duration, or null for a quota that never renews. */
+  readonly within: string | null;
+  readonly lastSpentAt: string;
+}
+
 export interface RunQuery {
   readonly workflow?: string;
   readonly status?: Status;

@@ -1,3 +1,4 @@
+import Big from "big.js";
 import type { StoredRun } from "../ledger/index.js";
 import { type Advance, advance, createGate, type Input, type Run } from "../states/index.js";
 import type { Context } from "./context.js";
@@ -45,6 +46,17 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
         return doubts.length > 0 && doubts.includes(ledger.fingerprint(key));
       },
       callersOtherRuns: (key) => fact(`runs ${key}`, () => runsSharing(context, snapshot, key)),
+      spending: {
+        spent(window, except) {
+          const load = async () =>
+            [await ledger.quotas.spent(workflow.name, window, except)].filter((sum) => sum.gt(0));
+          return fact(JSON.stringify(["spent", window.rule, window.per, except]), load)[0] ?? new Big(0);
+        },
+        timeOfReaching(window, amount) {
+          const load = async () => [await ledger.quotas.timeOfReaching(workflow.name, window, amount)];
+          return fact(JSON.stringify(["reaching", window.rule, window.per, amount]), load)[0];
+        },
+      },
     });
     const change = advance({ gate, run, now }, input);
     if (!loading.length) return change;

@@ -49,7 +49,11 @@ export class RunStore {
    * Writes a change of the known revision, and resolves to the head to `adopt`, or to undefined on a conflict.
    * If the run needs a lease, this store takes it, unless `othersLease` is to stay.
    */
-  async commit({ run, events }: Advance, now: number, othersLease: Lease | undefined): Promise<Head | undefined> {
+  async commit(
+    { run, events, quotaChanges }: Advance,
+    now: number,
+    othersLease: Lease | undefined,
+  ): Promise<Head | undefined> {
     const { ledger, redactor } = this.#context;
     this.#expectsCommitNotice = true;
     try {
@@ -60,7 +64,8 @@ export class RunStore {
         // An edit may make more of the run secret, so all of it is masked again.
         previousBody: run.digest === this.run.digest ? this.run : undefined,
         events: events.map(toNewEvent),
-        sync: events.some(needsSync),
+        quotaChanges,
+        sync: events.some(needsSync) || Boolean(quotaChanges?.length),
         redactor,
       });
     } finally {

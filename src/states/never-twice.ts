@@ -192,13 +192,19 @@ export function checkOtherRuns(snapshot: Snapshot, job: Job, write: Write): Deni
 
 /** Takes the saved result of the same write in another run. It is taken once, so the call after this is a new write. */
 export function takeSharedResult(draft: Draft, job: Job, send: Send): { result: ToolResult; from: string } | undefined {
-  const others = otherRuns(draft, job, send);
-  const taken = [draft.run, ...others].flatMap(({ collected = [] }) => collected.map(({ id }) => id));
+  const shared = findSharedResult(draft, job, send);
+  if (shared) draft.update({ collected: [...recent(draft.run.collected ?? [], draft.now), shared.sent] });
+  return shared;
+}
+
+export function findSharedResult(snapshot: Snapshot, job: Job, send: Send) {
+  const others = otherRuns(snapshot, job, send);
+  const taken = [snapshot.run, ...others].flatMap(({ collected = [] }) => collected.map(({ id }) => id));
   for (const other of others) {
     for (const { sent, reply, upstreamResult } of other.uncollected) {
-      if (!sent || !recent([sent], draft.now).length || taken.includes(sent.id) || !isSameWrite(sent, send)) continue;
-      draft.update({ collected: [...recent(draft.run.collected ?? [], draft.now), sent] });
-      return { result: upstreamResult ?? reply.result, from: other.id };
+      if (!sent || !recent([sent], snapshot.now).length || taken.includes(sent.id) || !isSameWrite(sent, send))
+        continue;
+      return { sent, result: upstreamResult ?? reply.result, from: other.id };
     }
   }
   return undefined;

@@ -166,10 +166,22 @@ export interface Rule extends Placed {
   readonly name: string;
   readonly selector: Selector;
   readonly require: readonly Requirement[];
+  readonly quota?: Quota;
 }
 
 /** An approval's `from` and `count`: that many different people must agree, and the caller is never one of them. */
 export type Signers = { readonly from?: string[]; readonly count: number };
+
+export interface Quota extends Placed {
+  readonly per?: Template;
+  readonly amount?: Template;
+  readonly max: number;
+  readonly withinMs?: number;
+  readonly else?: Template;
+  /** Tests of the name `amount`. They are expressions so that a prover can answer them. */
+  readonly isNotNegative: Expression;
+  readonly isAtMostMax: Expression;
+}
 
 export interface ApprovalRule {
   readonly by: "operator" | "user";

@@ -36,6 +36,8 @@ export interface RecordedCall extends Timed, Answered {
   readonly type: "call";
   /** Its place among the calls, from 0. */
   readonly number: number;
+  /** Its id in the ledger, by which a recorded rollback names it. */
+  readonly job?: string;
   readonly tool: string;
   readonly arguments: Json;
   /** For a resource or a prompt, with the server that answered. */

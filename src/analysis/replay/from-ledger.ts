@@ -49,11 +49,12 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
 }
 
 function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
-  const { tool, relayed, use, given, asOperator, minion, outcome, code, durationMs } = data;
+  const { job, tool, relayed, use, given, asOperator, minion, outcome, code, durationMs } = data;
   const server = relayed && use ? splitUse(use).server : undefined;
   const call = {
     type: "call",
     number,
+    job,
     time: time - (durationMs ?? 0),
     tool,
     relayed,

@@ -11,6 +11,7 @@ import {
 } from "../../states/index.js";
 import { decisionsOn } from "../decisions.js";
 import { type Played, play, playAll, playOn } from "../play.js";
+import type { MemorySpending } from "../spending.js";
 import type { Decision, Entry, Episode, Intervention, RecordedCall } from "./episode.js";
 import { Evidence } from "./evidence.js";
 import type { Names } from "./names.js";
@@ -37,9 +38,17 @@ export interface Verdicts {
   readonly unknown: number[];
 }
 
+interface Setting {
+  /** Unlike an episode's id, it is sure to differ from that of every other episode that shares the `spending`. */
+  readonly runId: string;
+  readonly gate: Gate & { readonly spending: MemorySpending };
+  readonly unknowns: Unknowns;
+  readonly names: Names;
+}
+
 /** Takes one episode through the gate, whose evaluator is `unknowns`. */
 export class EpisodeReplay {
-  readonly #gate: Gate;
+  readonly #gate: Setting["gate"];
   readonly #episode: Episode;
   readonly #names: Names;
   readonly #unknowns: Unknowns;
@@ -51,7 +60,7 @@ export class EpisodeReplay {
   #run: Run;
   #now: number;
 
-  constructor({ gate, unknowns, names }: { gate: Gate; unknowns: Unknowns; names: Names }, episode: Episode) {
+  constructor({ runId, gate, unknowns, names }: Setting, episode: Episode) {
     const { entries, startedAt: now, identity, goal, vars, model } = episode;
     this.#gate = gate;
     this.#episode = episode;
@@ -62,16 +71,18 @@ export class EpisodeReplay {
     this.#now = now;
     this.#run = playOn(
       { gate, now },
-      begin(gate, { id: "replay", now, actor, identity, goal, vars, model }),
+      begin(gate, { id: runId, now, actor, identity, goal, vars, model }),
       this.#tools(),
     ).run;
   }
 
-  judgeAll(): Verdicts {
+  /** Yields the time of each entry before it takes that entry, so that episodes can be interleaved. */
+  *judgeAll(): Generator<number, Verdicts> {
     const { id, entries } = this.#episode;
     const refused: Refusal[] = [];
     const unknown: number[] = [];
     for (const [position, entry] of entries.entries()) {
+      yield entry.time;
       this.#catchUp(entry);
       this.#evidence.moveTo(position);
       if (entry.type === "call") {
@@ -123,6 +134,7 @@ export class EpisodeReplay {
     if (call.minion !== undefined && !this.#minions.has(call.minion)) return "unknown";
 
     unknowns.inDoubt = unknowns.isMasked(call.arguments);
+    const takeBackSpends = this.#gate.spending.checkpoint();
     const played = this.#call(call);
     const refusal = refusalOf(call, played, unknowns);
     // Without a reply, the call would have waited for something that the record does not have.
@@ -130,7 +142,8 @@ export class EpisodeReplay {
     // Arguments that were not recorded fit no schema, so what the real ones led to can't be followed.
     if (refusal?.code === "invalid_arguments" && isUnrecorded(call.arguments)) unknowns.lostTrack = true;
     if (call.heldBack) unknowns.lostTrack = wasLost;
-    else if (!refusal) this.#run = played.run;
+    if (call.heldBack || refusal) takeBackSpends();
+    else this.#run = played.run;
     return isUnknown ? "unknown" : (refusal ?? "allowed");
   }
 
@@ -139,7 +152,7 @@ export class EpisodeReplay {
     const minion = this.#minions.get(call.minion ?? "");
     const input: Input = {
       type: "call",
-      id: `call-${number}`,
+      id: call.job ?? `call-${number}`,
       tool,
       arguments: call.arguments,
       actor,

@@ -7,6 +7,7 @@ import {
   ENDINGS,
   type Expectation,
   listOf,
+  type Scenario,
   type ScenarioFile,
   type Step,
   toolOf,
@@ -17,13 +18,14 @@ export function checkScenarios(workflow: Workflow, file: ScenarioFile): Finding[
   return [
     ...Object.keys(file.tools ?? {}).flatMap((use) => checkUse(workflow, use, ["tools", use])),
     ...checkAnswers(workflow, file.answers, []),
-    ...file.scenarios.flatMap(({ vars, answers, steps }, index) => {
+    ...file.scenarios.flatMap(({ vars, spent, answers, steps }, index) => {
       const at = ["scenarios", index];
       const expects = steps.some(({ expect }) => expect);
       return [
         ...(expects ? [] : [mistake(at, "this scenario expects nothing", "Give one of its steps an expect.")]),
         ...checkVars(workflow, vars, at),
         ...checkUnset(workflow, vars, at),
+        ...checkSpent(workflow, spent, at),
         ...checkAnswers(workflow, answers, at),
         ...steps.flatMap((step, number) => checkStep(workflow, step, [...at, "steps", number])),
       ];
@@ -100,6 +102,20 @@ function checkUse(workflow: Workflow, use: string, at: Path): Finding[] {
 function checkVars(workflow: Workflow, vars: object | undefined, owner: Path): Finding[] {
   const known = Object.keys(workflow.vars);
   return Object.keys(vars ?? {}).flatMap((name) => checkName(name, known, "variable", [...owner, "vars", name]));
+}
+
+function checkSpent({ rules }: Workflow, spent: Scenario["spent"] = [], owner: Path): Finding[] {
+  const quotas = new Map(rules.flatMap(({ name, quota }) => (quota ? [[name, quota]] : [])));
+  return spent.flatMap(({ rule, per }, index) => {
+    const at = [...owner, "spent", index];
+    const quota = quotas.get(rule);
+    if (!quota) return checkName(rule, [...quotas.keys()], "quota", [...at, "rule"]);
+    if (quota.per && per === undefined)
+      return [mistake(at, `the quota ${rule} has a per`, "Say under which key, in per.")];
+    return quota.per || per === undefined
+      ? []
+      : [mistake([...at, "per"], `the quota ${rule} has no per`, "Remove it.")];
+  });
 }
 
 /** A guard would compare with the `${VAR}` itself, and refuse for a reason that no real run has. */

@@ -63,11 +63,19 @@ const step = z.strictObject({
   expect: expectation.optional(),
 });
 
+const spend = z.strictObject({
+  rule: text,
+  per: z.union([z.string(), z.number()], "must be a text or a number").optional(),
+  amount: z.number().min(0),
+  ago: duration.optional(),
+});
+
 const scenario = z.strictObject({
   name: text,
   goal: z.string().optional(),
   vars: values.optional(),
   now: time.optional(),
+  spent: z.array(spend).optional(),
   caller: writtenCaller.optional(),
   answers: answers.optional(),
   steps: z.array(step).min(1),

@@ -1,9 +1,11 @@
+import Big from "big.js";
 import { PawlError } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
 import { begin, type Gate, type RunEvent, type Snapshot } from "../../states/index.js";
 import type { Path } from "../../workflow/findings.js";
 import { parseDuration } from "../../workflow/index.js";
 import { type Played, playAll, playOn, playUntil } from "../play.js";
+import { MemorySpending } from "../spending.js";
 import { identityOf } from "../written-caller.js";
 import { inputsOf } from "./actions.js";
 import { CannedTools } from "./canned-tools.js";
@@ -24,12 +26,13 @@ export interface Failure {
 }
 
 /** Plays one scenario. It stops at the first step that fails, since the later ones build on it. */
-export function runScenario(gate: Gate, scenario: Scenario, sharedAnswers: Answers | undefined): Failure[] {
+export function runScenario(sharedGate: Gate, scenario: Scenario, sharedAnswers: Answers | undefined): Failure[] {
   const tables = [scenario.answers, sharedAnswers];
   let at: Path = [];
   try {
     const { goal, vars, steps } = scenario;
     const now = Date.parse(scenario.now ?? DEFAULT_START);
+    const gate = { ...sharedGate, spending: spendingBefore(scenario, now) };
     const identity = identityOf(scenario.caller);
     let tools = new CannedTools(gate.workflow, {}, tables);
     let played = playOn(
@@ -64,6 +67,15 @@ export function runScenario(gate: Gate, scenario: Scenario, sharedAnswers: Answe
     if (!(error instanceof PawlError)) throw error;
     return [{ at, message: error.message, notes: error.hint ? [error.hint] : [] }];
   }
+}
+
+function spendingBefore({ spent = [] }: Scenario, now: number): MemorySpending {
+  const spending = new MemorySpending();
+  for (const { rule, per = "", amount, ago = "0s" } of spent) {
+    const time = now - (parseDuration(ago) ?? 0);
+    spending.add({ rule, per: String(per), amount: new Big(amount), time, source: "earlier runs" });
+  }
+  return spending;
 }
 
 /** A call that was only meant to set the scene must not be refused unnoticed. */

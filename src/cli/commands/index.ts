@@ -33,6 +33,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
   "Watch runs:": [
     { names: ["runs", "show"], load: () => import("./runs.js") },
     { names: ["log"], load: () => import("./log.js") },
+    { names: ["quotas"], load: () => import("./quotas.js") },
     { names: ["tui"], load: () => import("./tui.js") },
     { names: ["web"], load: () => import("./web.js") },
   ],

@@ -60,7 +60,9 @@ async function replay(path: string, files: string[], options: Options): Promise<
   };
 
   for await (const verdicts of replayFiles(replayer, files)) take(verdicts);
-  for await (const run of readRuns(options)) take(replayer.replay(episodeOfRun(run, workflow, containsMask)));
+  const runs = [];
+  for await (const run of readRuns(options)) runs.push(episodeOfRun(run, workflow, containsMask));
+  for (const verdicts of replayer.replayTogether(runs)) take(verdicts);
 
   const unset = summary.unknown.count ? unsetVariables(workflow) : [];
   for (const name of unset)

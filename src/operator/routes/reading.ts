@@ -5,6 +5,7 @@ import { resumeTargets } from "../edited-file.js";
 import { EVENTS_PER_PAGE, readPage, toLogEvent } from "../events.js";
 import { feed } from "../feed.js";
 import { findRun } from "../find-run.js";
+import { listQuotas } from "../quotas.js";
 import { check, QUERY } from "../requests.js";
 import { runAtStep } from "../run-at-step.js";
 import type { RunRegistry } from "../run-registry.js";
@@ -34,6 +35,7 @@ export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
     .get("/runs/:run/states", async ({ req }) =>
       Response.json(await resumeTargets(registry, await findRun(ledger, req.param("run")))),
     )
+    .get("/quotas", async ({ req }) => Response.json(await listQuotas(registry, check(QUERY.quotas, req.query()))))
     .get("/events", async ({ req }) => {
       const { after = 0, limit = EVENTS_PER_PAGE } = check(QUERY.eventsWithoutRun, req.query());
       return Response.json((await ledger.eventsAfter(null, after, { limit })).map(toLogEvent));

@@ -19,6 +19,7 @@ import { doubtReply, dropReadySends, mayRetry, putInDoubt } from "../never-twice
 import { checkOffer } from "../policy/checks.js";
 import { checkResult, verdictOf } from "../policy/results.js";
 import { MOVED_ON } from "../teardown/jobs.js";
+import { correctQuotas } from "./quotas.js";
 import { countCalls, progress } from "./sends.js";
 
 /** Takes an upstream's answer to one send, or the news that none came. */
@@ -56,6 +57,11 @@ function takeLateAnswer(draft: Draft, input: AnswerInput, verdict: Verdict, send
   const { job, index, answer } = input;
   if (job.writes && answer.kind === "result") {
     draft.record("late_answer", { ...sendId(job, index), outcome: verdict.outcome, result: verdict.value });
+    // It may have been refunded on an operator's word that it did not happen.
+    const sent = job.sends?.[index];
+    if (sent && toolSucceeded(checkResult(draft, callOf(draft.workflow, job), sent, verdict))) {
+      correctQuotas(draft, "reinstate", job.id, index);
+    }
   }
   const isRetriedHere = send?.status === "sent" && draft.gate.canSend;
   if (hasCaller(job) && !isRetriedHere) draft.reply(job.id, lateReply(draft, job, verdict, send));
@@ -85,7 +91,7 @@ function takeFault(draft: Draft, ref: SendRef, verdict: Verdict, mayHaveArrived:
     putInDoubt(draft, job, index, verdict);
   } else {
     if (!mayHaveArrived) countCalls(draft, job, -1);
-    completeSend(draft, ref, verdict);
+    completeSend(draft, ref, verdict, { mayHaveArrived });
   }
 }
 
@@ -104,7 +110,17 @@ export function settleDoubt(draft: Draft, ref: SendRef, verdict: Verdict, actor:
   completeSend(draft, ref, verdict);
 }
 
-function completeSend(draft: Draft, { job, index }: SendRef, verdict: Verdict): void {
+/** `mayHaveArrived`: it got no answer but may have been carried out, as with a read that timed out. */
+function completeSend(
+  draft: Draft,
+  { job, index, send }: SendRef,
+  verdict: Verdict,
+  { mayHaveArrived = false } = {},
+): void {
+  const { job: undoneJob, item = 0 } = send.undoes ?? {};
+  if (!toolSucceeded(verdict) && !mayHaveArrived) correctQuotas(draft, "refund", job.id, index);
+  else if (undoneJob !== undefined && verdict.outcome === "success") correctQuotas(draft, "refund", undoneJob, item);
+
   // Items are recorded as they end, so that none is lost or repeated after a crash. Only their values are needed later.
   const isItem = hasItems(job);
   let next = withSend(job, index, { status: "done", verdict: isItem ? { ...verdict, result: undefined } : verdict });

@@ -20,6 +20,7 @@ import { dropReadySends, mayRetry, takeSharedResult } from "../never-twice.js";
 import { checkSend } from "../policy/checks.js";
 import { checkResult, verdictOf } from "../policy/results.js";
 import { finish } from "./finish.js";
+import { spendQuotas } from "./quotas.js";
 
 const RETRY_BACKOFF = { firstMs: 100, longestMs: 10_000 };
 
@@ -58,7 +59,7 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
   const { use, arguments: args } = send;
   const done = (verdict: Verdict, more?: Partial<Send>) => withSend(job, index, { status: "done", verdict, ...more });
   if (send.tries === 0) {
-    const denial = checkSend(draft, job, call, send);
+    const denial = checkSend(draft, job, call, send) ?? spendQuotas(draft, { job, index, send });
     if (denial) return job.origin === "undo" ? dropReadySends(draft, done(denial)) : done(denial);
     countCalls(draft, job, 1);
   }

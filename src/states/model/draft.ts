@@ -1,4 +1,5 @@
 import type { Identity } from "../../common/identity.js";
+import type { QuotaChange } from "../../common/quotas.js";
 import type { Workflow } from "../../workflow/index.js";
 import { nameOf, ownerOf } from "./caller.js";
 import type { Effect } from "./effects.js";
@@ -15,6 +16,7 @@ export class Draft implements Snapshot, Advance {
   readonly workflow: Workflow;
   readonly events: RunEvent[] = [];
   readonly effects: Effect[] = [];
+  readonly quotaChanges: QuotaChange[] = [];
 
   constructor(
     readonly gate: Gate,

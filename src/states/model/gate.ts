@@ -1,5 +1,7 @@
+import Big from "big.js";
 import stableStringify from "safe-stable-stringify";
 import { fitsIn, type Json, type JsonObject, type JsonType, jsonTypeOf } from "../../common/json.js";
+import type { QuotaChange, QuotaWindow } from "../../common/quotas.js";
 import { USUAL_DAEMON_URL } from "../../common/urls.js";
 import {
   type Catalog,
@@ -30,15 +32,28 @@ export interface Gate {
   readonly mask: (value: Json, run: Run) => Json;
   /** Where people reach the cockpit, with no slash at the end. */
   readonly cockpitUrl: () => string;
+  readonly spending: Spending;
   /** Sees each effect with the run and the events of that instant, which one input may take further. */
   readonly onEffect?: (effect: Effect, soFar: Snapshot & Advance) => void;
 }
+
+/** What all runs of the workflow have spent of its quotas. */
+export interface Spending {
+  /** The sum of the spends in a window that ends at `time`, without those of the sources in `except`. */
+  spent(window: QuotaWindow & { readonly time: number }, except: readonly string[]): Big;
+  /** The time of the spend by which a window's oldest spends add up to `amount`. Undefined if they never do. */
+  timeOfReaching(window: QuotaWindow, amount: Big): number | undefined;
+}
+
+const NOTHING_SPENT: Spending = { spent: () => new Big(0), timeOfReaching: () => undefined };
 
 /** A run as the rules see it at one instant. */
 export interface Snapshot {
   readonly gate: Gate;
   readonly run: Run;
   readonly now: number;
+  /** What the present input has spent and refunded so far, which `gate.spending` does not know yet. */
+  readonly quotaChanges?: readonly QuotaChange[];
 }
 
 /** The outcome of one input. Nothing has happened until the shell commits it. */
@@ -46,6 +61,8 @@ export interface Advance {
   readonly run: Run;
   readonly events: readonly RunEvent[];
   readonly effects: readonly Effect[];
+  /** To be committed together with the run and the events. */
+  readonly quotaChanges?: readonly QuotaChange[];
 }
 
 /** Every question that the rules ask of a value goes through here, so that a prover can answer in its own way. */
@@ -82,6 +99,7 @@ export function createGate(workflow: Workflow, parts: Partial<Omit<Gate, "workfl
     callersOtherRuns: parts.callersOtherRuns ?? (() => []),
     mask: parts.mask ?? ((value) => value),
     cockpitUrl: parts.cockpitUrl ?? (() => USUAL_DAEMON_URL),
+    spending: parts.spending ?? NOTHING_SPENT,
     onEffect: parts.onEffect,
   };
 }

@@ -24,6 +24,8 @@ export interface PastWrite {
   readonly step: number;
   readonly tool: string;
   readonly call: string | undefined;
+  readonly job: string;
+  readonly item: number | undefined;
   readonly undo: { readonly use: string; readonly arguments: JsonObject } | undefined;
 }
 
@@ -86,7 +88,8 @@ export function writesAfter(history: readonly PastEvent[], step: number): PastWr
     if (!isSuccessfulWrite(event)) continue;
     const { job, item, tool, call, undoes } = event.data;
     if (undoes !== undefined) undone.add(undoes);
-    else if (!undone.has(event.step)) writes.push({ step: event.step, tool, call, undo: undos.get(`${job}/${item}`) });
+    else if (!undone.has(event.step))
+      writes.push({ step: event.step, tool, call, job, item, undo: undos.get(`${job}/${item}`) });
   }
   return writes;
 }

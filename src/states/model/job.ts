@@ -86,7 +86,13 @@ export type Send = {
   /** Whether its result is that of the same write in another run, so that nothing was sent from this one. */
   readonly isCollected?: boolean;
   /** The write that this send undoes. */
-  readonly undoes?: { readonly step: number; readonly tool: string; readonly call?: string };
+  readonly undoes?: {
+    readonly step: number;
+    readonly tool: string;
+    readonly call?: string;
+    readonly job?: string;
+    readonly item?: number;
+  };
 };
 
 /** One send of a job, with its place. */

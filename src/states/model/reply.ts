@@ -10,6 +10,7 @@ export type Code =
   | "unknown_run"
   | "too_large"
   | "rate_limited"
+  | "quota_exceeded"
   | "tool_error"
   | "timeout"
   | "unavailable"

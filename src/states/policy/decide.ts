@@ -34,6 +34,7 @@ import {
 } from "./checks.js";
 import { lookUpFacts, type WantedLookUps } from "./look-ups.js";
 import { audienceOf, findTool, type Hidden } from "./offer.js";
+import { checkQuotas } from "./quotas.js";
 import { findRelayed } from "./relayed.js";
 import { Tool } from "./tools.js";
 
@@ -103,7 +104,10 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
     const facts = lookUpFacts(asked, { job, call, names: { ...named, args }, wanted: lookUps });
     if (!facts) return "needs_facts";
     const send = readySend(job.use, args, { ...named, ...facts });
-    const denial = checkRequirements(snapshot, job, call, send) ?? checkWrite(snapshot, job, send);
+    const denial =
+      checkRequirements(snapshot, job, call, send) ??
+      checkWrite(snapshot, job, send) ??
+      checkQuotas(snapshot, job, send).denial;
     return denial ? unsent(args, denial, named) : send;
   };
   const prepared = items.map((item) => {

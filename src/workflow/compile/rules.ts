@@ -4,6 +4,7 @@ import type { Rule } from "../model.js";
 import { type Context, compileEach } from "./context.js";
 import { baseNames, plus } from "./names.js";
 import { compileRequirements, type Written } from "./parts.js";
+import { compileQuota } from "./quota.js";
 import { compileSelector } from "./selector.js";
 
 type WrittenRule = Written<typeof format.rule>;
@@ -23,6 +24,7 @@ function compileRule(written: WrittenRule, at: Path, context: Context): Rule {
     name: written.name ?? "",
     selector: compileSelector(written, at, context),
     require: compileRequirements(written.require, [...at, "require"], names),
+    quota: compileQuota(written.quota, [...at, "quota"], names),
   };
 }
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { requirement, text } from "./parts.js";
+import { duration, requirement, text } from "./parts.js";
 
 export const tools = z.union([text, z.array(text).min(1)], "must be a tool, or a list of tools");
 
@@ -9,8 +9,20 @@ export const selectorKeys = {
   effect: z.enum(["read", "write"]).optional().describe("Only the tools that have this effect."),
 };
 
+export const quota = z.strictObject({
+  per: text.optional().describe("What it is kept apart by, such as ${{ args.customer }}. Default: one shared key."),
+  amount: z
+    .union([z.number().min(0), text], "must be a number that is not negative, or a ${{ }} that gives one")
+    .optional()
+    .describe("What one call spends. Default: 1."),
+  max: z.number().min(0).describe("The most that all runs together may spend under one key."),
+  within: duration.optional().describe("How long a spend counts. Default: for ever."),
+  else: text.optional().describe("What is said when a call would pass it."),
+});
+
 export const rule = z.strictObject({
   name: text.describe("The name under which its refusals are recorded."),
   ...selectorKeys,
   require: z.array(requirement).optional().describe("Conditions, in order. The first false one refuses the call."),
+  quota: quota.optional().describe("A limit on these calls across all runs of the workflow."),
 });

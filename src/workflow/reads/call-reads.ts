@@ -79,6 +79,8 @@ class ReadCollector {
     this.#argumentsByRule.set(rule, reads);
     const sink: Sink = (name, read) => (name === "args" ? reads.push(read) : this.#inRun(name, read));
     for (const { that, else: text, at } of rule.require) this.#visit([that, text], [...at, "that"], sink);
+    const { quota } = rule;
+    if (quota) this.#visit([quota.per, quota.amount, quota.else], quota.at, sink);
   }
 
   #visitState({ instructions, next, minion, at }: State): void {

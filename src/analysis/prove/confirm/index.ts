@@ -1,7 +1,6 @@
 import { PawlError } from "../../../common/errors.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
 import type { Catalogs } from "../explore/catalogs.js";
-import type { Circumstances } from "../explore/circumstances.js";
 import type { Step } from "../explore/nodes.js";
 import { endSpareMinions } from "./minions.js";
 import { Reenactment } from "./reenactment.js";
@@ -24,7 +23,7 @@ export function confirm(
   const reenactment = new Reenactment(stage, solve(steps, deadline));
   try {
     for (const step of steps) {
-      setScene(stage, catalogs, step.circumstances);
+      setScene(stage, catalogs, step);
       reenactment.take(step);
       endSpareMinions(stage, step.atWork);
       if (stage.isBroken) return stage.story;
@@ -36,8 +35,11 @@ export function confirm(
   return undefined;
 }
 
-function setScene(stage: Stage, catalogs: Catalogs, { tools, withoutTools }: Circumstances): void {
+function setScene(stage: Stage, catalogs: Catalogs, { circumstances, supplied }: Step): void {
+  const { tools, withoutTools } = circumstances;
   const { story } = stage;
+  stage.usedUp = [...new Set(supplied.usedUp)];
+  for (const rule of stage.usedUp) story.push(`For the moment, other runs have used up the quota "${rule}".`);
   stage.surroundings = { catalog: catalogs.under(tools), canSend: !withoutTools };
   for (const [use, said] of Object.entries(tools)) {
     const line = `Suppose that ${use} ${SUPPOSED[said]}.`;

@@ -14,7 +14,9 @@ import {
   type Snapshot,
 } from "../../../states/index.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
+import { MemorySpending } from "../../spending.js";
 import { Monitor, NO_MEMORY } from "../monitor.js";
+import { withOtherRuns } from "../other-runs.js";
 import { STORY_START } from "./samples.js";
 import { tellBreach, tellEvents, withArguments } from "./story.js";
 
@@ -25,6 +27,9 @@ export class Stage {
   now = STORY_START;
   /** What the gate may know for the next input. */
   surroundings: Partial<Pick<Gate, "catalog" | "canSend">> = {};
+  /** The rules whose quotas other runs have used up, for the next input. */
+  usedUp: readonly string[] = [];
+  readonly #spending = new MemorySpending();
   /** The last that each job sent out, oldest first. */
   readonly #outgoing = new Map<string, Effect & { job: Job }>();
   #run: Run | undefined;
@@ -91,7 +96,9 @@ export class Stage {
       );
     };
 
-    const outcome = step(createGate(workflow, { ...this.surroundings, onEffect }), monitor);
+    const spending = withOtherRuns(this.#spending, (rule) => this.usedUp.includes(rule));
+    const outcome = step(createGate(workflow, { ...this.surroundings, spending, onEffect }), monitor);
+    for (const change of outcome.quotaChanges ?? []) this.#spending.apply(change);
     if (!monitor.breach) tellUpTo(outcome);
     this.#memory = monitor.finish(outcome);
     this.#run = outcome.run;

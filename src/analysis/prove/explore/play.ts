@@ -1,8 +1,10 @@
 import { PawlError } from "../../../common/errors.js";
 import { type Advance, advance, begin, createGate, type Gate } from "../../../states/index.js";
 import { type Call, variablesFromEnvironment } from "../../../workflow/index.js";
+import { MemorySpending } from "../../spending.js";
 import { ACTOR } from "../inputs.js";
 import { type Breach, type Memory, Monitor, NO_MEMORY } from "../monitor.js";
+import { withOtherRuns } from "../other-runs.js";
 import { finite, JSON_VALUE, of, STRING } from "../symbolic/domain.js";
 import { SymbolicEvaluator } from "../symbolic/evaluator.js";
 import { type Branch, IMPOSSIBLE } from "../symbolic/facts.js";
@@ -50,6 +52,12 @@ export function play(
       stepUses.has(key.slice(0, key.indexOf(" {"))) && branch.oddly("the same write being in doubt in another run"),
     mask: () => markerOf(branch.fresh(finite(JSON_VALUE), "run")),
     cockpitUrl: () => markerOf(branch.fresh(of(STRING), "run")),
+    // Other runs may spend, and be refunded, at any time.
+    spending: withOtherRuns(new MemorySpending(), (rule) => {
+      if (branch.choose(2) === 0) return false;
+      turn.supplied.usedUp = [...(turn.supplied.usedUp ?? []), rule];
+      return true;
+    }),
     onEffect: monitor.onEffect,
   });
 

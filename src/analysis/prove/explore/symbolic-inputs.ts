@@ -22,6 +22,8 @@ export interface Supplied {
   vars?: Record<string, Term>;
   lookUps?: { readonly ending: Ending; readonly value: Term }[];
   now?: Term;
+  /** The rules whose quotas were taken to be used up. */
+  usedUp?: string[];
   caller?: CallerTerms;
 }
 

@@ -108,6 +108,6 @@ function checkpointMisfits(workflow: Workflow, { state, vars, writtenSteps }: Ch
   return [...misfits(workflow, state, vars), ...new Set(lost)];
 }
 
-function undoSend({ step, tool, call, undo }: PastWrite): Send[] {
-  return undo ? [{ ...readySend(undo.use, undo.arguments), undoes: { step, tool, call } }] : [];
+function undoSend({ undo, ...write }: PastWrite): Send[] {
+  return undo ? [{ ...readySend(undo.use, undo.arguments), undoes: write }] : [];
 }

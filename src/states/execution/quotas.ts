@@ -1,0 +1,22 @@
+import type { Draft } from "../model/draft.js";
+import type { Denial, SendRef } from "../model/job.js";
+import { checkQuotas } from "../policy/quotas.js";
+
+/** Spends what a send's first try costs, in the commit that lets it out. Without room it spends nothing, and says why. */
+export function spendQuotas(draft: Draft, { job, index, send }: SendRef): Denial | undefined {
+  const { charges, denial } = checkQuotas(draft, job, send);
+  for (const charge of charges) draft.quotaChanges.push({ ...charge, source: sourceOf(draft, job.id, index) });
+  // A plain read has no event yet, so without a new revision there would be no commit.
+  if (charges.length) draft.update({});
+  return denial;
+}
+
+/** Gives back what a send has spent, or with `reinstate` takes it again. The ledger knows how much that is. */
+export function correctQuotas(draft: Draft, type: "refund" | "reinstate", jobId: string, index: number): void {
+  if (!draft.workflow.rules.some(({ quota }) => quota)) return;
+  draft.quotaChanges.push({ type, source: sourceOf(draft, jobId, index) });
+}
+
+function sourceOf({ run }: Draft, jobId: string, index: number): string {
+  return `${run.id}/${jobId}/${index}`;
+}
