@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type App, openApp } from "../app/open-app.js";
 import { messageOf, PawlError } from "../common/errors.js";
 import type { Ledger } from "../ledger/index.js";
+import { ELICITATION_MODES } from "../runs/index.js";
 import { type EndpointOptions, McpEndpoint } from "../server/http/index.js";
 import type { CallObserver } from "../server/index.js";
 import { loadWorkflow, type Workflow } from "../workflow/index.js";
@@ -108,7 +109,7 @@ export class HostedWorkflow {
       throw new PawlError("invalid_workflow", message);
     }
     this.#watchModule(workflow);
-    return openApp({ workflow, ledger: this.#ledger });
+    return openHosted(workflow, this.#ledger);
   }
 
   /** Starts the servers before any client has asked, so that the daemon's status can tell what is withheld. */
@@ -131,4 +132,9 @@ function track<Result>(underWay: Set<Promise<unknown>>, work: Promise<Result>): 
   underWay.add(work);
   work.then(forget, forget);
   return work;
+}
+
+/** Servers are shared by clients that are yet to come, so they may ask anything. What a client can't show is declined. */
+export function openHosted(workflow: Workflow, ledger: Ledger): Promise<App> {
+  return openApp({ workflow, ledger, elicitationModes: ELICITATION_MODES });
 }

@@ -1,5 +1,4 @@
 import { OnDemandRuns } from "../app/on-demand-runs.js";
-import { openApp } from "../app/open-app.js";
 import { PawlError } from "../common/errors.js";
 import type { Ledger } from "../ledger/index.js";
 import { startGoal } from "../minions/index.js";
@@ -8,7 +7,7 @@ import { createLogger, createRedactor, type Logger } from "../redact/index.js";
 import { LOCAL_OWNER, type ViewChoice } from "../server/index.js";
 import { WorkflowError } from "../workflow/index.js";
 import { Access } from "./access.js";
-import { HostedWorkflow, readWorkflowFile, type WorkflowFile } from "./hosted.js";
+import { HostedWorkflow, openHosted, readWorkflowFile, type WorkflowFile } from "./hosted.js";
 import type { IssuerOptions } from "./issuer.js";
 import { Metrics } from "./metrics.js";
 
@@ -56,7 +55,7 @@ export async function openServices(
   const secret = ledger.fingerprint("daemon secret 1") + ledger.fingerprint("daemon secret 2");
   const workflows = new Map<string, HostedWorkflow>();
   for (const { workflow, watch } of files) {
-    const app = await openApp({ workflow, ledger });
+    const app = await openHosted(workflow, ledger);
     workflows.set(workflow.name, new HostedWorkflow(app, watch, { ledger, metrics, view, idleMs, secret }));
   }
 

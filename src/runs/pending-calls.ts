@@ -1,3 +1,4 @@
+import { Cancellation } from "../common/cancellation.js";
 import { messageOf } from "../common/errors.js";
 import {
   type AwaitTurnEffect,
@@ -7,12 +8,15 @@ import {
   type Input,
   isBusy,
   type Job,
+  type LookUpEffect,
   type Reply,
   type ReplyEffect,
+  type SendEffect,
   textReply,
   WORKING,
 } from "../states/index.js";
 import type { Answered, CallerLink, CallOptions } from "./call-options.js";
+import { callerOf } from "./caller.js";
 import type { Context } from "./context.js";
 import type { ActorRef } from "./messages.js";
 import { PendingCall } from "./pending-call.js";
@@ -29,6 +33,7 @@ export class PendingCalls {
   /** In order of arrival. */
   readonly #calls = new Map<string, PendingCall>();
   readonly #slow: SlowCalls;
+  readonly #closing = new Cancellation();
 
   constructor(context: Context, actor: ActorRef) {
     this.#context = context;
@@ -63,9 +68,16 @@ export class PendingCalls {
   }
 
   /** Progress goes to whoever listens when it comes, who may have joined the call since it was sent. */
-  linkTo(id: string): CallerLink {
+  linkTo(effect: SendEffect | LookUpEffect): CallerLink {
+    const { id } = effect.job;
+    const caller = callerOf(effect, {
+      context: this.#context,
+      actor: this.#actor,
+      calls: this.#calls,
+      closing: this.#closing,
+    });
     const { meta, onProgress } = this.get(id)?.options ?? {};
-    return { meta, onProgress: onProgress && ((progress) => this.get(id)?.options?.onProgress?.(progress)) };
+    return { meta, caller, onProgress: onProgress && ((progress) => this.get(id)?.options?.onProgress?.(progress)) };
   }
 
   /** Takes a new call, or joins the same call if it is still going on with nobody listening. */
@@ -164,6 +176,7 @@ export class PendingCalls {
 
   cancelAllButWrites(): void {
     this.disconnect(undefined);
+    this.#closing.abort();
     for (const call of this.#calls.values()) {
       if (call.phase.is === "answered") this.#finish(call, call.phase.effect.reply);
       else if (!call.hasWritten) this.#cancel(call);

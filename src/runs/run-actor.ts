@@ -163,7 +163,7 @@ export class RunActor implements ActorRef {
     try {
       await this.#mailbox.run(() => this.#store.refresh());
       if (this.#needsRepair || isAnythingDue(context, this.#store.run)) {
-        await context.listUpstreams();
+        await context.listUpstreams({});
         await this.ask({ type: "tick" });
       }
       this.#publish();
@@ -218,7 +218,8 @@ export class RunActor implements ActorRef {
   async #submit(id: string): Promise<void> {
     this.#callsAtGate++;
     try {
-      await this.#context.listUpstreams();
+      const input = this.#calls.get(id)?.input;
+      await this.#context.listUpstreams({ tool: input?.type === "call" ? input.tool : undefined });
       await this.#enqueue(() => this.#calls.get(id)?.input, { refresh: true });
       this.#calls.answerIfStatus(id);
     } catch (error) {
@@ -309,8 +310,8 @@ export class RunActor implements ActorRef {
   #perform(effect: Effect): void {
     if (effect.type === "send") {
       if (effect.job.writes) this.#calls.markWritten(effect.job);
-      this.#tools.send(effect, this.#calls.linkTo(effect.job.id), this.#store.head.lease);
-    } else if (effect.type === "look_up") this.#tools.lookUp(effect, this.#calls.linkTo(effect.job.id));
+      this.#tools.send(effect, this.#calls.linkTo(effect), this.#store.head.lease);
+    } else if (effect.type === "look_up") this.#tools.lookUp(effect, this.#calls.linkTo(effect));
     else if (effect.type === "abort") this.#tools.abortReads(effect.id);
     else if (effect.type === "hook") this.#tools.runHooks(effect);
     else if (effect.type === "start_minion") this.#minions.start(effect.id);

@@ -5,6 +5,7 @@ import { type Identity, LOCAL } from "../common/identity.js";
 import type { Json } from "../common/json.js";
 import { begin, type Code, createGate, mayStart, nameOf, type Reply, shorten, textReply } from "../states/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
+import { mayNeedServer } from "../workflow/index.js";
 import type { Context, RunsOptions } from "./context.js";
 import { RunActor } from "./run-actor.js";
 import { recentStarts, type StartRequest, startRun } from "./start.js";
@@ -48,8 +49,11 @@ export class Runs {
       ...options,
       catalog: undefined as Catalog | undefined,
       isClosing: false,
-      async listUpstreams() {
-        if (toolbox) context.catalog = await toolbox.catalog();
+      async listUpstreams(work?: { tool?: string }) {
+        if (!toolbox) return;
+        context.catalog = await toolbox.catalog(
+          work && ((server, catalog) => mayNeedServer(options.workflow, work.tool, server, catalog)),
+        );
       },
     };
     toolbox?.onCatalogChange((catalog) => {

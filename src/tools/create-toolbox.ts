@@ -58,14 +58,14 @@ export function createToolbox({ servers, localTools, lockOf, ...surroundings }: 
   }
 
   return {
-    async catalog(isNeeded) {
+    async catalog(isNeeded, options) {
       if (closing) return catalog;
       if (!announcing) firstListing ??= listAll();
       const wait = announcing ? listAll() : firstListing;
       if (wait) await wait;
       announcing = true;
+      if (options?.isLive) await Promise.all([...members.values()].map(({ source }) => source.list()));
       if (!isNeeded) return catalog;
-      await Promise.all([...members.values()].map(({ source }) => source.isProvisional && source.list()));
       for (const [name, { source }] of members) {
         if (source.starting && isNeeded(name, catalog)) await source.starting;
       }

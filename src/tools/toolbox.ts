@@ -9,9 +9,9 @@ export interface Toolbox {
    * Starts and lists whatever is not listed yet, and never rejects: a server that fails has a `fault`. Resolves to
    * the same object until a listing changes, and costs next to nothing then. It waits only a while for a server that is
    * slow to start, unless `isNeeded` says that the caller can't do without it. A lock stands in for a server that is
-   * starting, unless `isNeeded` is given.
+   * starting and is not needed, unless `isLive`.
    */
-  catalog(isNeeded?: (server: string, catalog: Catalog) => boolean): Promise<Catalog>;
+  catalog(isNeeded?: (server: string, catalog: Catalog) => boolean, options?: { isLive: boolean }): Promise<Catalog>;
   /** Calls `listener` when a listing changes. Returns the function that stops it. */
   onCatalogChange(listener: (catalog: Catalog) => void): () => void;
   /** Sends one call, and again only where that can't repeat a write. Never rejects. */

@@ -4,7 +4,6 @@ import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import { paintOutcome } from "../../terminal/style.js";
 import { loadWorkflow, type ToolResult } from "../../workflow/index.js";
-import { mayNeedServer } from "../../workflow/needed-servers.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT, exitCodeOf } from "../exit.js";
 import { hosting } from "../hosting.js";
@@ -30,8 +29,7 @@ async function call(path: string, tool: string, json: string | undefined, option
   const workflow = await loadWorkflow(path);
   const start = { runName: options.run, goal: options.goal, vars: startingVars(workflow, options.var) };
   const args = (await readJsonArgument(json)) ?? {};
-  const result = await hosting(workflow, options.ledger, async ({ runs, listServers }) => {
-    await listServers((server, catalog) => mayNeedServer(workflow, tool, server, catalog));
+  const result = await hosting(workflow, options.ledger, ({ runs }) => {
     const connection = new Connection(runs, {
       ...start,
       view: "dynamic",

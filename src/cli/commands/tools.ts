@@ -24,7 +24,7 @@ export function register(program: Command): void {
 async function tools(path: string, options: CommonOptions & { run?: string }): Promise<void> {
   const briefing = await hosting(await loadWorkflow(path), options.ledger, async ({ runs, listServers }) => {
     // A lock alone would not tell what is withheld.
-    await listServers(() => false);
+    await listServers(undefined, { isLive: true });
     const connection = new Connection(runs, {
       view: "dynamic",
       runName: options.run,

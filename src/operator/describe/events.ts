@@ -220,6 +220,22 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
       detail: `by ${actor}`,
     }),
   },
+  server_question: {
+    line: (event) => [
+      tool(event),
+      text(event.server),
+      `asked ${value(event.message)}`,
+      text(event.action),
+      event.content && value(event.content),
+    ],
+    summary: ({ server, message, action }) => ({
+      icon: "question",
+      verb: "Asked by",
+      name: server,
+      code: action,
+      detail: message,
+    }),
+  },
 
   model_assigned: {
     line: ({ model }) => [strong(model), "stands in for the client"],

@@ -100,6 +100,16 @@ export type EventData = {
   approval_revealed: { approval: string; tool: string };
   /** A user's answer came after the approval was closed, and did not count. */
   late_decision: { approval: string; tool?: string; decision: "approved" | "denied" };
+  /** A server put a question to the user during a call. `content` is what they filled in. */
+  server_question: {
+    job: string;
+    tool: string;
+    server: string;
+    message: string;
+    url?: string;
+    action: "accept" | "decline" | "cancel";
+    content?: JsonObject;
+  };
 
   model_assigned: { model: string };
   minion_started: MinionId & {

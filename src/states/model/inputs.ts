@@ -1,7 +1,7 @@
 import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Answer } from "../../workflow/index.js";
-import type { MinionAnswer, PastEvent } from "./events.js";
+import type { EventData, MinionAnswer, PastEvent } from "./events.js";
 import type { Job } from "./job.js";
 import type { FinishedWrite } from "./run.js";
 
@@ -67,6 +67,7 @@ export type OperatorInput = { readonly actor: string; readonly identity?: Identi
       readonly asApprover?: boolean;
     }
   | { readonly type: "late_decision"; readonly approval: string; readonly approve: boolean }
+  | { readonly type: "server_question"; readonly question: EventData["server_question"] }
   | { readonly type: "reveal"; readonly approval: string }
   | { readonly type: "freeze"; readonly reason?: string }
   | { readonly type: "assign_model"; readonly model: string }
