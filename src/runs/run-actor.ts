@@ -5,6 +5,7 @@ import {
   advance,
   type Effect,
   type Input,
+  isBusy,
   needsLease,
   type OperatorInput,
   offerFollowsClock,
@@ -201,7 +202,8 @@ export class RunActor implements ActorRef {
 
   /** Whether this process has minions or stored jobs of the run under way, or answers to them still to record. */
   get #isWorking(): boolean {
-    return this.#tools.hasStoredJobs || !this.#minions.isIdle;
+    // A live minion does not stand for a job that nothing here performs, as after an intent that was not confirmed.
+    return this.#tools.hasStoredJobs || (!this.#minions.isIdle && !isBusy(this.#store.run));
   }
 
   /** Whether the run has jobs or minions under way that no live process is working on. */
