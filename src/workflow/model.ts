@@ -40,6 +40,7 @@ export interface Workflow {
   readonly guarded: ReadonlySet<string>;
   /** Whether an expression or a keyword route reads `goal`. */
   readonly readsGoal: boolean;
+  readonly readsCaller: boolean;
 }
 
 /** The definitions that someone has accepted: by server, then by kind, such as `tools`, then by name. */

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
+import { defineWorkflow } from "../../src/workflow/index.js";
 import { bearer, callStateless, startDaemon } from "./rig.js";
 
 const TWO_OF_FINANCE = { from: ["finance"], count: 2, wait: "0s" };
@@ -166,6 +167,30 @@ test("an approver has the approvals that are addressed to them, and nothing else
   ]) {
     expect([path, (await api(ada, path, body)).status]).toEqual([path, 403]);
   }
+});
+
+test.each([
+  [{ approval: { by: "user", count: 2 } }, "can't go with by: user"],
+  [{ approval: { from: [] } }, "from"],
+  [{ when: "'a' in caller.group" }, 'caller has no field "group"'],
+  [{ when: "caller.id == 1", look_up: { caller: { use: "up.echo" } } }, "caller has no value here"],
+])("a tool with %j is a mistake", (tool, words) => {
+  const file = { pawl: 1, name: "test", servers: { up: { command: "unused" } }, tools: { tool } };
+  expect(() => defineWorkflow(file)).toThrow(words);
+});
+
+test("an edit that asks for more people voids an approval that fewer gave", async () => {
+  const { run, again, decide } = await pending("tip");
+  await decide(ada);
+  daemon.workflow({
+    states: { open: { tools: { ...DESK.states.open.tools, tip: { use: "up.write", approval: TWO_OF_FINANCE } } } },
+  });
+  const agent = await daemon.agent();
+  await expect
+    .poll(() => agent.call("tip").then(({ run }) => api(daemon.operatorToken, `runs/${run}`)))
+    .toMatchObject({ body: { approvals: [{ count: 2 }] } });
+  expect(await again()).toMatchObject({ code: "approval_pending" });
+  expect(await daemon.events(run, "approval_closed")).toMatchObject([{ data: { status: "stale" } }]);
 });
 
 test("a sign-in with a token has its role, and ends when it is revoked", async () => {

@@ -13,6 +13,9 @@ test.each([
   [`${lookingUp}, ${requiring(`account.open && ${IS_STAFF}`)}`, IS_STAFF],
 ])("a tool with %s keeps %s", (keys, only_when) => proved(paying(keys), { only_when }));
 
+test("a look-up that reads the caller still comes before its call", () =>
+  proved(paying(`effect: write, ${lookingUp}`), { only_after: "s.account" }));
+
 test.each([IS_STAFF, "caller.id == 'local'", "size(caller.groups) == 0", "!has(caller.claims.admin)"])(
   "nothing is taken for granted of the caller, such as %s",
   (only_when) => violated(paying(""), { only_when }, "The caller is"),

@@ -45,15 +45,16 @@ export function plus(names: Names, ...more: readonly (string | false | undefined
 /** Reports each name, variable and state that an expression mentions and that does not exist where it stands. */
 export function checkNames({ ast, reads }: Expression, at: Path, names: Names): void {
   const { context, call } = names;
+  const isOwn = (name: string) => call?.lets.has(name) || call?.lookUps.has(name);
   for (const name of reads) {
-    context.reads.add(name);
+    if (!isOwn(name)) context.reads.add(name);
     checkInScope(name, at, names);
   }
   for (const name of fieldsRead(ast, "vars")) checkVariable(name, at, context, { near: `vars.${name}` });
   for (const name of statesNamed(ast)) stateName(name, at, context);
   if (names.inScope.has("args")) for (const name of fieldsRead(ast, "args")) call?.argumentReads.push({ name, at });
   for (const [name, fields] of Object.entries(FIELDS)) {
-    if (call?.lets.has(name) || call?.lookUps.has(name)) continue;
+    if (isOwn(name)) continue;
     for (const field of [...fieldsRead(ast, name)].filter((read) => !fields.includes(read))) {
       const hint = suggest(field, fields, "fields");
       context.findings.error("unknown_name", at, `${name} has no field "${field}"`, { hint, near: `${name}.${field}` });

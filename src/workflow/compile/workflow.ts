@@ -64,6 +64,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     calls: new Map(calls.map((call) => [call.id, call])),
     guarded: new Set(calls.flatMap(({ use }) => use ?? [])),
     readsGoal: context.reads.has("goal"),
+    readsCaller: context.reads.has("caller"),
   };
 }
 

@@ -18,10 +18,11 @@ export function unknownCaller(branch: Branch, run?: Run): { identity: Identity; 
 
 /**
  * After the caller has changed, look-ups that read it are made again, and their old answers would pile up without
- * bound. So all are made again, which allows more than a real run does. Which tools had been asked stays known.
+ * bound. So all are made again, which allows more than a real run does. Which tools have answered stays known.
  */
 export function withoutAnswers(job: Job): Job {
   if (job.sends || !job.facts) return job;
-  const uses = Object.keys(job.facts).map((key) => key.slice(0, key.indexOf(" ") + 1));
-  return { ...job, facts: Object.fromEntries(uses.map((use) => [use, { outcome: "failure" }])) };
+  const answered = Object.entries(job.facts).filter(([, { outcome }]) => outcome === "success");
+  const uses = answered.map(([key]) => key.slice(0, key.indexOf(" ") + 1));
+  return { ...job, facts: Object.fromEntries(uses.map((use) => [use, { outcome: "success" }])) };
 }

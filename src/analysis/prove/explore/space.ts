@@ -30,9 +30,10 @@ export interface Space {
   readonly recovers: boolean;
   readonly stepUses: ReadonlySet<string | undefined>;
   readonly batchSteps: readonly Call[];
-  /** These three may be true for a mere word in a text, which costs only time. */
+  /** These two may be true for a mere word in a text, which costs only time. */
   readonly readsError: boolean;
   readonly readsClock: boolean;
+  /** Whether the workflow or the claim does. */
   readonly readsCaller: boolean;
   readonly callerApprovals: boolean;
 }
@@ -71,7 +72,7 @@ export function spaceOf(written: Workflow, claim: Claim, focus: Focus): Space {
     batchSteps: calls.filter(({ each }) => each),
     readsError: /(?<!on_)error/.test(text),
     readsClock: /now\b/.test(text),
-    readsCaller: /caller\b/.test(text),
+    readsCaller: written.readsCaller || /caller\b/.test(JSON.stringify(claim.written)),
     callerApprovals: calls.some(({ kind, approval }) => kind !== "step" && approval),
   };
 }

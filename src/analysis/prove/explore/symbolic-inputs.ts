@@ -70,8 +70,10 @@ export function inputFor(
     }
     case "looked up": {
       const { claim } = space;
-      const facts = Object.keys((!move.job.sends && move.job.facts) || {});
-      monitor.trustsLookUps = claim.kind !== "only_after" || !facts.some((key) => key.startsWith(`${claim.tool} `));
+      const facts = Object.entries((!move.job.sends && move.job.facts) || {});
+      monitor.trustsLookUps =
+        claim.kind !== "only_after" ||
+        !facts.some(([key, { outcome }]) => outcome === "success" && key.startsWith(`${claim.tool} `));
       const found: NonNullable<Supplied["lookUps"]> = [];
       const answers = (lookUps.get(move.job.id) ?? []).map((request) => {
         const [ending, value] = [branch.choose(2) ? "error" : "success", unknown()] as const;
