@@ -45,6 +45,8 @@ test.for([
   ["shared_writes", /^never twice: .*"ann.1".* was carried out twice/],
   ["minion_writes", /^never twice: bank.ship .* was carried out twice/],
   ["owner", /^callers stay apart/],
+  ["quota_conflict", /^within quotas: .* passed the quota/],
+  ["refund", /^within quotas: .* has spent/],
   ["redaction", /^no secret at rest/],
   ["patch", /^reads back as committed/],
 ])("the checkers notice when the safeguard %s is taken away", { timeout: 300_000 }, async ([without, finding]) => {

@@ -1,6 +1,6 @@
 import { unansweredWrites } from "../../../src/states/index.js";
 import { callerOf, writeId } from "./history.js";
-import { ALLOWED_IN, PASSWORD, TIMER_MS } from "./workflows.js";
+import { ALLOWED_IN, PASSWORD, QUOTAS, TIMER_MS } from "./workflows.js";
 import type { World } from "./world.js";
 
 const isSettled = ({ type, data }) => type === "resolved" || (type === "call" && data.code !== "in_doubt");
@@ -186,6 +186,27 @@ function* theFileGoverns({ history }: World) {
   }
 }
 
+/** Judged by what the upstream did. Once every doubt is settled, the ledger must also have spent just that. */
+async function* withinQuotas({ history, ledger, versions, hasQuotas, quotaKey }: World) {
+  for (const { name, calls, most, withinMs = Infinity } of hasQuotas ? QUOTAS : []) {
+    const standing = [];
+    for (const effect of history.effects) {
+      const { of } = effect.arguments;
+      const undone = standing.findIndex(
+        ({ runId, arguments: args }) => of && args.ref === of && runId === effect.runId,
+      );
+      if (undone >= 0) standing.splice(undone, 1);
+      if (!calls.includes(effect.use)) continue;
+      standing.push(effect);
+      const countUpTo = (end) => standing.filter(({ time }) => time <= end && time > end - withinMs).length;
+      if (standing.some(({ time }) => countUpTo(time) > most)) yield `${show(effect)} passed the quota ${name}`;
+    }
+    const spent = await ledger.quotas.spent(versions[0].name, { rule: name, per: quotaKey, since: undefined });
+    if (!spent.times(10).eq(standing.length))
+      yield `${name} has spent ${spent} on ${standing.length} writes that stand`;
+  }
+}
+
 /** Each yields what it finds wrong with a finished simulation. */
 export const CHECKERS = {
   "absent means absent": absentMeansAbsent,
@@ -196,6 +217,7 @@ export const CHECKERS = {
   "reads back as committed": readsBackAsCommitted,
   "never twice": neverTwice,
   "callers stay apart": callersStayApart,
+  "within quotas": withinQuotas,
   "no secret at rest": noSecretAtRest,
   "history only grows": historyOnlyGrows,
   "the file governs": theFileGoverns,

@@ -20,6 +20,9 @@ export function faultyLedger(process: Process): Ledger {
   const { scheduler, history, random } = world;
   const real = world.ledger;
   const away = () => new PawlError("ledger_unavailable", "The ledger is away.");
+  const underOwnKey = (window) => ({ ...window, per: world.quotaKey });
+  const askQuotas = (method) => (workflow, window, more) =>
+    reach(() => real.quotas[method](workflow, underOwnKey(window), more));
 
   async function reach<Result>(work: () => Promise<Result>) {
     await process.pause();
@@ -34,7 +37,7 @@ export function faultyLedger(process: Process): Ledger {
     const head = await reach(async () => {
       change = weaken(world, asked);
       // No power is cut here, so the wish for a sync is noted and the wait for the disk is spared.
-      const taken = await real.commit({ ...change, sync: false });
+      const taken = await real.commit({ ...change, quotaChanges: change.quotaChanges?.map(underOwnKey), sync: false });
       if (taken && change.run && world.hasLargeRuns) await readBack(change);
       return taken;
     });
@@ -82,6 +85,7 @@ export function faultyLedger(process: Process): Ledger {
     ...Object.fromEntries(PASSED_ON.map((method) => [method, (...args) => reach(() => real[method](...args))])),
     fingerprint: real.fingerprint,
     commit,
+    quotas: { spent: askQuotas("spent"), timeOfReaching: askQuotas("timeOfReaching") },
     head: (id) => reach(() => real.head(id)).then(seeDeaths),
     loadRun: (id) => reach(() => real.loadRun(id)).then(seeDeaths),
     openWrites: (workflow) => reach(() => real.openWrites(workflow)).then((writes) => writes.map(seeDeaths)),

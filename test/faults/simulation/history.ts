@@ -6,7 +6,7 @@ export class History {
   readonly commits = [];
   /** Each run as last committed: `{id, name, run, revision, step, record}`. */
   readonly runs = new Map();
-  /** Each write that has an intent, by `writeId`: `{use, arguments, effects, onItsWay, awaited}`. */
+  /** Each write that has an intent, by `writeId`: `{use, arguments, time, effects, onItsWay, awaited}`. */
   readonly writes = new Map();
   /** Each write that pawl sent: `{request, write}`, where `write` is absent if no intent covered it. */
   readonly sends = [];
@@ -30,9 +30,9 @@ export class History {
   noteIntents({ runId, events, sync }) {
     return events
       .filter(({ type }) => type === "intent")
-      .map(({ data }) => {
+      .map(({ data, time }) => {
         const id = writeId(runId, data);
-        const write = this.writes.get(id) ?? { ...data, runId, effects: 0, onItsWay: 0, awaited: 0 };
+        const write = this.writes.get(id) ?? { ...data, runId, time, effects: 0, onItsWay: 0, awaited: 0 };
         this.writes.set(id, Object.assign(write, { isSynced: sync }));
         return [requestKey(data.use, data.arguments), write];
       });

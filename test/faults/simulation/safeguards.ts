@@ -20,6 +20,8 @@ const REMOVALS: Record<Exclude<Safeguard, "doubt" | "bridge_errors">, (change: C
     for (const { slots = [] } of change.run?.body.active ?? []) for (const slot of slots) slot.writes?.splice(0);
     return change;
   },
+  quota_conflict: (change) => ({ ...change, quotaChanges: change.quotaChanges?.map((one) => ({ ...one, max: 1e9 })) }),
+  refund: (change) => ({ ...change, quotaChanges: change.quotaChanges?.filter(({ type }) => type !== "refund") }),
   patch: (change) => ({ ...change, previousBody: change.run?.body }),
   redaction: (change) => ({ ...change, redactor: NO_REDACTION }),
 };

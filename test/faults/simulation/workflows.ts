@@ -122,12 +122,24 @@ export const ALLOWED_IN = {
   regions: { "bank.pay": ["open", "reviewing"], "bank.ship": ["shipping"] },
 };
 
+/** Each call spends 0.1, so `most` calls fit. */
+export const QUOTAS = [
+  { name: "payments", calls: ["bank.pay", "bank.refund"], most: 2 },
+  { name: "parcels", calls: ["bank.ship", "bank.gift", "bank.pay"], most: 3, withinMs: 10_000 },
+];
+const QUOTA_RULES = QUOTAS.map(({ name, calls, most, withinMs }) => ({
+  name,
+  calls,
+  quota: { amount: 0.1, max: most / 10, ...(withinMs && { within: `${withinMs}ms` }) },
+}));
+
 export const WORKFLOWS = workflowsWith({});
+export const QUOTA_WORKFLOWS = workflowsWith({}, QUOTA_RULES);
 /** Their runs are just large enough to be stored as a body and patches. */
 export const LARGE_WORKFLOWS = workflowsWith({ ballast: "and so on ".repeat(420) });
 
 /** Every shape, in two versions that differ by a harmless edit. */
-function workflowsWith(vars) {
+function workflowsWith(vars, rules = []) {
   return Object.entries(SHAPES).map(([name, states]) =>
     ["As first written.", "As edited."].map((description) =>
       defineWorkflow({
@@ -140,6 +152,7 @@ function workflowsWith(vars) {
         limits: { answer_within: "5s" },
         notify: { use: "bank.page", with: { reason: "${{ result.reason }}" } },
         allow: ["bank.look"],
+        rules,
         on_error: "open",
         initial: "open",
         states,

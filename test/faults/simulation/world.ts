@@ -1,10 +1,12 @@
+import { randomUUID } from "node:crypto";
 import type { Ledger } from "../../../src/ledger/index.js";
 import { History } from "./history.js";
 import { Random } from "./random.js";
 import { Scheduler } from "./scheduler.js";
-import { LARGE_WORKFLOWS, WORKFLOWS } from "./workflows.js";
+import { LARGE_WORKFLOWS, QUOTA_WORKFLOWS, WORKFLOWS } from "./workflows.js";
 
-const SEEDS_PER_LARGE_RUN = 5;
+/** Of so many seeds, one has large runs and one has quotas. */
+const SEED_CYCLE = 5;
 /** How likely each fault is, at each point where it can strike. */
 const RATES = {
   crash: 0.012,
@@ -52,6 +54,8 @@ export type Safeguard =
   | "owner"
   | "minion_writes"
   | "redaction"
+  | "quota_conflict"
+  | "refund"
   | "patch";
 
 export interface Options {
@@ -67,6 +71,9 @@ export class World {
   readonly ledger: Ledger;
   readonly options: Options;
   readonly hasLargeRuns: boolean;
+  readonly hasQuotas: boolean;
+  /** Spends outlive the emptying of a ledger, so each simulation spends under a key of its own. */
+  readonly quotaKey = randomUUID();
   readonly versions: (typeof WORKFLOWS)[number];
   /** How often each fault struck, and where. */
   readonly struck = new Map<string, number>();
@@ -81,8 +88,11 @@ export class World {
     this.random = new Random(seed);
     this.ledger = ledger;
     this.options = options;
-    this.hasLargeRuns = seed % SEEDS_PER_LARGE_RUN === 0;
-    this.versions = this.random.pick(this.hasLargeRuns ? LARGE_WORKFLOWS : WORKFLOWS);
+    this.hasLargeRuns = seed % SEED_CYCLE === 0;
+    this.hasQuotas = seed % SEED_CYCLE === 1;
+    this.versions = this.random.pick(
+      this.hasLargeRuns ? LARGE_WORKFLOWS : this.hasQuotas ? QUOTA_WORKFLOWS : WORKFLOWS,
+    );
     // With every fault at once, the rare ones would seldom meet a run that has got anywhere.
     this.#faults = new Set(FAULTS.filter(() => this.random.chance(0.55)));
   }
