@@ -8,6 +8,7 @@ const USUAL = [
   "memory",
   "growth",
   "large-runs",
+  "quotas",
   "watch",
   "context",
   "minions",

@@ -287,7 +287,7 @@ export class RunActor implements ActorRef {
       complete,
     );
 
-    if (change.run !== run || change.events.length) {
+    if (change.run !== run || change.events.length || change.quotaChanges?.length) {
       if (change.run.digest !== run.digest) await saveWorkflow(context);
       try {
         const committed = await this.#store.commit(change, now, othersLease);

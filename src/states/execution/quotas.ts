@@ -6,8 +6,6 @@ import { checkQuotas } from "../policy/quotas.js";
 export function spendQuotas(draft: Draft, { job, index, send }: SendRef): Denial | undefined {
   const { charges, denial } = checkQuotas(draft, job, send);
   for (const charge of charges) draft.quotaChanges.push({ ...charge, source: sourceOf(draft, job.id, index) });
-  // A plain read has no event yet, so without a new revision there would be no commit.
-  if (charges.length) draft.update({});
   return denial;
 }
 
