@@ -6,7 +6,7 @@ import type { Input } from "../model/inputs.js";
 import { forgetResult, noteListening, saveResult } from "../never-twice.js";
 import { takeOverJobs } from "../teardown/jobs.js";
 import { stopMinions } from "../teardown/minions.js";
-import { identify } from "./identify.js";
+import { identify, recallOwner } from "./identify.js";
 import { assignModel, takeMinionInput } from "./minions/turns.js";
 import { decideApproval, recordLateDecision, recordReveal } from "./operator/approvals.js";
 import { cancel, freezeByOperator, resolve, restart, resume } from "./operator/control.js";
@@ -20,6 +20,7 @@ import { settle, wakeAt } from "./settle.js";
  */
 export function advance({ gate, run, now }: Snapshot, input: Input): Advance {
   const draft = new Draft(gate, run, now, senderOf(input));
+  if (input.type === "loaded") recallOwner(draft, input);
   if (mustAdopt(draft, input)) adopt(draft, { isFromSender: input.type === "answer" || input.type === "orphaned" });
   if (comesAfterWhatIsDue(input) && (draft.run !== run || (wakeAt(gate.workflow, run) ?? Infinity) <= now))
     settle(draft);

@@ -1,5 +1,4 @@
 import { PawlError } from "../../../common/errors.js";
-import { anonymous, LOCAL } from "../../../common/identity.js";
 import type { JsonObject } from "../../../common/json.js";
 import { type Call, ROOT, type Workflow } from "../../../workflow/index.js";
 import type { Draft } from "../../model/draft.js";
@@ -99,10 +98,8 @@ export function adopt(draft: Draft, { isFromSender = false } = {}): void {
 }
 
 /** The built-in invariants of a run that comes from storage: its states exist, and its goal is the first one. */
-export function checkLoaded(draft: Draft, { goal, owner = LOCAL.id }: { goal: string; owner?: string }): void {
+export function checkLoaded(draft: Draft, { goal }: { goal: string }): void {
   const { workflow, run } = draft;
-  // A run from before runs held their owner must not pass for the local user's.
-  if (!run.owner && owner !== LOCAL.id) draft.update({ owner: anonymous(owner) });
   if (run.ended || (run.digest !== workflow.digest && run.goal === goal)) return;
   const problems = misfits(
     workflow,
