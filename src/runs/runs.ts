@@ -4,12 +4,15 @@ import { messageOf } from "../common/errors.js";
 import { type Identity, LOCAL } from "../common/identity.js";
 import type { Json } from "../common/json.js";
 import { begin, type Code, createGate, mayStart, nameOf, type Reply, shorten, textReply } from "../states/index.js";
+import { type Resources, resourcesByServer } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 import { mayNeedServer } from "../workflow/index.js";
 import type { Context, RunsOptions } from "./context.js";
+import type { Call } from "./messages.js";
 import { RunActor } from "./run-actor.js";
 import { recentStarts, type StartRequest, startRun } from "./start.js";
 import { RunView } from "./view.js";
+import { readWithoutRun, type WithoutRunOptions } from "./without-run.js";
 
 const DUE_RUNS_AT_ONCE = 500;
 const LONGEST_TOOL_NAME = 2000;
@@ -70,6 +73,15 @@ export class Runs {
 
   onUpstreamsChange(listener: () => void): () => void {
     return this.#context.toolbox?.onCatalogChange(listener) ?? (() => {});
+  }
+
+  resourcesOf(server: string): Resources | undefined {
+    const settings = this.workflow.servers[server];
+    return settings && resourcesByServer.get(settings);
+  }
+
+  readWithoutRun(call: Call, options: WithoutRunOptions): Promise<Reply> {
+    return readWithoutRun(this.#context, call, options);
   }
 
   /** Tells of every commit to the ledger, by any process. */

@@ -5,7 +5,9 @@ import {
   leavesOf,
   type Moment,
   mayRestart,
+  offerRelayed,
   offersAlike,
+  type RelayedOffer,
   type Run,
   type Status,
   statusOf,
@@ -49,6 +51,10 @@ export class RunView {
       this.#made = { briefing: brief(passiveMoment(this.#context, this.run)), catalog };
     }
     return this.#made.briefing;
+  }
+
+  get relayed(): RelayedOffer {
+    return offerRelayed(passiveMoment(this.#context, this.run));
   }
 
   /** True when the offer and the instructions are surely those of `other`, with no need to make either briefing. */

@@ -2,10 +2,11 @@ import { PawlError } from "../common/errors.js";
 import { fitsIn, isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
-import { type Code, DONE, type OfferedTool, ownerOf, textOf, textReply, updatesOwner } from "../states/index.js";
+import { type Code, DONE, type OfferedTool, textOf, textReply, updatesOwner } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { forClients } from "../workflow/index.js";
 import { Briefer, briefingsDiffer, type Occasion } from "./briefing/briefer.js";
+import { type Notify, RelayedClient } from "./relayed/index.js";
 import { toResult } from "./results.js";
 import { LOCAL_OWNER, RunChoice, type RunChoiceOptions } from "./run-choice.js";
 import { ListTracker } from "./tool-list.js";
@@ -16,6 +17,8 @@ export interface ConnectionOptions extends RunChoiceOptions {
   /** Leaves `structuredContent` in a result that has a briefing. */
   readonly keepStructured?: boolean;
   readonly onListChanged?: () => void;
+  /** Sends the notifications about resources and prompts. */
+  readonly notify?: Notify;
 }
 
 export interface ToolCall extends CallOptions {
@@ -46,6 +49,7 @@ const NAMES_A_COMMAND = /`pawl /;
 
 /** What one client sees and does, whatever the transport. Every call goes to the gate, whatever was listed. */
 export class Connection {
+  readonly relayed: RelayedClient;
   readonly #runs: Runs;
   readonly #options: ConnectionOptions;
   readonly #choice: RunChoice;
@@ -64,9 +68,15 @@ export class Connection {
     this.#takesRun = view === "fixed" && runName === undefined;
     this.#briefer = new Briefer(view, this.#takesRun);
     this.#list = view !== "fixed" && onListChanged ? new ListTracker(onListChanged) : undefined;
-    this.#choice = new RunChoice(runs, options, (changed) =>
-      this.#list?.changed(changed, this.#choice.mayFollow(changed)),
-    );
+    this.#choice = new RunChoice(runs, options, (changed) => {
+      this.#list?.changed(changed, this.#choice.mayFollow(changed));
+      this.relayed.announcer.changed(changed);
+    });
+    this.relayed = new RelayedClient(runs, this.#choice, {
+      ...options,
+      takesRun: this.#takesRun,
+      identifyTo: (host) => this.#identify(host),
+    });
     this.#stopFollowingUpstreams = runs.onUpstreamsChange(() => this.#list?.upstreamsChanged());
   }
 
@@ -123,6 +133,7 @@ export class Connection {
 
   close(): void {
     this.#stopFollowingUpstreams();
+    this.relayed.close();
     this.#choice.release();
   }
 
@@ -194,6 +205,7 @@ export class Connection {
   }
 
   async #status(host: RunHost, call: ToolCall, about?: Json): Promise<ToolResult> {
+    this.relayed.follow(host);
     // Some models fill in every optional argument, with an empty string if need be.
     const tool = typeof about === "string" && about !== "" ? about : undefined;
     const hasSeenTools = this.#takesRun ? call.tool === STATUS : Boolean(this.#listed?.length);
@@ -203,10 +215,10 @@ export class Connection {
 
   async #call(host: RunHost, call: ToolCall): Promise<ToolResult> {
     const { tool, arguments: args = {}, oversize, patient } = call;
+    this.relayed.follow(host);
     // A list that the client fetches during the call may not reach the model until its next turn.
     const listed = this.#listed;
-    const sender = this.#choice.identity;
-    const identity = sender.id === ownerOf(host.view.run).id ? undefined : sender;
+    const identity = this.#choice.senderTo(host);
     const { actor } = this.#options;
     const answered = await host.call({ tool, arguments: args, oversize, patient, actor, identity }, call);
     const { reply, before, after, isPlain } = answered;

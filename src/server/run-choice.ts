@@ -3,6 +3,7 @@ import { type Identity, LOCAL } from "../common/identity.js";
 import { InOrder } from "../common/in-order.js";
 import type { JsonObject } from "../common/json.js";
 import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
+import { ownerOf } from "../states/index.js";
 
 /** In the `fixed` view one process serves many chats. This many of their runs stay live, so that their timers fire. */
 const MOST_LIVE_RUNS = 100;
@@ -49,6 +50,12 @@ export class RunChoice {
 
   get isPinned(): boolean {
     return this.#options.runName !== undefined;
+  }
+
+  /** Who sends a call to this run. Undefined when that is its owner. */
+  senderTo({ view }: RunHost): Identity | undefined {
+    const { identity } = this;
+    return identity.id === ownerOf(view.run).id ? undefined : identity;
   }
 
   /** The connection's own run, if it has begun. */

@@ -4,8 +4,16 @@ import { INVALID_PARAMS, type RequestMessage, type Transport } from "../common/j
 import { isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
 import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
-import { answer, asResult, describeServer, METHODS } from "./methods.js";
+import { answer, asResult, describeServer, hasMethod, METHODS } from "./methods.js";
 import { type ClientRequest, RequestError } from "./protocol.js";
+import {
+  listen,
+  type Notify,
+  PROMPTS_CHANGED,
+  RESOURCES_CHANGED,
+  relayedCapabilities,
+  subscribeAll,
+} from "./relayed/index.js";
 import type { RunChoiceOptions } from "./run-choice.js";
 import { createHandshake, type Handshake } from "./sdk/v1.js";
 import type { Served } from "./served.js";
@@ -67,11 +75,18 @@ export class McpSession {
 
   /** Goes on, in the same run, under another version of the workflow. */
   switchTo(served: Served): void {
+    const declared = relayedCapabilities(this.#served.runs.workflow);
     this.#served = served;
     if (!this.#connection) return;
+    const { subscribed } = this.#connection.relayed.announcer;
     this.#inherits = this.#connection.handOver();
     this.#connection = undefined;
     this.#tellListChanged();
+    if (declared.resources) this.#notify({ jsonrpc: "2.0", method: RESOURCES_CHANGED });
+    if (declared.prompts) this.#notify({ jsonrpc: "2.0", method: PROMPTS_CHANGED });
+    // The new version judges each subscription anew, and drops those that it refuses.
+    if (subscribed.length)
+      void this.#track(subscribeAll(this.#connectionFor(this.#handshake.client()?.name).relayed, subscribed));
   }
 
   /** The client's input has ended. Resolves once its requests are answered. */
@@ -92,8 +107,12 @@ export class McpSession {
   #serveStateless(transport: Transport): void {
     const service = {
       description: describeServer(this.#served, { ...this.#options, hasSession: false }),
-      methods: [...METHODS.keys()],
+      methods: [...METHODS.keys()].filter((method) => hasMethod(this.#served, method)),
       answer: (request: ClientRequest) => this.#track(this.#answer(request)),
+      listen: (params: JsonObject, tell: Notify) =>
+        listen(params, tell, (notify) => {
+          return new Connection(this.#served.runs, { ...this.#options, view: "fixed", actor: clientActor(), notify });
+        }),
     };
     this.#stateless = new StatelessRequests(transport, service, () => this.#handshake.client() !== undefined);
   }
@@ -134,6 +153,7 @@ export class McpSession {
       actor: clientActor(client),
       inherits: this.#inherits,
       onListChanged: () => this.#tellListChanged(),
+      notify: this.#handshake.client() && ((method, params) => this.#notify({ jsonrpc: "2.0", method, params })),
     });
     return this.#connection;
   }

@@ -15,7 +15,7 @@ const CANCELLED_LOST: Answer = {
 /** Makes one call under its timeout and its caller's signal. Whichever ends it, the answer says if it had left. */
 export function dispatch(
   source: Source,
-  { use, arguments: args, timeoutMs }: ToolRequest,
+  { use, arguments: args, relayed, timeoutMs }: ToolRequest,
   { signal, meta, caller, onProgress, onLateAnswer }: SendOptions,
   { clock, logger, maskText }: Surroundings,
 ): Promise<Answer> {
@@ -64,6 +64,7 @@ export function dispatch(
       .call({
         tool: splitUse(use).tool,
         arguments: args,
+        ...(relayed && { relayed }),
         meta,
         caller,
         onProgress,

@@ -17,4 +17,14 @@ export { createToolbox, type ToolboxOptions } from "./create-toolbox.js";
 export { defineTool, type LocalTool } from "./local/define-tool.js";
 export { loadModule } from "./local/load-module.js";
 export { type Accounts, mayUseOAuth } from "./oauth/accounts.js";
-export type { Hooks, Progress, SendOptions, Toolbox, ToolRequest } from "./toolbox.js";
+export type {
+  Hooks,
+  Progress,
+  ResourceList,
+  ResourceNotice,
+  Resources,
+  SendOptions,
+  Toolbox,
+  ToolRequest,
+} from "./toolbox.js";
+export { resourcesByServer } from "./upstream/upstream.js";

@@ -26,6 +26,22 @@ export interface ToolRequest {
   readonly use: string;
   readonly arguments: JsonObject;
   readonly timeoutMs: number;
+  /** Whether `use` is `SERVER.METHOD`, and `arguments` the parameters of a request for a resource or a prompt. */
+  readonly relayed?: boolean;
+}
+
+export type ResourceList = "resources" | "resourceTemplates";
+export type ResourceNotice = { readonly is: "list_changed" } | { readonly is: "updated"; readonly uri: string };
+
+/** What one server says of its resources. */
+export interface Resources {
+  /** Asks the server, and resolves to the definitions by URI or template. On a failure, the last list stands. */
+  list(key: ResourceList): Promise<ReadonlyMap<string, JsonObject>>;
+  lastList(key: ResourceList): ReadonlyMap<string, JsonObject>;
+  /** Returns the function that stops it. */
+  listen(listener: (notice: ResourceNotice) => void): () => void;
+  /** Keeps a subscription that the server has granted, across restarts, until each who keeps it has let go. */
+  keepSubscribed(uri: string): () => void;
 }
 
 export interface SendOptions {

@@ -1,7 +1,8 @@
 import type { ServerResponse } from "node:http";
 import { isJsonObject, type Json } from "../../common/json.js";
 import { Connection, clientActor } from "../connection.js";
-import { answer, describeServer, METHODS } from "../methods.js";
+import { answer, describeServer, hasMethod, METHODS } from "../methods.js";
+import { listen } from "../relayed/index.js";
 import { createHttpHandler, type HttpHandler, type Service } from "../sdk/v2.js";
 import type { Served } from "../served.js";
 import { Backlog } from "./backlog.js";
@@ -53,7 +54,9 @@ export class StatelessServer {
     const options = { owner, identify: () => identity, runName, view: "fixed", keepStructured } as const;
     return {
       description: describeServer(served, { ...options, hasSession: false }),
-      methods: [...METHODS.keys()],
+      methods: [...METHODS.keys()].filter((method) => hasMethod(served, method)),
+      listen: (params, tell) =>
+        listen(params, tell, (notify) => new Connection(served.runs, { ...options, actor: clientActor(), notify })),
       answer: async (request) => {
         const connection = new Connection(served.runs, { ...options, actor: clientActor(request.client) });
         try {

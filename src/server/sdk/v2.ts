@@ -19,10 +19,11 @@ import {
   type ServerContext,
 } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
-import type { Json, JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import type { Transport } from "../../common/json-rpc.js";
 import { isLogLevel, modesOf } from "../../runs/index.js";
 import { type ClientRequest, type FormsByResult, RequestError, type ServerDescription } from "../protocol.js";
+import { LISTEN, type Listening, type Notify, PROMPTS_CHANGED, RESOURCES_CHANGED } from "../relayed/index.js";
 
 /** What a form asks about has its own expiry, which is mostly the earlier one. */
 const STATE_LIFE_SECONDS = 24 * 3600;
@@ -32,6 +33,7 @@ export interface Service {
   readonly description: ServerDescription;
   readonly methods: readonly string[];
   answer(request: ClientRequest): Promise<object>;
+  listen(params: JsonObject, notify: Notify): Promise<Listening>;
 }
 
 export type HttpHandler = (request: Request, body: Json, service: Service) => Promise<Response>;
@@ -44,7 +46,29 @@ export function createHttpHandler(secret: string): HttpHandler {
   });
   // `authInfo` is the only value that the SDK carries from a request to the factory.
   return (request, parsedBody, service) =>
-    handler.fetch(request, { parsedBody, authInfo: { token: "", clientId: "", scopes: [], extra: { service } } });
+    isJsonObject(parsedBody) && parsedBody.method === LISTEN && isJsonObject(parsedBody.params)
+      ? serveListen(request, { ...parsedBody, params: parsedBody.params }, service, codec)
+      : handler.fetch(request, { parsedBody, authInfo: { token: "", clientId: "", scopes: [], extra: { service } } });
+}
+
+/** A handler tells all of its listeners the same, so each gets its own, and hears nothing of another caller's run. */
+async function serveListen(
+  request: Request,
+  body: JsonObject & { params: JsonObject },
+  service: Service,
+  codec: RequestStateCodec<JsonObject>,
+): Promise<Response> {
+  const { fetch, notify } = createMcpHandler(() => createServer(service, codec), { legacy: "reject" });
+  const { params, stop } = await service.listen(body.params, (method, details) => {
+    if (method === RESOURCES_CHANGED) notify.resourcesChanged();
+    else if (method === PROMPTS_CHANGED) notify.promptsChanged();
+    else notify.resourceUpdated(String(details?.uri));
+  });
+  const response = await fetch(request, { parsedBody: { ...body, params } });
+  // The copy ends when the stream does, be it finished, refused or dropped by the client.
+  const { readable, writable } = new TransformStream();
+  void (response.body ?? new ReadableStream({ start: (source) => source.close() })).pipeTo(writable).then(stop, stop);
+  return new Response(response.body && readable, response);
 }
 
 /** Serves every message of `transport`, which may be any that lasts as stdio does. */

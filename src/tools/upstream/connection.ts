@@ -59,7 +59,10 @@ export class Connection {
         if (method === "notifications/progress") this.#reportProgress(params);
         else if (method === "notifications/message") this.#relay.log(params);
         else if (method === "notifications/elicitation/complete") this.#relay.complete(params);
-        else events.onNotification(method, params);
+        else {
+          this.#protocol?.hear?.(method, params);
+          events.onNotification(method, params);
+        }
       },
       onError: (error) => this.#log(error),
       onClose: () => {
@@ -71,6 +74,11 @@ export class Connection {
 
   get isOpen(): boolean {
     return this.#peer.link.isOpen;
+  }
+
+  /** The server's answer to the handshake. */
+  get welcome(): JsonObject {
+    return this.#protocol?.welcome ?? {};
   }
 
   async open(): Promise<void> {

@@ -5,12 +5,15 @@ import type { NoResult } from "../answers.js";
 /** An error that one side of a connection gives the other as its answer. */
 export class RpcError extends Error {
   readonly code: number;
+  /** The message as the server gave it. */
+  readonly reason: string;
   readonly data: Json;
 
   constructor(code: number, message: string, data: Json = null) {
     const details = data === null || nestsDeeperThan(data, LIMITS.resultDepth) ? "" : `\n${JSON.stringify(data)}`;
     super(`MCP error ${code}: ${message}${details}`);
     this.code = code;
+    this.reason = message;
     this.data = data;
   }
 }

@@ -1,38 +1,21 @@
 import type { Logger } from "pino";
 import { isJsonObject, type Json, type JsonObject, nestsDeeperThan } from "../../common/json.js";
 import type { UpstreamTool } from "../../workflow/catalog.js";
+import { type ListPage, readPages } from "./read-pages.js";
 
-const MAX_PAGES = 1000;
 const DEEPEST = 150;
 const TASK_SUPPORT = new Set<unknown>([undefined, "forbidden", "optional", "required"]);
 const HINTS = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 /** Reads every page of `tools/list`. An entry that makes no sense is skipped, and costs no other its place. */
-export async function readTools(
-  listPage: (cursor: string | undefined) => Promise<JsonObject>,
-  logger: Logger,
-): Promise<Map<string, UpstreamTool>> {
+export async function readTools(listPage: ListPage, logger: Logger): Promise<Map<string, UpstreamTool>> {
   const tools = new Map<string, UpstreamTool>();
-  const cursors = new Set<string>();
-  let cursor: string | undefined;
-  while (cursors.size < MAX_PAGES) {
-    const page = await listPage(cursor);
-    if (!Array.isArray(page.tools)) throw new Error('Its answer has no "tools" list.');
-    for (const entry of page.tools) {
-      const tool = toTool(entry);
-      if (tool) tools.set(tool.name, tool);
-      else logger.warn("Skipped a listed tool that has no name");
-    }
-
-    cursor = text(page.nextCursor);
-    if (!cursor) return tools;
-    if (cursors.has(cursor)) {
-      logger.warn("Stopped listing tools at a page that had come before");
-      return tools;
-    }
-    cursors.add(cursor);
+  for (const entry of await readPages("tools", listPage, logger)) {
+    const tool = toTool(entry);
+    if (tool) tools.set(tool.name, tool);
+    else logger.warn("Skipped a listed tool that has no name");
   }
-  throw new Error(`Its list goes on for more than ${MAX_PAGES} pages.`);
+  return tools;
 }
 
 function toTool(entry: Json): UpstreamTool | undefined {

@@ -14,5 +14,9 @@ export interface Request {
 
 /** One generation of MCP, once the handshake is over. Both give the same results, whatever the method. */
 export interface Protocol {
+  /** The server's answer to the handshake, with its `capabilities` and `instructions`. */
+  readonly welcome: JsonObject;
+  /** Takes each notification that is not meant for the client of a request. */
+  hear?(method: string, params: JsonObject): void;
   request(request: Request, signal: Signal, work: Work | undefined): Promise<JsonObject>;
 }

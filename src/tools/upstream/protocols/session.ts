@@ -19,6 +19,7 @@ export async function openSession(peer: Peer, capabilities: JsonObject, clock: C
   const hasLogging = isJsonObject(welcome.capabilities) && welcome.capabilities.logging !== undefined;
   let logLevel: LogLevel | undefined;
   return {
+    welcome,
     async request({ method, params }, signal, work) {
       // Clients share the session, so its level only falls. Each client is sent no more than it asked for.
       const level = work?.caller?.logLevel;

@@ -6,12 +6,12 @@ import { isJsonObject, type Json, type JsonObject, setEntry } from "../../../com
 import { METHOD_NOT_FOUND } from "../../../common/json-rpc.js";
 import { lost } from "../../answers.js";
 import type { ClientFeatures } from "../client-features.js";
-import { SERVER_BACKOFF } from "../cooldown.js";
 import { RequestFailure, RpcError } from "../failures.js";
 import type { Peer } from "../peer.js";
 import type { Work } from "../relay.js";
 import { mirroredHeaders } from "./mirrored-headers.js";
 import { CLIENT_INFO, type Protocol, type Request } from "./protocol.js";
+import { Subscriptions } from "./subscriptions.js";
 
 const VERSION = "2026-07-28";
 const MOST_ROUNDS = 20;
@@ -20,7 +20,9 @@ const POLLING_BACKOFF = { firstMs: 50, longestMs: 5000 };
 
 /** MCP 2026-07-28: each request introduces the client, and a server asks for input by answering with its questions. */
 export class StatelessProtocol implements Protocol {
+  welcome: JsonObject = {};
   readonly #peer: Peer;
+  readonly #subscriptions: Subscriptions;
   readonly #clock: Clock;
   readonly #features: ClientFeatures;
 
@@ -28,18 +30,33 @@ export class StatelessProtocol implements Protocol {
     this.#peer = peer;
     this.#clock = clock;
     this.#features = features;
+    this.#subscriptions = new Subscriptions(
+      (notifications, signal) => this.#send({ method: "subscriptions/listen", params: { notifications } }, signal),
+      clock,
+    );
   }
 
   /** Rejects unless the server speaks this revision. Its notifications are then followed until `closed` aborts. */
   async open(closed: Signal): Promise<void> {
-    const { supportedVersions, capabilities } = await this.#send({ method: "server/discover", params: {} });
+    this.welcome = await this.#send({ method: "server/discover", params: {} });
+    const { supportedVersions } = this.welcome;
     if (!Array.isArray(supportedVersions) || !supportedVersions.includes(VERSION)) {
       throw new Error(`It does not speak MCP ${VERSION}.`);
     }
-    if (objectOf(objectOf(capabilities).tools).listChanged) void this.#subscribe({ toolsListChanged: true }, closed);
+    const changing = ["tools", "prompts", "resources"].filter((kind) => this.#capability(kind).listChanged);
+    const filter = Object.fromEntries(changing.map((kind) => [`${kind}ListChanged`, true]));
+    if (changing.length) void this.#subscriptions.follow(filter, closed);
+    closed.addEventListener("abort", () => this.#subscriptions.unsubscribeAll());
+  }
+
+  hear(method: string, params: JsonObject): void {
+    if (method === "notifications/subscriptions/acknowledged") this.#subscriptions.acknowledge(params);
   }
 
   async request(request: Request, signal: Signal, work: Work | undefined): Promise<JsonObject> {
+    if (request.method === "resources/subscribe" || request.method === "resources/unsubscribe") {
+      return this.#changeSubscription(request);
+    }
     let result = await this.#send(request, signal, work);
     for (let round = 1; result.resultType === "input_required"; round++) {
       if (round === MOST_ROUNDS) throw new RequestFailure(lost(`It asked for more input ${round} times in one call.`));
@@ -85,17 +102,16 @@ export class StatelessProtocol implements Protocol {
     return answers;
   }
 
-  /** A subscription is one long request, which is made again whenever it ends, unless the server has refused it. */
-  async #subscribe(notifications: JsonObject, closed: Signal): Promise<void> {
-    for (let failures = 1; !closed.aborted; failures++) {
-      const startedAt = this.#clock.now();
-      const ending = await this.#send({ method: "subscriptions/listen", params: { notifications } }).catch(
-        (error: unknown) => error,
-      );
-      if (ending instanceof RpcError) return;
-      if (this.#clock.now() - startedAt > SERVER_BACKOFF.longestMs) failures = 0;
-      await sleep(this.#clock, backoffMs(SERVER_BACKOFF, failures), closed);
-    }
+  /** This revision has neither `resources/subscribe` nor `resources/unsubscribe`. */
+  async #changeSubscription({ method, params: { uri } }: Request): Promise<JsonObject> {
+    if (!this.#capability("resources").subscribe) throw new RpcError(METHOD_NOT_FOUND, "Method not found");
+    if (method === "resources/subscribe") await this.#subscriptions.subscribe(String(uri));
+    else this.#subscriptions.unsubscribe(String(uri));
+    return {};
+  }
+
+  #capability(name: string): JsonObject {
+    return objectOf(objectOf(this.welcome.capabilities)[name]);
   }
 }
 
