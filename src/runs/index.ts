@@ -10,8 +10,8 @@ export {
   type Notice,
   type Progress,
   type Question,
-  ResourceList,
-  ResourceNotice,
+  type ResourceList,
+  type ResourceNotice,
   type UserAnswer,
 } from "../tools/index.js";
 export type { Answered, CallOptions, Relay, UserDecision } from "./call-options.js";
