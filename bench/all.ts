@@ -12,6 +12,7 @@ const USUAL = [
   "watch",
   "context",
   "minions",
+  "shell",
   "prove",
   "replay",
   "http",

@@ -28,7 +28,7 @@ process.env.NODE_ENV = "production";
 await buildPage({ root: "web" });
 
 await build({
-  entryPoints: { pawl: "src/cli/main.ts", index: "src/index.ts" },
+  entryPoints: { pawl: "src/cli/main.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
   outdir: "dist",
   bundle: true,
   // Each command loads only the chunks that it needs.

@@ -10,6 +10,7 @@ import {
   type LocalTool,
   loadModule,
   type Toolbox,
+  type ToolboxOptions,
 } from "../tools/index.js";
 import type { Workflow } from "../workflow/index.js";
 import { ServerLock } from "../workflow/lock/index.js";
@@ -54,6 +55,8 @@ export async function openApp(options: AppOptions): Promise<App> {
   const accounts = accountsIn(ledger, workflow, redactor.addCredential);
   const toolbox = createToolbox({
     servers: workflow.servers,
+    shells: workflow.shells,
+    protection: await protectionFor(workflow, ledger),
     localTools,
     lockOf: (server) => ServerLock.of(workflow, server),
     accounts,
@@ -72,4 +75,10 @@ export async function openApp(options: AppOptions): Promise<App> {
     redactor,
     logger,
   };
+}
+
+async function protectionFor(workflow: Workflow, { location }: Ledger): Promise<ToolboxOptions["protection"]> {
+  if (Object.keys(workflow.shells).length === 0) return undefined;
+  const { daemonPorts, protectedPaths } = await import("../protected/index.js");
+  return (cwd) => ({ ...protectedPaths(workflow, { cwd, ledger: location }), ports: daemonPorts() });
 }

@@ -1,6 +1,7 @@
 import type { ExtensibleRedactor } from "../redact/index.js";
 import { survey } from "../setup/survey.js";
 import { mayUseOAuth, type ToolboxOptions } from "../tools/index.js";
+import { builtInCatalog } from "../workflow/built-in.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
 interface ListOptions {
@@ -10,10 +11,11 @@ interface ListOptions {
 }
 
 /** What a workflow's servers offer now. The ledger is opened only for a server that may have a login in it. */
-export async function listServers(
-  workflow: Workflow,
-  { redactor, ledger, localTools = {} }: ListOptions,
-): Promise<Catalog> {
+export async function listServers(workflow: Workflow, options: ListOptions): Promise<Catalog> {
+  return new Map([...builtInCatalog(workflow), ...(await listUpstreams(workflow, options))]);
+}
+
+async function listUpstreams(workflow: Workflow, { redactor, ledger, localTools = {} }: ListOptions): Promise<Catalog> {
   const sources = { servers: workflow.servers, localTools };
   if (!Object.values(workflow.servers).some(mayUseOAuth)) return survey(sources, redactor);
   const { withAccounts } = await import("../app/accounts.js");

@@ -1,4 +1,4 @@
-import { readlinkSync, realpathSync } from "node:fs";
+import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 
 /** The limit of Linux, past which a path names nothing. */
@@ -42,4 +42,13 @@ export function linkTarget(path: string): string | undefined {
 /** For sockets and confined commands. Not TMPDIR, which differs between a service and a shell, and may be too long. */
 export function sharedTemporaryFolder(): string {
   return `/tmp/pawl-${process.getuid?.()}`;
+}
+
+/** The sticky bit marks a folder that only stands in for a missing path, so that a command can't create that. */
+export const PLACEHOLDER_MODE = 0o1755;
+
+export function isPlaceholder(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  // A shared folder such as /tmp is sticky too, but anyone may write to it.
+  return stats?.isDirectory() === true && (stats.mode & 0o1002) === 0o1000;
 }

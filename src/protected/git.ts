@@ -6,12 +6,11 @@ import { namesIn, textOf } from "./read.js";
 
 /** What tells git to run a program, in the repositories around `cwd`. The rest of `.git` is left open for commits. */
 export function gitSettings(cwd: string): string[] {
-  const userConfigs = [
-    join(homedir(), ".gitconfig"),
-    resolve(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "config"),
-  ];
+  const userFile = join(homedir(), ".gitconfig");
+  const userFolder = resolve(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git");
+  const userConfigs = [userFile, join(userFolder, "config")];
   const trees = selfAndParents(cwd).filter((folder) => folder === cwd || existsSync(join(folder, ".git")));
-  return [...userConfigs, ...trees.flatMap((tree) => settingsOf(tree, userConfigs))];
+  return [userFile, userFolder, ...trees.flatMap((tree) => settingsOf(tree, userConfigs))];
 }
 
 function settingsOf(tree: string, userConfigs: readonly string[]): string[] {

@@ -8,6 +8,8 @@ import { gitSettings } from "./git.js";
 import { ownData, ownProgram } from "./pawl.js";
 import { textOf } from "./read.js";
 
+export { daemonPorts } from "./pawl.js";
+
 /** Absolute paths, each with all that is under it. They need not exist, and may lead through symbolic links. */
 export interface ProtectedPaths {
   /** What no edit or command may change, create or remove. */
@@ -41,6 +43,7 @@ export function protectedPaths(workflow: Workflow, { cwd, ledger }: { cwd: strin
     readOnly: [...settings, ...gitSettings(cwd), ...ownProgram()],
     hidden: [
       ...ownData(cwd, ledger),
+      ...Object.values(workflow.shells).flatMap(({ hide }) => hide),
       ...USUAL_CREDENTIALS.map((name) => join(homedir(), name)),
       ...(credentials.length > 0 ? [...settings, join(cwd, ".env")].filter(holdsCredential) : []),
     ],

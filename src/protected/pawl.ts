@@ -52,3 +52,12 @@ export function ownData(cwd: string, ledger: string | undefined): string[] {
     sharedTemporaryFolder(),
   ];
 }
+
+/** The TCP ports on which the daemons of this data folder listen, or last did. */
+export function daemonPorts(): number[] {
+  const home = dataFolder();
+  return namesIn(home)
+    .filter((name) => /^daemon-.*\.json$/.test(name))
+    .flatMap((name) => /"port":(\d+)/.exec(textOf(join(home, name)))?.[1] ?? [])
+    .map(Number);
+}

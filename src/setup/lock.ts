@@ -70,7 +70,7 @@ export async function lockWorkflow(path: string, { listServers, check, env }: Lo
 
 async function listUsedServers(workflow: Workflow, list: (workflow: Workflow) => Promise<Catalog>): Promise<Catalog> {
   const servers = Object.entries(workflow.servers).filter(([name]) => usesServer(workflow, name));
-  const catalog = await list({ ...workflow, servers: Object.fromEntries(servers) });
+  const catalog = await list({ ...workflow, servers: Object.fromEntries(servers), builtIn: new Map() });
   const faults = [...catalog.values()].flatMap(({ fault }) => fault ?? []);
   if (faults.length === 0) return catalog;
   throw new PawlError("refused", faults.join("\n"), {

@@ -7,20 +7,22 @@ import { CircuitBreaker } from "./circuit-breaker.js";
 import { dispatch } from "./dispatch.js";
 import type { LocalTool } from "./local/define-tool.js";
 import { LocalSource } from "./local/local-source.js";
+import { ShellSource } from "./shell/shell-source.js";
 import type { Source, Surroundings } from "./source.js";
 import type { Toolbox } from "./toolbox.js";
 import { Upstream } from "./upstream/upstream.js";
 
 export interface ToolboxOptions extends Surroundings {
   readonly servers: Workflow["servers"];
+  readonly shells?: Workflow["shells"];
   readonly localTools: Readonly<Record<string, LocalTool>>;
   readonly lockOf?: (server: string) => ServerLock | undefined;
 }
 
 /** Gathers a workflow's servers and local tools behind one `send`. It starts nothing. */
-export function createToolbox({ servers, localTools, lockOf, ...surroundings }: ToolboxOptions): Toolbox {
+export function createToolbox({ servers, shells = {}, localTools, lockOf, ...surroundings }: ToolboxOptions): Toolbox {
   const { clock, logger, maskText } = surroundings;
-  const members = new Map<string, { source: Source; breaker: CircuitBreaker }>();
+  const members = new Map<string, { source: Source; breaker?: CircuitBreaker }>();
   const listeners = new Set<(catalog: Catalog) => void>();
   const snapshot = (): Catalog => new Map([...members].map(([name, { source }]) => [name, source.listing]));
   const add = (name: string, source: Source) => members.set(name, { source, breaker: new CircuitBreaker(name, clock) });
@@ -28,6 +30,9 @@ export function createToolbox({ servers, localTools, lockOf, ...surroundings }: 
   for (const [name, server] of Object.entries(servers)) {
     add(name, new Upstream(name, server, surroundings, { lock: lockOf?.(name), onListingChange: publish }));
   }
+  // A command that runs out of time says nothing of the next one, so a shell has no breaker.
+  for (const [name, shell] of Object.entries(shells))
+    members.set(name, { source: new ShellSource(shell, surroundings) });
   if (Object.keys(localTools).length > 0) add("local", new LocalSource(localTools));
 
   let catalog = snapshot();
@@ -82,7 +87,8 @@ export function createToolbox({ servers, localTools, lockOf, ...surroundings }: 
       const member = members.get(splitUse(request.use).server);
       if (!member) return Promise.resolve(unsent(`The workflow has no server for ${request.use}.`));
       const { source, breaker } = member;
-      const send = () => breaker.guard(() => dispatch(source, request, options, surroundings));
+      const call = () => dispatch(source, request, options, surroundings);
+      const send = () => breaker?.guard(call) ?? call();
       // Without a lock this wait comes before the call is judged. Either way it uses none of the call's timeout.
       const start = source.isProvisional ? source.list() : undefined;
       return start ? start.then(send) : send();

@@ -7,7 +7,7 @@ import type { Caller, ElicitationMode } from "./caller.js";
 import type { Accounts } from "./oauth/accounts.js";
 import type { Progress } from "./toolbox.js";
 
-/** Where tools come from: one upstream server, or the workflow's module. */
+/** Where tools come from: one upstream server, a confined shell, or the workflow's module. */
 export interface Source {
   readonly listing: Listing;
   /** Brings `listing` up to date. Returns a promise only when there is something worth waiting for. */
@@ -47,6 +47,8 @@ export interface Surroundings {
   readonly clock: Clock;
   /** Without it, no server is signed in to. */
   readonly accounts?: Accounts;
+  /** What a command that runs in `cwd` must be kept from. Without it, no command runs. */
+  readonly protection?: (cwd: string) => Record<"readOnly" | "hidden", readonly string[]> & { ports: number[] };
   /** The kinds of question that some client can answer. A server is told of them when it starts. */
   readonly elicitationModes?: Iterable<ElicitationMode>;
   /** How long a caller waits for a server's first listing. The attempt goes on after that. */

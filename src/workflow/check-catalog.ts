@@ -8,6 +8,7 @@ import type { Call, Use, Workflow } from "./model.js";
 import { suggest } from "./nearest.js";
 import { readsOf } from "./reads/call-reads.js";
 import { checkableSchema } from "./schemas/repair.js";
+import { isCommand } from "./shell.js";
 
 /** Checks a workflow against what its servers really offer. A server that the catalog lacks is passed over. */
 export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Finding[] {
@@ -48,6 +49,8 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
     for (const [use, fields] of lookUps) checkResultReads(fields, findUpstreamTool(catalog, use), findings);
     for (const lookUp of call.lookUps) {
       const readOnlyHint = checkUse(lookUp)?.annotations?.readOnlyHint;
+      // Whether a command writes depends on its own arguments, which were checked when it was compiled.
+      if (isCommand(workflow, lookUp.use)) continue;
       // Many servers annotate nothing, so a look-up counts as a read unless the file or the server says otherwise.
       if (!writes.has(lookUp.use) && (readOnlyHint !== false || reads.has(lookUp.use))) continue;
       findings.error("look_up_writes", [...lookUp.at, "use"], `${lookUp.use} is not read-only`, {

@@ -15,7 +15,11 @@ export interface Workflow {
   readonly definition: JsonObject;
   /** A hash of `definition`: the name of this version. */
   readonly digest: string;
+  /** The upstream servers. */
   readonly servers: Readonly<Record<string, Server>>;
+  /** The servers that are part of Pawl, by name. A stored workflow keeps this, since the rules depend on it. */
+  readonly builtIn: ReadonlyMap<string, BuiltInType>;
+  readonly shells: Readonly<Record<string, ShellServer>>;
   /** From the lock file beside the workflow's, if there is one. */
   readonly lock?: Lock;
   /** The absolute path of the module with local tools and hooks. */
@@ -227,6 +231,17 @@ export type Server = (StdioServer | HttpServer) & {
   /** What the workflow takes from it besides tools. It is asked for nothing else. */
   readonly relays?: readonly ("resources" | "prompts" | "instructions")[];
 };
+
+export type BuiltInType = "shell";
+
+/** Its paths are absolute. */
+export interface ShellServer {
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string>>;
+  readonly hide: readonly string[];
+  readonly scratch: readonly string[];
+  readonly unixSockets: boolean;
+}
 
 export interface StdioServer {
   readonly type: "stdio";

@@ -3,6 +3,7 @@ import type { Catalog, Finding, Workflow } from "../../workflow/index.js";
 import { routesOf } from "../../workflow/routes.js";
 import { lintAllows } from "./allows.js";
 import { lintApprovals } from "./approvals.js";
+import { lintCommands } from "./commands.js";
 import { lintGuards } from "./guards.js";
 import { lintLoops } from "./loops.js";
 import { lintRules } from "./rules.js";
@@ -30,5 +31,6 @@ export function lintWorkflow(workflow: Workflow, catalog: Catalog = new Map()): 
   lintApprovals(workflow, findings);
   lintRules(workflow, catalog, findings);
   lintSchemas(workflow, findings);
+  lintCommands(workflow, findings);
   return findings.all;
 }

@@ -52,7 +52,9 @@ async function check(path: string, { offline, json, ledger }: CommonOptions & { 
 }
 
 function checkOffline(workflow: Workflow): Finding[] {
-  return [...(workflow.lock ? checkAgainstLock(workflow) : []), ...lintWorkflow(workflow, lockedCatalog(workflow))];
+  const known = lockedCatalog(workflow);
+  const mismatches = workflow.lock ? checkAgainstLock(workflow) : checkAgainstCatalog(workflow, known);
+  return [...mismatches, ...lintWorkflow(workflow, known)];
 }
 
 async function checkOnline(workflow: Workflow, redactor: ExtensibleRedactor, ledger?: string): Promise<Finding[]> {

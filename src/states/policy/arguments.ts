@@ -29,9 +29,10 @@ export class Arguments {
   readonly #twins: TwinFinder;
   readonly #isOpen: boolean;
 
-  constructor(call: Call, upstream: UpstreamTool | undefined, reads: readonly Read[]) {
+  /** `reserved` names are kept from the caller like bound ones, whether or not the call binds them. */
+  constructor(call: Call, upstream: UpstreamTool | undefined, reads: readonly Read[], reserved: readonly string[]) {
     const source = call.input?.json ?? upstream?.inputSchema ?? NO_ARGUMENTS;
-    const bound = Object.keys(call.with);
+    const bound = [...Object.keys(call.with), ...reserved];
     // A `$ref` may point at a bound property, which is about to be taken out.
     const whole = withRootInlined(bound.length ? withReferencesHoisted(source) : source);
     const parts = partsOf(whole, whole, COMBINATORS);

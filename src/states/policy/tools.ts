@@ -8,6 +8,7 @@ import {
   type UpstreamTool,
   type Workflow,
 } from "../../workflow/index.js";
+import { isCommand, RIGHTS } from "../../workflow/shell.js";
 import type { Gate } from "../model/gate.js";
 import { NO_RULES } from "../model/job.js";
 import { Arguments } from "./arguments.js";
@@ -36,7 +37,14 @@ export class Tool {
   }
 
   get arguments(): Arguments {
-    this.#arguments ??= new Arguments(this.call, this.upstream, readsOf(this.#workflow, this.call).arguments);
+    const { call, upstream } = this;
+    const workflow = this.#workflow;
+    this.#arguments ??= new Arguments(
+      call,
+      upstream,
+      readsOf(workflow, call).arguments,
+      isCommand(workflow, call.use) ? RIGHTS : [],
+    );
     return this.#arguments;
   }
 }

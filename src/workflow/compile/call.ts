@@ -8,6 +8,7 @@ import { declareNames } from "./lets.js";
 import { type Names, plus } from "./names.js";
 import { compileEdges, compileFanOut, compileRequirements, compileSet, compileUse, type Written } from "./parts.js";
 import { compileArgumentSchema, compileSchema } from "./schemas.js";
+import { checkLookUp, effectOfCall } from "./shell.js";
 import { bindings, condition, prose, value } from "./values.js";
 
 type WrittenCall = Written<typeof format.tool> & Written<typeof format.step>;
@@ -52,7 +53,7 @@ export function compileCall(written: WrittenCall, identity: Identity, outer: Nam
     argumentReads: names.offer.call?.argumentReads,
   };
   checkCombination(written, call, context);
-  return call;
+  return { ...call, effect: effectOfCall(call, context) };
 }
 
 /** More names come into scope as a call goes on. Under `each`, some stages happen per item and the rest once. */
@@ -83,6 +84,7 @@ function compileLookUps(written: WrittenCall["look_up"], at: Path, before: Names
   return Object.entries(written ?? {}).flatMap(([name, lookUp]) => {
     const each = compileFanOut(lookUp.each, [...at, name, "each"], names);
     const use = compileUse(lookUp, [...at, name], plus(names, lookUp.each && "item"));
+    if (use) checkLookUp(use, names.context);
     names = plus(names, name);
     return use ? [{ ...use, name, each }] : [];
   });

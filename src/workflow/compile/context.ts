@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../common/json.js";
 import { parseDuration } from "../duration.js";
 import type { Findings, Path, Severity } from "../findings.js";
+import type { Workflow } from "../model.js";
 import { suggest } from "../nearest.js";
 
 /** What the whole file declares, for the part that is being compiled. */
@@ -11,6 +12,7 @@ export interface Context {
   readonly states: ReadonlyMap<string, Path>;
   /** With `local`, when there can be local tools. */
   readonly servers: ReadonlySet<string>;
+  readonly builtIn: Workflow["builtIn"];
   readonly models: ReadonlySet<string>;
   /** Filled in while compiling: the names that any expression reads. */
   readonly reads: Set<string>;

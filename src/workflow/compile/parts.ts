@@ -9,6 +9,7 @@ import type { Bindings, Each, Edge, Requirement, Use } from "../model.js";
 import { checkVariable, compileEach, durationMs, stateName, toolName } from "./context.js";
 import { kindOfTemplate, kindOfVariable } from "./kinds.js";
 import type { Names } from "./names.js";
+import { checkBoundCommand } from "./shell.js";
 import { bindings, condition, prose, value } from "./values.js";
 
 export type Written<Schema> = Pruned<z.input<Schema>>;
@@ -61,7 +62,9 @@ export function compileSet(written: JsonObject | undefined, at: Path, names: Nam
 export function compileUse(written: Written<typeof format.use> | undefined, at: Path, names: Names): Use | undefined {
   const bound = bindings(written?.with, [...at, "with"], names);
   if (written?.use === undefined) return undefined;
-  return { at, use: toolName(written.use, [...at, "use"], names.context), with: bound };
+  const use = { at, use: toolName(written.use, [...at, "use"], names.context), with: bound };
+  checkBoundCommand(use, names.context);
+  return use;
 }
 
 /** `ownerTimeoutMs` is the timeout that the step or minion around it gives, if it gives one. */

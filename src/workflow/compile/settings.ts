@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isBuiltInType } from "../built-in.js";
 import type { Findings, Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
 import type { Model, OAuthSettings, Server, Workflow } from "../model.js";
@@ -6,12 +7,13 @@ import { compileEach, compileEntries, refuseKeys } from "./context.js";
 import { Credentials } from "./credentials.js";
 import type { Environment, Expanded } from "./environment.js";
 import { relayedKinds } from "./relayed.js";
+import { compileShellServer, SHELL_KEYS } from "./shell.js";
 
 type WrittenServer = NonNullable<WrittenFile["servers"]>[string];
 type WrittenModel = NonNullable<WrittenFile["models"]>[string];
 
 /** The part of a workflow that depends on the machine, and that the ledger never keeps. */
-export type Settings = Pick<Workflow, "servers" | "models" | "module" | "credentials">;
+export type Settings = Pick<Workflow, "servers" | "shells" | "models" | "module" | "credentials">;
 
 export interface Machine {
   readonly directory: string;
@@ -27,15 +29,28 @@ export function compileSettings(written: WrittenFile, machine: Machine, findings
       const hint = "Use letters, digits, _ and -. The name local stands for the module's tools.";
       findings.error("invalid_name", at, `a server can't be called "${name}"`, { hint, onKey: true });
     }
+    if (server.type !== "shell") {
+      refuseKeys(server, SHELL_KEYS, at, setup, {
+        reason: "is for a shell",
+        hint: "Put it on a server of type: shell.",
+      });
+    }
+    if (isBuiltInType(server.type)) return undefined;
     const isHttp = server.type ? server.type !== "stdio" : server.url !== undefined;
     const transport = isHttp ? httpServer(server, at, setup) : stdioServer(server, at, setup);
     const relays = [...new Set(relayedKinds(written, name)), ...(server.instructions ? ["instructions" as const] : [])];
     return { ...transport, relays, trustsErrors: server.trust_errors, roots: compileRoots(server, at, setup) };
   });
+  const shells = compileEntries(written.servers, ["servers"], (server, at) =>
+    server.type === "shell"
+      ? { ...compileShellServer(server, at, setup), env: compileEnv(server, at, setup) }
+      : undefined,
+  );
   const models = compileEntries(written.models, ["models"], (model, at) => compileModel(model, at, setup));
   setup.credentials.fromEnvironment(machine.environment.taken);
   return {
     servers: Object.fromEntries(servers),
+    shells: Object.fromEntries(shells),
     models: Object.fromEntries(models),
     module: written.module && resolve(machine.directory, written.module),
     credentials: setup.credentials.all,
@@ -58,18 +73,22 @@ function stdioServer(written: WrittenServer, at: Path, setup: Setup): Server {
     flag = isFlag && !expanded.text.includes("=") ? expanded.text : "";
     return expanded.text;
   });
+  return {
+    type: "stdio",
+    command: environment.expand(written.command ?? "", [...at, "command"]).text,
+    args,
+    env: compileEnv(written, at, setup),
+    cwd: resolve(setup.directory, environment.expand(written.cwd ?? ".", [...at, "cwd"]).text),
+  };
+}
+
+function compileEnv(written: WrittenServer, at: Path, { environment, credentials }: Setup): Record<string, string> {
   const env = compileEntries(written.env, [...at, "env"], (setting, settingAt, name) => {
     const expanded = environment.expand(setting, settingAt);
     credentials.fromEnv(name, expanded);
     return expanded.text;
   });
-  return {
-    type: "stdio",
-    command: environment.expand(written.command ?? "", [...at, "command"]).text,
-    args,
-    env: Object.fromEntries(env),
-    cwd: resolve(setup.directory, environment.expand(written.cwd ?? ".", [...at, "cwd"]).text),
-  };
+  return Object.fromEntries(env);
 }
 
 function httpServer(written: WrittenServer, at: Path, setup: Setup): Server {

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import stringify from "safe-stable-stringify";
 import { messageOf } from "../../common/errors.js";
 import type { JsonObject } from "../../common/json.js";
+import { isBuiltInType } from "../built-in.js";
 import { compilePattern } from "../expressions/functions.js";
 import type { Findings, Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
@@ -23,7 +24,7 @@ export interface Origin {
   readonly machine?: Machine;
 }
 
-const NO_SETTINGS: Settings = { servers: {}, models: {}, module: undefined, credentials: [] };
+const NO_SETTINGS: Settings = { servers: {}, shells: {}, models: {}, module: undefined, credentials: [] };
 const DEFAULT_LIMITS = { transitions: 1000, refusalsInARow: 50, answerWithinMs: 50_000 };
 
 /** Compiles all that it can and reports the rest. The result may be used only if no error was found. */
@@ -35,6 +36,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     vars,
     states: declareStates(written, [], new Map(), findings),
     servers: new Set([...Object.keys(written.servers ?? {}), ...(hasLocalTools ? ["local"] : [])]),
+    builtIn: builtInServers(written),
     models: new Set(Object.keys(written.models ?? {})),
     reads: new Set(),
   };
@@ -51,6 +53,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     definition,
     digest: createHash("sha256").update(stringify(definition)).digest("hex"),
     ...(machine ? compileSettings(written, machine, findings) : NO_SETTINGS),
+    builtIn: context.builtIn,
     vars,
     invariants: compileRequirements(written.invariants, ["invariants"], baseNames(context)),
     rules: compileRules(written.rules, context),
@@ -68,12 +71,17 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
   };
 }
 
-/** Of servers and models only the names stay, which the rules refer to. */
+function builtInServers({ servers = {} }: WrittenFile): Workflow["builtIn"] {
+  return new Map(Object.entries(servers).flatMap(([name, { type }]) => (isBuiltInType(type) ? [[name, type]] : [])));
+}
+
+/** Of servers and models only what the rules refer to stays: their names, and the type of a built-in server. */
 function definitionOf({ $schema: _schema, module: _module, servers, models, ...rules }: WrittenFile): JsonObject {
+  const types = [...builtInServers({ servers })].map(([name, type]) => [name, { type }]);
   const names = (record: object) => Object.fromEntries(Object.keys(record).map((name) => [name, {}]));
   return {
     ...rules,
-    ...(servers && { servers: names(servers) }),
+    ...(servers && { servers: { ...names(servers), ...Object.fromEntries(types) } }),
     ...(models && { models: names(models) }),
   } as JsonObject;
 }

@@ -21,9 +21,9 @@ const oauth = z.strictObject({
 
 const server = z.strictObject({
   type: z
-    .enum(["stdio", "http", "streamable-http", "sse"])
+    .enum(["stdio", "http", "streamable-http", "sse", "shell"])
     .optional()
-    .describe("Default: http with a url, else stdio."),
+    .describe("shell is Pawl's own confined shell. Default: http with a url, else stdio."),
   command: text.optional().describe("The program to start."),
   args: z.array(scalar).optional().describe("Its arguments."),
   env: z.record(z.string(), scalar).optional().describe("Its environment variables."),
@@ -33,6 +33,12 @@ const server = z.strictObject({
   oauth: oauth.optional().describe("How to get its OAuth tokens."),
   roots: z.array(text).optional().describe("The folders that it is given when it asks for roots. Default: none."),
   instructions: z.boolean().optional().describe("Adds the server's own instructions to the briefing."),
+  hide: z
+    .array(text)
+    .optional()
+    .describe("For a shell: paths that the agent can't read, beside the usual credentials."),
+  scratch: z.array(text).optional().describe("For a shell: folders that every command may write to, even a read."),
+  unix_sockets: z.boolean().optional().describe("For a shell: lets commands use Unix sockets, as tsx needs to."),
   trust_errors: z
     .boolean()
     .optional()

@@ -5,6 +5,7 @@ import * as z from "zod";
 import { messageOf, PawlError } from "../../common/errors.js";
 import { type Json, nestsDeeperThan } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
+import { isPlaceholder } from "../../common/paths.js";
 import { printable } from "../../common/printable.js";
 import { formatPath } from "../findings.js";
 import type { Lock } from "../model.js";
@@ -21,7 +22,8 @@ const lockFile = z.strictObject({
 });
 
 /** A link to nowhere counts, so that it is a broken lock and not an absent one. */
-export const isPresent = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+export const isPresent = (path: string) =>
+  lstatSync(path, { throwIfNoEntry: false }) !== undefined && !isPlaceholder(path);
 
 /** Where a workflow's lock is, or would be. A workflow that is reached through a link keeps its lock. */
 export function lockPathOf(workflowPath: string): string {

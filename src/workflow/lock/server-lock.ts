@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../common/json.js";
+import { builtInCatalog } from "../built-in.js";
 import type { Catalog, Difference, Listing } from "../catalog.js";
 import type { Lock, State, Workflow } from "../model.js";
 import { compare } from "./compare.js";
@@ -71,14 +72,13 @@ export class ServerLock {
   }
 }
 
-/** What the lock says of each server. It is empty without a lock. */
+/** What is known of servers without starting them: the tools of built-in ones, and what the lock says of the rest. */
 export function lockedCatalog(workflow: Workflow): Catalog {
-  return new Map(
-    Object.keys(workflow.servers).flatMap((server) => {
-      const lock = ServerLock.of(workflow, server);
-      return lock ? [[server, lock.listing] as const] : [];
-    }),
-  );
+  const locked = Object.keys(workflow.servers).flatMap((server) => {
+    const lock = ServerLock.of(workflow, server);
+    return lock ? [[server, lock.listing] as const] : [];
+  });
+  return new Map([...builtInCatalog(workflow), ...locked]);
 }
 
 /** The names under which a state, and the states that it begins in, always offer an upstream tool to the client. */
