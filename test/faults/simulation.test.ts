@@ -27,6 +27,11 @@ test("400 seeds keep every promise, with each fault struck and a crash at each p
   expect(everStruck).toEqual(new Set(expected));
 });
 
+test("a write whose intent was not confirmed is taken over while another minion waits for its turn", async () => {
+  const ledger = await sqlitePlace().open();
+  for (const seed of [710, 789]) expect((await simulate(seed, ledger)).violations).toEqual([]);
+});
+
 test("a seed replays exactly, and another does not", async () => {
   const ledger = await sqlitePlace().open();
   const first = await traceOf(7, ledger);

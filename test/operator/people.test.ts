@@ -130,7 +130,9 @@ test("a client that can't ask its user falls back to the operator, who is notifi
   const notify = { use: "up.write", with: { about: "${{ result }}" } };
   const { agent, operator, sentArguments } = await serve(paying({ by: "user", wait: "0s" }, { notify }));
   const { run, approval } = await agent.call("pay", { amount: 1 });
-  await expect.poll(sentArguments).toEqual([{ about: { run, reason: "approval", approval } }]);
+  const call = { tool: "pay", arguments: { account: "acme", amount: 1 }, message: null };
+  const link = expect.stringContaining(`/approvals/${approval}`);
+  await expect.poll(sentArguments).toEqual([{ about: { run, reason: "approval", approval, ...call, link } }]);
   await operator.approve(approval);
   expect((await agent.call("pay", { amount: 1 })).outcome).toBe("success");
 });

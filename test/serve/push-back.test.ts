@@ -34,7 +34,7 @@ test("on stdio, a client that stops reading is held back, can still cancel, and 
     workflow: defineWorkflow({ pawl: 1, name: "test", allow: ["local.big"], initial: "a", states: { a: {} } }),
     tools: { big: { description: "Big.", effect: "read", input: z.object({}), run } },
   });
-  onTestFinished(() => runs.close().then(() => ledger.close()));
+  onTestFinished(() => app.runs.close().then(() => ledger.close()));
   const [input, output] = [new PassThrough(), new PassThrough()];
   const serving = serveStdio(new McpSession(app, { owner: "local", view: "dynamic" }), input, output);
   const lines = (...messages) => messages.map((message) => `${JSON.stringify(message)}\n`).join("");

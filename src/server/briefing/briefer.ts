@@ -91,6 +91,8 @@ export class Briefer {
     // A stateless request, or another process, has the handle from an earlier briefing. The run may have moved since,
     // which shows when the model calls what is not on offer.
     if (!known && this.#takesRun && code !== "not_offered") chat.tell(occasion.before.briefing.tools, LONGEST_OFFER);
+    // A `hybrid` client has the definitions in its list, even if it got that from another process.
+    if (!known && !listed && this.#view === "hybrid") chat.learnList(occasion.before.briefing.tools);
     return chat;
   }
 }
