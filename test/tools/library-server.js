@@ -12,6 +12,10 @@ const prompts = [
   { name: "review", description: wording, arguments: [{ name: "style" }] },
   { name: `${NAME}_launch`, description: "Launches." },
 ];
+const STYLE_QUESTION = {
+  method: "elicitation/create",
+  params: { message: "Which style?", requestedSchema: { type: "object", properties: { style: { type: "string" } } } },
+};
 
 function createServer() {
   const capabilities = {
@@ -22,9 +26,9 @@ function createServer() {
   };
   const server = new Server({ name: NAME, version: "1" }, { capabilities, instructions: wording });
   const handle = (method, answer) =>
-    server.setRequestHandler(method, ({ params: { _meta, ...params } = {} }) => {
+    server.setRequestHandler(method, ({ params: { _meta, ...params } = {} }, { mcpReq }) => {
       if (EVENTS_FILE) appendFileSync(EVENTS_FILE, `${JSON.stringify({ server: NAME, method, params })}\n`);
-      return answer(params);
+      return answer(params, mcpReq);
     });
 
   handle("resources/list", ({ cursor = "0" }) => ({
@@ -48,9 +52,11 @@ function createServer() {
   handle("resources/subscribe", () => ({}));
   handle("resources/unsubscribe", () => ({}));
   handle("prompts/list", () => ({ prompts }));
-  handle("prompts/get", ({ name, arguments: args }) => ({
-    messages: [{ role: "user", content: { type: "text", text: `${NAME} ${name} ${args?.style}` } }],
-  }));
+  handle("prompts/get", ({ name, arguments: args }, { inputResponses }) => {
+    const style = args?.style ?? inputResponses?.style.content.style;
+    if (!style) return { resultType: "input_required", inputRequests: { style: STYLE_QUESTION } };
+    return { messages: [{ role: "user", content: { type: "text", text: `${NAME} ${name} ${style}` } }] };
+  });
   handle("completion/complete", ({ argument }) => {
     const values = { section: ["guide", "secret"], page: ["intro", "../secret/keys"], style: ["terse"] }[argument.name];
     return { completion: { values, total: values.length } };

@@ -8,6 +8,8 @@ import { chooseServer, listResources } from "./resources.js";
 
 /** The stateless revisions have `INVALID_PARAMS` for it, and their SDK translates. */
 const RESOURCE_NOT_FOUND = -32002;
+/** Only `**` matches this. */
+const ANY_PATH = "\uE000/\uE000";
 
 /** One request of a client's. Only the parameters that the gate judges are passed on to a server. */
 interface Asked {
@@ -96,8 +98,9 @@ async function complete(asked: Asked): Promise<object> {
   const { values } = objectOf(result.completion);
   const isOffered = (value: Json) => patterns.some((pattern) => mayComplete(pattern, sent, String(value)));
   const shown = Array.isArray(values) ? values.filter(isOffered) : [];
-  // The server's `total` and `hasMore` would count what is hidden.
-  return { completion: { values: shown } };
+  // The server's `total` and `hasMore` may count what is hidden, unless any value at all would be on offer.
+  const isWhole = Array.isArray(values) && shown.length === values.length && isOffered(ANY_PATH);
+  return isWhole ? result : { completion: { values: shown } };
 }
 
 async function locate({ client, params }: Asked) {

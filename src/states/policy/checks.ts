@@ -1,7 +1,6 @@
 import { fitsIn, holdsInexactNumber, isJsonObject, nestsDeeperThan } from "../../common/json.js";
 import { formatMebibytes, LIMITS } from "../../common/limits.js";
-import type { Call, EvaluationError, Rule, Scope } from "../../workflow/index.js";
-import { splitUse } from "../../workflow/index.js";
+import { type Call, type EvaluationError, type Rule, type Scope, splitUse } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
 import type { CallInput } from "../model/inputs.js";
 import { type Denial, type Job, type RuleRef, refusal, ruleOf, type Send } from "../model/job.js";
