@@ -65,8 +65,8 @@ function toGrant(row: TokenRow): TokenGrant {
     run: row.run ?? undefined,
     createdAt: row.created_at,
     name: row.name ?? undefined,
-    groups: JSON.parse(row.groups_held),
-    claims: JSON.parse(row.claims),
+    groups: row.groups_held === "[]" ? undefined : JSON.parse(row.groups_held),
+    claims: row.claims === "{}" ? undefined : JSON.parse(row.claims),
     expiresAt: row.expires_at ?? undefined,
   };
 }

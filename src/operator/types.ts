@@ -245,10 +245,11 @@ export interface TokenSummary {
   readonly workflow: string | null;
   readonly run: string | null;
   readonly createdAt: string;
-  readonly name: string | null;
-  readonly groups: string[];
-  readonly claims: JsonObject;
-  readonly expiresAt: string | null;
+  /** These are present where the token was given them. */
+  readonly name?: string;
+  readonly groups?: string[];
+  readonly claims?: JsonObject;
+  readonly expiresAt?: string;
 }
 
 export interface ErrorBody {

@@ -73,7 +73,7 @@ function printTokens(tokens: readonly TokenSummary[]): void {
       localTime(createdAt),
       expiresAt && localTime(expiresAt),
       name,
-      groups.join(),
+      groups?.join(),
     ];
     return cells.map((cell) => printable(cell || "-"));
   });

@@ -40,7 +40,7 @@ export function upkeepRoutes({ ledger, clock }: RunRegistry) {
 }
 
 function summaryOf(grant: TokenGrant): TokenSummary {
-  const { id, role, workflow = null, run = null, name = null, groups = [], claims = {} } = grant;
-  const expiresAt = grant.expiresAt === undefined ? null : isoTime(grant.expiresAt);
+  const { id, role, workflow = null, run = null, name, groups, claims } = grant;
+  const expiresAt = grant.expiresAt === undefined ? undefined : isoTime(grant.expiresAt);
   return { id, role, workflow, run, createdAt: isoTime(grant.createdAt), name, groups, claims, expiresAt };
 }
