@@ -1,12 +1,10 @@
 import type { Signal } from "../common/cancellation.js";
 import { messageOf } from "../common/errors.js";
-import type { Job, LookUpEffect, SendEffect } from "../states/index.js";
+import type { EventData, Job, LookUpEffect, SendEffect } from "../states/index.js";
 import type { Caller, Question, UserAnswer } from "../tools/index.js";
 import type { Context } from "./context.js";
 import type { ActorRef } from "./messages.js";
 import type { PendingCall } from "./pending-call.js";
-
-const CANCEL: UserAnswer = { action: "cancel" };
 
 interface Parts {
   readonly context: Context;
@@ -25,24 +23,6 @@ export function callerOf(
   if (!client || !relay) return undefined;
   const isStep = job.origin === "step";
 
-  async function record(question: Question, answer: UserAnswer, by: string): Promise<UserAnswer> {
-    const { server, message } = question;
-    const asked = {
-      job: job.id,
-      tool: job.tool,
-      server,
-      message,
-      ...(question.mode === "url" && { url: question.url }),
-    };
-    try {
-      await actor.ask({ type: "server_question", actor: by, question: { ...asked, ...answer } });
-      return answer;
-    } catch (error) {
-      context.logger.warn({ run: actor.id, cause: messageOf(error) }, "An answer was not recorded, and so not sent");
-      return CANCEL;
-    }
-  }
-
   return {
     client,
     run: actor.id,
@@ -58,7 +38,11 @@ export function callerOf(
       return current
         .ask(question, withdrawn)
         .finally(resume)
-        .then((answer) => record(question, answer, current.user));
+        .then((answer) =>
+          recordAnswer(context, job, question, answer, (asked) =>
+            actor.ask({ type: "server_question", actor: current.user, question: asked }),
+          ),
+        );
     },
     tell(notice) {
       if (notice.type === "url_completed") relay.tell(notice);
@@ -66,6 +50,24 @@ export function callerOf(
       else if (!isStep && type === "send") relay.tell(notice.type === "log" ? context.redactor.mask(notice) : notice);
     },
   };
+}
+
+/** Resolves to what the server is told: the user's answer, once the ledger has it. */
+export async function recordAnswer(
+  { logger }: Context,
+  { id, tool }: Job,
+  question: Question,
+  answer: UserAnswer,
+  record: (event: EventData["server_question"]) => Promise<unknown>,
+): Promise<UserAnswer> {
+  const { server, message } = question;
+  try {
+    await record({ job: id, tool, server, message, ...(question.mode === "url" && { url: question.url }), ...answer });
+    return answer;
+  } catch (error) {
+    logger.warn({ tool, cause: messageOf(error) }, "A user's answer was not recorded, and so not sent");
+    return { action: "cancel" };
+  }
 }
 
 /** Every request that waits in a run waits for its steps too, so a step has a caller only if they share one client. */

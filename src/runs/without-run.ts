@@ -1,7 +1,8 @@
 import type { JsonObject } from "../common/json.js";
-import { advance, begin, createGate, type Reply, textReply } from "../states/index.js";
+import { advance, begin, createGate, type Job, type Reply, textReply } from "../states/index.js";
 import type { Caller } from "../tools/index.js";
 import type { CallOptions } from "./call-options.js";
+import { recordAnswer } from "./caller.js";
 import type { Context } from "./context.js";
 import type { Call } from "./messages.js";
 import { newCallId } from "./records.js";
@@ -20,7 +21,7 @@ export async function readWithoutRun(
   call: Call,
   { goal, vars, ...options }: WithoutRunOptions,
 ): Promise<Reply> {
-  await context.listUpstreams();
+  await context.listUpstreams({ tool: call.tool });
   const { workflow, catalog, clock, toolbox, ledger, redactor } = context;
   const gate = createGate(workflow, { catalog });
   const { run } = begin(gate, { id: "", now: clock.now(), actor: call.actor, identity: call.identity, goal, vars });
@@ -30,7 +31,7 @@ export async function readWithoutRun(
   if (send?.job.detached && toolbox) {
     const { job, index, request } = send;
     const { signal, meta, onProgress } = options;
-    const answer = await toolbox.send(request, { signal, meta, onProgress, caller: callerOf(context, options) });
+    const answer = await toolbox.send(request, { signal, meta, onProgress, caller: callerOf(context, job, options) });
     change = advance({ gate, run: change.run, now: clock.now() }, { type: "answer", job, index, answer });
   }
 
@@ -50,7 +51,8 @@ export async function readWithoutRun(
   return reply && recorded ? reply : NEEDS_RUN;
 }
 
-function callerOf({ redactor }: Context, { client, relay, signal }: CallOptions): Caller | undefined {
+function callerOf(context: Context, job: Job, { client, relay, signal }: CallOptions): Caller | undefined {
+  const { workflow, ledger, redactor, clock } = context;
   if (!client || !relay) return undefined;
   return {
     client,
@@ -58,7 +60,16 @@ function callerOf({ redactor }: Context, { client, relay, signal }: CallOptions)
     modes: relay.modes,
     logLevel: relay.logLevel,
     until: signal ? [signal] : [],
-    ask: (question, withdrawn) => relay.ask(question, withdrawn),
+    async ask(question, withdrawn) {
+      const answer = await relay.ask(question, withdrawn);
+      return recordAnswer(context, job, question, answer, (asked) => {
+        const data = { workflow: workflow.name, ...asked };
+        return ledger.recordWithoutRun(
+          [{ type: "server_question", time: clock.now(), actor: relay.user, data }],
+          redactor,
+        );
+      });
+    },
     tell: (notice) => relay.tell(notice.type === "log" ? redactor.mask(notice) : notice),
   };
 }

@@ -13,6 +13,8 @@ export function mayNeedServer(workflow: Workflow, tool: string | undefined, serv
   if (uses.some((use) => use !== undefined && splitUse(use).server === server)) return true;
 
   if (tool === undefined) return false;
+  // A request for a resource or a prompt is a call that has its method for a name.
+  if (workflow.servers[server]?.relays?.some((kind) => tool.startsWith(`${kind}/`))) return true;
 
   const allows = [workflow.root, ...workflow.states.values()]
     .flatMap(({ allow }) => allow)

@@ -25,6 +25,10 @@ const ODD = {
     withOdd({ oneOf: [{ $ref: "#/$defs/a" }, { type: "string" }] }, { $defs: { a: { format: "date" } } }),
     false,
   ],
+  defaulted: [
+    withOdd(true, { properties: { n: { type: "number" }, odd: true, scale: { default: 1 } }, required: ["scale"] }),
+    false,
+  ],
   escape: [withOdd({ pattern: "^[\\w\\-\\:]+$" }), false],
   draft3: [withOdd({ required: true }, { required: "n" }), true],
   type: [withOdd({ type: "datetime", enum: [] }), true],

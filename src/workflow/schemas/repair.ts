@@ -5,8 +5,8 @@ import { compileSchemaPattern } from "./patterns.js";
 import { resolveReference, withReferencesHoisted } from "./references.js";
 
 /**
- * Who the schema is for. The gate leaves formats to the server, a model is still shown them, and a client compiles an
- * output schema's patterns in Unicode mode.
+ * Who the schema is for. The gate leaves formats and defaults to the server, a model is still shown them, and a client
+ * compiles an output schema's patterns in Unicode mode.
  */
 export type Reader = "gate" | "model" | "client";
 
@@ -39,6 +39,7 @@ export function repairSchema(original: JsonObject, reader: Reader): { json: Json
     const lost = unusable.filter((keyword) => !NOTES.test(keyword) && !AJV_KEYWORDS.test(keyword));
     for (const keyword of lost) if (keyword !== "format") dropped.add(keyword);
     if (lost.length || (referencesMayLose && schema.$ref !== undefined)) losses++;
+    if (reader === "gate" && waiveDefaulted(schema)) losses++;
     // This one would refuse the names that the lost keyword declared.
     if (lost.includes("patternProperties") || lost.includes("properties")) unusable.push("additionalProperties");
 
@@ -69,6 +70,15 @@ export function checkableSchema(original: JsonObject): { schema: Schema; uncheck
   const schema = new Schema(json);
   if (schema.flaw() === undefined) return { schema, unchecked: dropped };
   return { schema: new Schema({ required: json.required ?? [] }), unchecked: ["all but the names of its arguments"] };
+}
+
+/** Zod lists a property that has a default as required, though its server fills it in. Returns whether there was one. */
+function waiveDefaulted(schema: JsonObject): boolean {
+  const { required, properties } = schema;
+  if (!Array.isArray(required) || !isJsonObject(properties)) return false;
+  const hasDefault = (property: Json | undefined) => isJsonObject(property) && "default" in property;
+  schema.required = required.filter((name) => !hasDefault(properties[String(name)]));
+  return schema.required.length < required.length;
 }
 
 /** Respells as 2020-12 what the older drafts, OpenAPI and PHP write otherwise. */
