@@ -15,6 +15,7 @@ import {
   textReply,
   WORKING,
 } from "../states/index.js";
+import { isCommand } from "../workflow/shell.js";
 import type { Answered, CallerLink, CallOptions } from "./call-options.js";
 import { callerOf } from "./caller.js";
 import type { Context } from "./context.js";
@@ -147,8 +148,9 @@ export class PendingCalls {
   }
 
   /** The job's write is going out. Its caller may have cancelled while the intent was being committed. */
-  markWritten({ id, origin, unheard }: Job): void {
+  markWritten({ id, use, origin, unheard }: Job): void {
     const call = this.get(id);
+    if (call) call.isCommand = isCommand(this.#context.workflow, use);
     if (call) call.hasWritten = true;
     else if (origin === "caller" && !unheard) this.#amend({ type: "listening", id, isListening: false });
   }
@@ -262,7 +264,7 @@ export class PendingCalls {
   }
 
   #cancel(call: PendingCall): void {
-    if (call.hasWritten && call.phase.is === "running") {
+    if (call.hasWritten && !call.isCommand && call.phase.is === "running") {
       this.#continueInBackground(call, CANCELLED);
       return;
     }

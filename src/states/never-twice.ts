@@ -1,6 +1,7 @@
 import type { JsonObject } from "../common/json.js";
 import type { Call, ToolResult } from "../workflow/index.js";
 import { recordCall } from "./model/call-events.js";
+import { isLocalCommand } from "./model/commands.js";
 import type { Draft } from "./model/draft.js";
 import { requestKey, type Snapshot, sameJson } from "./model/gate.js";
 import type { CallInput } from "./model/inputs.js";
@@ -62,6 +63,13 @@ export function putInDoubt(draft: Draft, job: DecidedJob, index: number, { code,
   return doubted;
 }
 
+/** Ends a write that may have arrived and will get no answer. */
+function giveUp(draft: Draft, job: DecidedJob, index: number, verdict: Verdict): DecidedJob {
+  const send = job.sends[index];
+  if (!send || !isLocalCommand(draft, job, send)) return putInDoubt(draft, job, index, verdict);
+  return withSend({ ...job, unheard: true }, index, { status: "done", verdict: { ...verdict, code: "tool_error" } });
+}
+
 export function doubtReply({ run }: Snapshot, job: Job, { code, message }: Verdict): Reply {
   const text =
     `${job.tool} was sent, but its outcome is not known. ${message} Do not repeat it. ` +
@@ -79,9 +87,12 @@ export function takeOverSends(draft: Draft, orphan: DecidedJob): void {
     const mayResend = !job.writes || (idempotent && !draft.run.ended && tries <= Math.max(retry, 1));
     job = mayResend
       ? withSend({ ...job, unheard: true }, index, { status: "ready", mayHaveArrived: true })
-      : putInDoubt(draft, job, index, lost);
+      : giveUp(draft, job, index, lost);
   }
-  draft.saveJob(job);
+  const hasUndoFailed =
+    job.origin === "undo" &&
+    job.sends.some(({ status, verdict }) => status === "done" && verdict?.outcome !== "success");
+  draft.saveJob(hasUndoFailed ? dropReadySends(draft, job) : job);
 }
 
 /** Gives up the sends that wait to go out. One that waits for a retry may have arrived already, and so is in doubt. */
@@ -90,7 +101,7 @@ export function dropReadySends(draft: Draft, job: DecidedJob): DecidedJob {
   const notRetried: Verdict = { outcome: "failure", message: "The run moved on before it could be sent again." };
   return job.sends.reduce((current, { status, mayHaveArrived }, index) => {
     if (status !== "ready") return current;
-    if (mayHaveArrived) return putInDoubt(draft, current, index, notRetried);
+    if (mayHaveArrived) return giveUp(draft, current, index, notRetried);
     return withSend(current, index, { status: "done", verdict: notSent, recorded: true });
   }, job);
 }
@@ -98,13 +109,15 @@ export function dropReadySends(draft: Draft, job: DecidedJob): DecidedJob {
 // 2. The same call again, in the same run
 
 /** A client's finished write, in the form in which it is saved. Undefined if the same call again is to be sent. */
-export function toFinishedWrite({ now }: Snapshot, job: DecidedJob, reply: Reply): FinishedWrite | undefined {
+export function toFinishedWrite(snapshot: Snapshot, job: DecidedJob, reply: Reply): FinishedWrite | undefined {
   if (neverArrived(reply)) return undefined;
   const write = { job: job.id, tool: job.tool, given: job.given, reply };
   const [send] = job.sends;
   const result = send?.verdict?.result;
+  // A command that was cut off has nothing to tell, and whoever asks again means it to run.
+  if (send && isLocalCommand(snapshot, job, send) && !result && reply.code !== "timeout") return undefined;
   if (!isClientsWrite(job) || !send?.use || !result) return write;
-  const sent = { id: job.id, use: send.use, arguments: send.arguments, endedAt: now };
+  const sent = { id: job.id, use: send.use, arguments: send.arguments, endedAt: snapshot.now };
   return { ...write, sent, upstreamResult: result === reply.result ? undefined : result };
 }
 

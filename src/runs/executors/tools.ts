@@ -7,6 +7,7 @@ import type { Lease } from "../../ledger/index.js";
 import type { Effect, Input, Job, LookUpEffect, Request, Run, SendEffect } from "../../states/index.js";
 import { asAnswerToWrite, type Toolbox } from "../../tools/index.js";
 import type { Answer } from "../../workflow/index.js";
+import { isCommand } from "../../workflow/shell.js";
 import type { CallerLink } from "../call-options.js";
 import type { Context } from "../context.js";
 import { isAlive } from "../leases.js";
@@ -66,15 +67,20 @@ export class ToolExecutor {
     }
   }
 
-  /** Aborts the reads of one job, or of all when no id is given. */
+  /** Aborts the reads and commands of one job. Without an id it aborts all reads, and lets writes finish. */
   abortReads(id?: string): void {
-    for (const read of this.#reads) if (id === undefined || read.job.id === id) read.cancellation.abort();
+    for (const { job, cancellation } of this.#reads)
+      if (id === undefined ? !job.writes : job.id === id) cancellation.abort();
   }
 
-  /** Aborts the reads of the jobs that the run no longer has, since another process may have ended them. */
-  abortEndedJobs({ jobs }: Run): void {
+  /** Aborts the reads and commands that the run no longer wants, since another process may have ended them. */
+  abortEndedJobs({ jobs, active, ended }: Run): void {
     for (const { job, cancellation } of this.#reads) {
-      if (!job.detached && !jobs.some(({ id }) => id === job.id)) cancellation.abort();
+      if (job.detached) continue;
+      // A command that writes stays in the run until it is answered, though its state has been left.
+      const isLeft =
+        job.writes && job.origin !== "undo" && (ended || !active.some(({ serial }) => serial === job.visit));
+      if (isLeft || !jobs.some(({ id }) => id === job.id)) cancellation.abort();
     }
   }
 
@@ -100,14 +106,14 @@ export class ToolExecutor {
 
   async #send(toolbox: Toolbox, effect: SendEffect, link: CallerLink, lease: Lease | undefined): Promise<void> {
     const { job, index, request } = effect;
-    const { clock } = this.#context;
+    const { clock, workflow } = this.#context;
     const record = (answer: Answer) => this.#record(job, { type: "answer", job, index, answer });
     // Without the lease, another process may have put the write in doubt, and an operator have said it did not happen.
     if (job.writes && !job.detached && !isAlive(lease, clock.now())) return record(TOO_LATE);
 
-    // A notification can't be aborted, like a write, since it is never sent again.
+    // A notification can't be aborted, like a write, since it is never sent again. A command can always be ended.
     const given =
-      job.writes || job.origin === "notify"
+      (job.writes && !isCommand(workflow, request.use)) || job.origin === "notify"
         ? await toolbox.send(request, { onLateAnswer: (late) => this.#track(record(asAnswerToWrite(late))), ...link })
         : await this.#abortable(job, (signal) => toolbox.send(request, { signal, ...link }));
     const answer = job.writes ? asAnswerToWrite(given) : given;

@@ -1,4 +1,5 @@
 import { recordCall, sendId } from "../model/call-events.js";
+import { isLocalCommand } from "../model/commands.js";
 import type { Draft } from "../model/draft.js";
 import type { AnswerInput } from "../model/inputs.js";
 import {
@@ -87,7 +88,7 @@ function takeFault(draft: Draft, ref: SendRef, verdict: Verdict, mayHaveArrived:
   if (isDue && !(job.detached && checkOffer(draft, job))) {
     draft.record("retry", { ...sendId(job, index), code, message });
     progress(draft, withSend(job, index, { status: "ready" }));
-  } else if (mayHaveArrived && job.writes && !job.detached) {
+  } else if (mayHaveArrived && job.writes && !job.detached && !isLocalCommand(draft, job, send)) {
     putInDoubt(draft, job, index, verdict);
   } else {
     if (!mayHaveArrived) countCalls(draft, job, -1);

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../common/json.js";
 import { type Call, EvaluationError, findUpstreamTool, type LookUp } from "../../workflow/index.js";
+import { isCommand } from "../../workflow/shell.js";
 import type { Request } from "../model/effects.js";
 import { type Gate, requestKey, type Snapshot } from "../model/gate.js";
 import type { PendingJob, Verdict } from "../model/job.js";
@@ -60,6 +61,8 @@ function lookUp(snapshot: Snapshot, source: LookUp, { job, call, names, wanted }
 
 /** Writing a look-up declares it a read, as `effect: read` would, unless the upstream or the file says otherwise. */
 function isKnownWrite({ workflow, catalog }: Gate, use: string): boolean {
+  // A command writes only by its own arguments, and a look-up with those does not compile.
+  if (isCommand(workflow, use)) return false;
   const calls = workflow.guarded.has(use) ? [...workflow.calls.values()] : [];
   const effects = calls.flatMap((call) => (call.use === use ? (call.effect ?? []) : []));
   if (effects.length) return effects.includes("write");

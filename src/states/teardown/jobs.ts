@@ -1,3 +1,4 @@
+import { isCommand } from "../../workflow/shell.js";
 import { recordCall } from "../model/call-events.js";
 import type { Draft } from "../model/draft.js";
 import { hasCaller, isUnderWay, type Job, replyOf, unsent, type Verdict, wasSent, withSends } from "../model/job.js";
@@ -9,10 +10,12 @@ export const MOVED_ON: Verdict = {
   message: "The run moved on before the call was answered.",
 };
 
-/** Drops a job that the run no longer needs. A write that was sent stays until it is answered. */
+/** Drops a job that the run no longer needs. A write that was sent stays until it is answered, which a command soon is. */
 export function cancelJob(draft: Draft, job: Job, message = MOVED_ON.message): void {
   if (job.writes && job.sends && wasSent(job)) {
     draft.saveJob(dropReadySends(draft, job));
+    // It must not keep the rights of a state that the run has left.
+    if (isCommand(draft.workflow, job.use)) draft.emit({ type: "abort", id: job.id });
     return;
   }
   const verdict: Verdict = { ...MOVED_ON, message };

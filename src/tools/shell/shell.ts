@@ -5,7 +5,7 @@ import { isInside, resolveLinks } from "../../common/paths.js";
 import type { Answer } from "../../workflow/catalog.js";
 import type { ShellServer } from "../../workflow/model.js";
 import { type CommandArguments, commandArguments } from "../../workflow/shell.js";
-import { CANCELLED_UNSENT, lost, unsent } from "../answers.js";
+import { CANCELLED_UNSENT, unsent } from "../answers.js";
 import type { OutgoingCall, Surroundings } from "../source.js";
 import { type Defer, prepareFiles } from "./file-rights.js";
 import { Command, quote, startScript } from "./launch.js";
@@ -14,6 +14,7 @@ import { Sandbox, whyNoSandbox } from "./sandbox.js";
 
 const PROGRESS_MS = 500;
 const LONGEST_OUTPUT_IN_A_FAULT = 700;
+const CUT_OFF: Answer = { kind: "lost", code: "cancelled", message: "The command was ended before it was done." };
 const NAMESPACES_HINT =
   "On Linux, bubblewrap must be allowed to make user namespaces: on Ubuntu by an AppArmor profile for it, and in a " +
   "container by that container's settings.";
@@ -143,7 +144,7 @@ export class Shell {
       const message = `The command ran out of time, and was ended.${output && ` Its output ends with:\n${output}`}`;
       return { kind: "lost", code: "timeout", message };
     }
-    if (this.#isClosed || call.signal.aborted) return lost("The command was ended before it was done.");
+    if (this.#isClosed || call.signal.aborted) return CUT_OFF;
     if (!command.hasStarted) return notRun(`The sandbox did not start: ${stderr.text.trim()} ${NAMESPACES_HINT}`);
     const structuredContent = { exit_code: exitCode, stdout: stdout.text, stderr: stderr.text };
     return {
