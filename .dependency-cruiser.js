@@ -13,6 +13,7 @@ const mayImport = {
   analysis: ["workflow", "states"],
   setup: ["workflow", "redact", "tools"],
   protected: ["workflow", "ledger", "setup"],
+  hooks: ["workflow", "states", "redact", "ledger", "runs", "setup", "protected"],
   operator: ["workflow", "states", "redact", "ledger", "runs", "analysis"],
   app: ["workflow", "redact", "tools", "ledger", "runs", "minions", "protected"],
   daemon: ["workflow", "states", "redact", "ledger", "runs", "operator", "server", "minions", "app"],

@@ -58,7 +58,8 @@ export function playOn({ gate, now }: Omit<Snapshot, "run">, first: Advance, sta
   const aborted = new Set<string>();
   for (const effect of effects) {
     if (effect.type === "reply") reply = effect.reply;
-    const input = "job" in effect && !aborted.has(effect.job.id) ? answerTo(effect, standIn) : undefined;
+    const isAnswered = effect.type === "send" || effect.type === "look_up";
+    const input = isAnswered && !aborted.has(effect.job.id) ? answerTo(effect, standIn) : undefined;
     if (!input) continue;
     const next = advance({ gate, run, now: Math.max(now, standIn.answeredAt ?? now) }, input);
     run = next.run;
@@ -70,7 +71,7 @@ export function playOn({ gate, now }: Omit<Snapshot, "run">, first: Advance, sta
   return { run, events, reply };
 }
 
-function answerTo(effect: Extract<Effect, { job: Job }>, standIn: StandIn): Input {
+function answerTo(effect: Effect & { type: "send" | "look_up" }, standIn: StandIn): Input {
   const { job } = effect;
   if (effect.type === "send") {
     return { type: "answer", job, index: effect.index, answer: standIn.send(effect.request, job) };

@@ -12,7 +12,7 @@ import {
   type Toolbox,
   type ToolboxOptions,
 } from "../tools/index.js";
-import type { Workflow } from "../workflow/index.js";
+import { clientListing, type Workflow } from "../workflow/index.js";
 import { ServerLock } from "../workflow/lock/index.js";
 import { accountsIn } from "./accounts.js";
 import { declareQuotas } from "./quotas.js";
@@ -57,6 +57,7 @@ export async function openApp(options: AppOptions): Promise<App> {
     servers: workflow.servers,
     shells: workflow.shells,
     protection: await protectionFor(workflow, ledger),
+    listedOnly: workflow.client && new Map([[workflow.client.name, clientListing()]]),
     localTools,
     lockOf: (server) => ServerLock.of(workflow, server),
     accounts,

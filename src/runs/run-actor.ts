@@ -317,7 +317,7 @@ export class RunActor implements ActorRef {
     else if (effect.type === "abort") this.#tools.abortReads(effect.id);
     else if (effect.type === "hook") this.#tools.runHooks(effect);
     else if (effect.type === "start_minion") this.#minions.start(effect.id);
-    else this.#calls.handle(effect);
+    else if (effect.type !== "permit") this.#calls.handle(effect);
   }
 
   /** Shows the run as it is now to the executors and subscribers, and only then to the calls that wait. */

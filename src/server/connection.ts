@@ -16,6 +16,8 @@ export interface ConnectionOptions extends RunChoiceOptions {
   readonly view: View;
   /** Leaves `structuredContent` in a result that has a briefing. */
   readonly keepStructured?: boolean;
+  /** Whether hooks tell the connection's chats apart, so that the model need not name its run. */
+  readonly hasHooks?: boolean;
   readonly onListChanged?: () => void;
   /** Sends the notifications about resources and prompts. */
   readonly notify?: Notify;
@@ -65,7 +67,7 @@ export class Connection {
     const { view, runName, onListChanged } = options;
     this.#runs = runs;
     this.#options = options;
-    this.#takesRun = view === "fixed" && runName === undefined;
+    this.#takesRun = view === "fixed" && runName === undefined && !options.hasHooks;
     this.#briefer = new Briefer(view, this.#takesRun);
     this.#list = view !== "fixed" && onListChanged ? new ListTracker(onListChanged) : undefined;
     this.#choice = new RunChoice(runs, options, (changed) => {
@@ -78,6 +80,11 @@ export class Connection {
       identifyTo: (host) => this.#identify(host),
     });
     this.#stopFollowingUpstreams = runs.onUpstreamsChange(() => this.#list?.upstreamsChanged());
+  }
+
+  /** Whether the client's list of tools depends on the run. */
+  get listsOffer(): boolean {
+    return this.#list !== undefined;
   }
 
   /** The connection's run, or how it would begin. This starts the upstreams, but no run and no step. */
@@ -156,7 +163,7 @@ export class Connection {
 
   #needsStart(preview: RunView): boolean {
     const { restart, readsGoal } = this.#runs.workflow;
-    return restart || readsGoal || preview.opensWithSteps;
+    return !this.#options.isChat && (restart || readsGoal || preview.opensWithSteps);
   }
 
   async #route(call: ToolCall): Promise<ToolResult | Refusal> {
@@ -201,7 +208,7 @@ export class Connection {
     const started = await this.#choice.startOwn(goal);
     if (started === "rate_limited") return RATE_LIMITED;
     // The gate has no tool of this name, and so refuses and records it like any other.
-    return started.isNew ? this.#status(started.host, call) : this.#call(started.host, call);
+    return started.isNew || this.#options.isChat ? this.#status(started.host, call) : this.#call(started.host, call);
   }
 
   async #status(host: RunHost, call: ToolCall, about?: Json): Promise<ToolResult> {

@@ -20,6 +20,8 @@ export interface RunChoiceOptions {
   readonly actor: string;
   /** Pins the connection to the newest run of this name. */
   readonly runName?: string;
+  /** Whether `runName` is the id of a chat, whose next run only a prompt starts. */
+  readonly isChat?: boolean;
   readonly goal?: string;
   readonly vars?: JsonObject;
   /** The id of the run that the client had before its workflow was reloaded. */
@@ -102,6 +104,7 @@ export class RunChoice {
 
   /** Whether a new run may take this one's place. A pin is there to stop a model from starting afresh. */
   mayFollow(view: RunView): boolean {
+    if (this.#options.isChat) return false;
     return view.run.ended !== undefined || (!this.isPinned && view.mayRestart);
   }
 

@@ -5,7 +5,7 @@ import { isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
 import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
 import { answer, asResult, describeServer, hasMethod, METHODS } from "./methods.js";
-import { type ClientRequest, RequestError } from "./protocol.js";
+import { type ClientRequest, metaOf, RequestError } from "./protocol.js";
 import {
   listen,
   type Notify,
@@ -28,7 +28,18 @@ export interface SessionOptions extends Omit<RunChoiceOptions, "actor"> {
   /** The transport has closed. */
   readonly onClose?: () => void;
   readonly observe?: CallObserver;
+  /** The chat of a request, as the client's hooks have told it. `named` is the one that the request itself names. */
+  readonly chatOf?: (named?: string) => string | undefined;
 }
+
+const HOOKS_ARE_OFF =
+  "Note: Pawl's hooks are off in this chat, so the client's own tools are not governed. Tell the user. To turn them " +
+  "on, they run `pawl install CLIENT WORKFLOW`, trust the hooks or the folder in the client, and restart it.";
+
+const noteHooksAreOff: CallObserver = async (call, proceed) => {
+  const result = await proceed(call);
+  return { ...result, content: [...result.content, { type: "text", text: HOOKS_ARE_OFF }] };
+};
 
 /** One client's MCP session, on any transport. It starts no upstream and no run until it is asked for something. */
 export class McpSession {
@@ -40,6 +51,7 @@ export class McpSession {
   #transport: Transport | undefined;
   #stateless: StatelessRequests | undefined;
   #connection: Connection | undefined;
+  #chat: string | undefined;
   #inherits: Promise<string | undefined> | undefined;
 
   constructor(served: Served, options: SessionOptions) {
@@ -89,6 +101,18 @@ export class McpSession {
       void this.#track(subscribeAll(this.#connectionFor(this.#handshake.client()?.name).relayed, subscribed));
   }
 
+  /** Moves on to the run of the chat that the client is in now, and tells the client if that is another. */
+  followChat(named?: string): void {
+    const chat = this.#options.chatOf?.(named);
+    if (chat === this.#chat) return;
+    this.#chat = chat;
+    const former = this.#connection;
+    if (!former) return;
+    this.#connection = undefined;
+    void Promise.allSettled(this.#answering).then(() => former.close());
+    if (former.listsOffer) this.#tellListChanged();
+  }
+
   /** The client's input has ended. Resolves once its requests are answered. */
   async leave(): Promise<void> {
     // Requests that came with the end of the input are still on their way in.
@@ -135,7 +159,10 @@ export class McpSession {
   }
 
   #answer(request: ClientRequest): Promise<object> {
-    const { owner, observe } = this.#options;
+    const { owner, chatOf } = this.#options;
+    const { sessionId } = metaOf(request.params);
+    this.followChat(typeof sessionId === "string" ? sessionId : undefined);
+    const observe = chatOf && this.#chat === undefined ? noteHooksAreOff : this.#options.observe;
     return answer(request, { served: this.#served, connection: this.#connectionFor(request.client), owner, observe });
   }
 
@@ -151,6 +178,8 @@ export class McpSession {
       ...this.#options,
       view: chooseView(this.#options.view, client),
       actor: clientActor(client),
+      hasHooks: this.#options.chatOf !== undefined,
+      ...(this.#chat !== undefined && { runName: this.#chat, isChat: true, goal: undefined }),
       inherits: this.#inherits,
       onListChanged: () => this.#tellListChanged(),
       notify: this.#handshake.client() && ((method, params) => this.#notify({ jsonrpc: "2.0", method, params })),

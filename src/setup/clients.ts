@@ -80,3 +80,9 @@ export const knownConfigs = () =>
     resolve(".zed", "settings.json"),
     resolve(".codex", "config.toml"),
   ]);
+
+/** What a client's entry for a workflow is called: the first of these that no other server has. */
+export function entryNames(workflowName: string): [string, string] {
+  const name = workflowName.replaceAll(/[^\w-]+/g, "-").replace(/^-*$/, "pawl");
+  return [name, `pawl-${name}`];
+}

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { PawlError } from "../common/errors.js";
 import { isJsonObject, type JsonObject } from "../common/json.js";
 import { inspectWorkflow, type Workflow, WorkflowError } from "../workflow/index.js";
-import type { Client } from "./clients.js";
+import { type Client, entryNames } from "./clients.js";
 import { parseConfig, readConfig, saveConfig, withEntry } from "./config-file.js";
 import { directEntries } from "./direct-entries.js";
 import { type Entry, entriesOf } from "./entries.js";
@@ -28,18 +28,18 @@ export async function entryFor(request: InstallRequest) {
   const args = [script, "serve", resolve(workflowPath), "--tools", client.view];
   if (ledger) args.push("--ledger", ledger);
   const entry = { ...client.extra, command: process.execPath, args, env };
-  return { workflow, entry, name: workflow.name.replaceAll(/[^\w-]+/g, "-").replace(/^-*$/, "pawl") };
+  return { workflow, entry, name: entryNames(workflow.name)[0] };
 }
 
 /** Adds the workflow to the client's config. `direct` names the entries that go round the gate. */
 export async function install(request: InstallRequest) {
   const { client } = request;
-  const { workflow, name: wanted, entry } = await entryFor(request);
+  const { workflow, entry } = await entryFor(request);
   const path = client.file();
   const file = existsSync(path) ? await readConfig(path) : { path, text: "" };
   const entriesIn = (config: JsonObject) => entriesOf(config[client.key], [config]);
   const entries = entriesIn(parseConfig(file));
-  const { name, earlier = {} } = placeFor(wanted, entries, path);
+  const { name, earlier = {} } = placeFor(entryNames(workflow.name), entries, path);
   const env = { ...(isJsonObject(earlier.env) && earlier.env), ...entry.env };
   const text = withEntry(file, client.key, name, { ...earlier, ...entry, env });
   const backup = text === file.text ? null : await saveConfig({ path, text });
@@ -57,8 +57,11 @@ async function loadAsClientWould({ workflowPath, env }: InstallRequest): Promise
 }
 
 /** A workflow is often named after the server that it guards, whose own entry must not be lost. */
-function placeFor(wanted: string, entries: readonly Entry[], path: string): { name: string; earlier?: JsonObject } {
-  const names = [wanted, `pawl-${wanted}`];
+function placeFor(
+  names: readonly string[],
+  entries: readonly Entry[],
+  path: string,
+): { name: string; earlier?: JsonObject } {
   const own = entries.find(({ name, isPawl }) => isPawl && names.includes(name));
   if (own) return { name: own.name, earlier: own.written };
   const free = names.find((name) => !entries.some((entry) => entry.name === name));

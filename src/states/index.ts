@@ -37,7 +37,9 @@ export {
   isUnusable,
   type Job,
   type PendingJob,
+  PROTECTED,
   type RuleRef,
+  ruleId,
   type Send,
 } from "./model/job.js";
 export {

@@ -15,16 +15,26 @@ import { Upstream } from "./upstream/upstream.js";
 export interface ToolboxOptions extends Surroundings {
   readonly servers: Workflow["servers"];
   readonly shells?: Workflow["shells"];
+  /** The tools that are listed but that nobody here can call, by server. */
+  readonly listedOnly?: Catalog;
   readonly localTools: Readonly<Record<string, LocalTool>>;
   readonly lockOf?: (server: string) => ServerLock | undefined;
 }
 
 /** Gathers a workflow's servers and local tools behind one `send`. It starts nothing. */
-export function createToolbox({ servers, shells = {}, localTools, lockOf, ...surroundings }: ToolboxOptions): Toolbox {
+export function createToolbox({
+  servers,
+  shells = {},
+  listedOnly = new Map(),
+  localTools,
+  lockOf,
+  ...surroundings
+}: ToolboxOptions): Toolbox {
   const { clock, logger, maskText } = surroundings;
   const members = new Map<string, { source: Source; breaker?: CircuitBreaker }>();
   const listeners = new Set<(catalog: Catalog) => void>();
-  const snapshot = (): Catalog => new Map([...members].map(([name, { source }]) => [name, source.listing]));
+  const snapshot = (): Catalog =>
+    new Map([...listedOnly, ...[...members].map(([name, { source }]) => [name, source.listing] as const)]);
   const add = (name: string, source: Source) => members.set(name, { source, breaker: new CircuitBreaker(name, clock) });
 
   for (const [name, server] of Object.entries(servers)) {

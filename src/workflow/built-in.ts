@@ -1,8 +1,9 @@
 import type { Catalog, Listing } from "./catalog.js";
+import { clientListing } from "./client.js";
 import type { BuiltInType, Workflow } from "./model.js";
 import { shellListing } from "./shell.js";
 
-const LISTINGS: Record<BuiltInType, () => Listing> = { shell: shellListing };
+const LISTINGS: Record<BuiltInType, () => Listing> = { shell: shellListing, client: clientListing };
 
 export function isBuiltInType(type: unknown): type is BuiltInType {
   return typeof type === "string" && Object.hasOwn(LISTINGS, type);

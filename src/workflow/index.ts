@@ -1,5 +1,6 @@
 export * from "./catalog.js";
 export { checkAgainstCatalog } from "./check-catalog.js";
+export { clientListing, isClientTool, stopOf } from "./client.js";
 export { formatDuration, parseDuration } from "./duration.js";
 export * from "./expressions/index.js";
 export { type Diagnostic, type Finding, formatPath, hasErrors, type Path } from "./findings.js";

@@ -20,6 +20,8 @@ export interface Workflow {
   /** The servers that are part of Pawl, by name. A stored workflow keeps this, since the rules depend on it. */
   readonly builtIn: ReadonlyMap<string, BuiltInType>;
   readonly shells: Readonly<Record<string, ShellServer>>;
+  /** The coding client whose own tools the workflow governs. */
+  readonly client?: ClientServer;
   /** From the lock file beside the workflow's, if there is one. */
   readonly lock?: Lock;
   /** The absolute path of the module with local tools and hooks. */
@@ -232,7 +234,7 @@ export type Server = (StdioServer | HttpServer) & {
   readonly relays?: readonly ("resources" | "prompts" | "instructions")[];
 };
 
-export type BuiltInType = "shell";
+export type BuiltInType = "shell" | "client";
 
 /** Its paths are absolute. */
 export interface ShellServer {
@@ -241,6 +243,12 @@ export interface ShellServer {
   readonly hide: readonly string[];
   readonly scratch: readonly string[];
   readonly unixSockets: boolean;
+}
+
+export interface ClientServer {
+  readonly name: string;
+  /** A `path` inside it is relative to it. */
+  readonly cwd: string;
 }
 
 export interface StdioServer {

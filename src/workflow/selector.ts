@@ -6,6 +6,8 @@ export interface Selector {
   /** Undefined for every tool. */
   readonly calls: readonly UsePattern[] | undefined;
   readonly except: readonly UsePattern[];
+  /** A client's `stop`, unless `calls` has it by name. No glob picks it. */
+  readonly skipped?: string;
   readonly effect: "read" | "write" | undefined;
 }
 
@@ -24,8 +26,12 @@ export function matchesUse(pattern: UsePattern, use: string): boolean {
 }
 
 /** Whether a call is picked. Where `writes` is not known, it says whether the call may be. */
-export function picks({ calls, except, effect }: Selector, use: string | undefined, writes?: boolean): boolean {
-  if (use === undefined) return false;
+export function picks(
+  { calls, except, skipped, effect }: Selector,
+  use: string | undefined,
+  writes?: boolean,
+): boolean {
+  if (use === undefined || use === skipped) return false;
   if (effect !== undefined && writes !== undefined && writes !== (effect === "write")) return false;
   const matches = (pattern: UsePattern) => matchesUse(pattern, use);
   return (calls?.some(matches) ?? true) && !except.some(matches);

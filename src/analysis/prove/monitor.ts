@@ -70,11 +70,11 @@ export class Monitor {
   }
 
   readonly onEffect = (effect: Effect, soFar: Snapshot & Advance): void => {
-    if (this.breach || (effect.type !== "send" && effect.type !== "look_up")) return;
+    if (this.breach || !("job" in effect)) return;
     this.#catchUp(soFar);
     const { job } = effect;
-    if (effect.type === "send") this.#noteApproval(job);
-    for (const { use, arguments: args } of effect.type === "send" ? [effect.request] : effect.requests) {
+    if (effect.type !== "look_up") this.#noteApproval(job);
+    for (const { use, arguments: args } of effect.type === "look_up" ? effect.requests : [effect.request]) {
       if (this.claim.calls.includes(use) && !this.#allows(effect, args, soFar)) {
         this.breach ??= { use, arguments: args };
       }
@@ -120,7 +120,7 @@ export class Monitor {
       case "only_after":
         return isFresh && !spoilers.length;
       case "approved":
-        return effect.type === "send" && approved.includes(effect.job.id);
+        return effect.type !== "look_up" && approved.includes(effect.job.id);
       case "at_most":
         // A look-up is recorded even after the run has let go of its call, so it counts from the start.
         if (effect.type === "look_up") this.#update({ succeeded: succeeded + 1 });
@@ -128,16 +128,16 @@ export class Monitor {
     }
   }
 
-  #noteFreshness(effect: Effect & { type: "send" | "look_up" }, use: string, { jobs }: Run): void {
+  #noteFreshness(effect: Extract<Effect, { job: Job }>, use: string, { jobs }: Run): void {
     const { claim } = this;
     if (claim.kind !== "only_after") return;
     const { id, detached, writes } = effect.job;
     if (use === claim.tool) this.#update({ overtaken: this.#memory.overtaken.filter((job) => job !== id) });
     if (!claim.notSince.includes(use)) return;
-    if (writes && effect.type === "send")
+    if (writes && effect.type !== "look_up")
       this.#update({ overtaken: jobs.map((job) => job.id).filter((job) => job !== id) });
     if (!this.#memory.isFresh) return;
-    if (effect.type === "look_up" || detached) this.#update({ isFresh: false });
+    if (effect.type !== "send" || detached) this.#update({ isFresh: false });
     else this.#update({ spoilers: [...this.#memory.spoilers, { job: id, index: effect.index }] });
   }
 

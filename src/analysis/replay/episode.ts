@@ -43,6 +43,9 @@ export interface RecordedCall extends Timed, Answered {
   /** For a resource or a prompt, with the server that answered. */
   readonly relayed?: boolean;
   readonly server?: string;
+  /** For one of the client's own tools, with why its path was protected, if it was. */
+  readonly native?: boolean;
+  readonly barred?: string;
   readonly asOperator?: boolean;
   readonly minion?: string;
   /** Set when the gate of that time did not let it through. */

@@ -1,6 +1,15 @@
 import { PawlError } from "../../common/errors.js";
 import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
-import { type EventData, type Input, type MinionInput, PAWL, type PastEvent, sameJson } from "../../states/index.js";
+import {
+  type EventData,
+  type Input,
+  type MinionInput,
+  PAWL,
+  type PastEvent,
+  PROTECTED,
+  ruleId,
+  sameJson,
+} from "../../states/index.js";
 import { type Answer, splitUse, type Workflow } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
 import type { Entry, Episode, RecordedCall } from "./episode.js";
@@ -49,14 +58,16 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
 }
 
 function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
-  const { job, tool, relayed, use, given, asOperator, minion, outcome, code, durationMs } = data;
+  const { job, tool, relayed, native, use, given, asOperator, minion, outcome, code, durationMs } = data;
   const server = relayed && use ? splitUse(use).server : undefined;
   const call = {
     type: "call",
     number,
     job,
     time: time - (durationMs ?? 0),
-    tool,
+    tool: (native && use) || tool,
+    native,
+    barred: data.rule === ruleId(PROTECTED) ? data.message : undefined,
     relayed,
     server,
     asOperator,

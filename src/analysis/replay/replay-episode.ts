@@ -9,6 +9,7 @@ import {
   type Run,
   textOf,
 } from "../../states/index.js";
+import { isClientTool } from "../../workflow/index.js";
 import { decisionsOn } from "../decisions.js";
 import { type Played, play, playAll, playOn } from "../play.js";
 import type { MemorySpending } from "../spending.js";
@@ -130,7 +131,7 @@ export class EpisodeReplay {
   #judge(call: RecordedCall): Refusal | "allowed" | "unknown" {
     const unknowns = this.#unknowns;
     const wasLost = unknowns.lostTrack;
-    if (wasLost && (call.relayed || this.#names.isEverOffered(call.tool))) return "unknown";
+    if (wasLost && (call.relayed || call.native || this.#names.isEverOffered(call.tool))) return "unknown";
     if (call.minion !== undefined && !this.#minions.has(call.minion)) return "unknown";
 
     unknowns.inDoubt = unknowns.isMasked(call.arguments);
@@ -148,7 +149,7 @@ export class EpisodeReplay {
   }
 
   #call(call: RecordedCall): Played {
-    const { number, tool, relayed, server, asOperator, heldBack } = call;
+    const { number, tool, relayed, server, barred, asOperator, heldBack } = call;
     const minion = this.#minions.get(call.minion ?? "");
     const input: Input = {
       type: "call",
@@ -158,6 +159,8 @@ export class EpisodeReplay {
       actor,
       relayed,
       server,
+      native: call.native || isClientTool(this.#gate.workflow, tool) || undefined,
+      barred,
       asOperator,
       minion,
     };

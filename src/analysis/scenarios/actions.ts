@@ -1,6 +1,7 @@
 import { PawlError } from "../../common/errors.js";
 import {
   type Approval,
+  brief,
   type Input,
   liveMinions,
   ownerOf,
@@ -8,6 +9,7 @@ import {
   type Snapshot,
   sameJson,
 } from "../../states/index.js";
+import { isClientTool } from "../../workflow/index.js";
 import { decisionsOn } from "../decisions.js";
 import { identityOf } from "../written-caller.js";
 import { type Step, toolOf } from "./format.js";
@@ -30,7 +32,18 @@ function inputOf(step: Step, snapshot: Snapshot, id: string): Input | undefined 
   const tool = toolOf(step);
   if (tool) {
     const minion = step.minion && minionFor(step, snapshot);
-    return { type: "call", id, tool, arguments: step.arguments ?? {}, actor, asOperator: act !== undefined, minion };
+    const isNative = isClientTool(snapshot.gate.workflow, tool) || brief(snapshot).clientTools.includes(tool);
+    const native = (step.call !== undefined && isNative) || undefined;
+    return {
+      type: "call",
+      id,
+      tool,
+      arguments: step.arguments ?? {},
+      actor,
+      asOperator: act !== undefined,
+      minion,
+      native,
+    };
   }
   if (step.minion_ends) {
     const minion = minionFor(step, snapshot);

@@ -17,9 +17,9 @@ interface Mismatch {
 }
 
 export function mismatches(expect: Expectation, { snapshot, reply, sent }: Observed): Mismatch[] {
-  const { state, status, tools, instructions } = brief(snapshot);
+  const { state, status, tools, clientTools, instructions } = brief(snapshot);
   const { active, vars } = snapshot.run;
-  const offer = tools.map(({ name }) => name);
+  const offer = [...tools.map(({ name }) => name), ...clientTools];
   const found: Mismatch[] = [];
 
   const compare = (at: string[], expected: Json | undefined, actual: Json) => {

@@ -24,6 +24,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
   "Put it to work:": [
     { names: ["login", "logout"], load: () => import("./login.js") },
     { names: ["serve"], load: () => import("./serve.js") },
+    { names: ["hook"], load: () => import("./hook.js") },
     { names: ["tools"], load: () => import("./tools.js") },
     { names: ["call"], load: () => import("./call.js") },
     { names: ["run"], load: () => import("./run.js") },

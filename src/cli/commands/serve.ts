@@ -27,10 +27,13 @@ interface ServeOptions extends CommonOptions, StartOptions {
 
 async function serve(path: string, options: ServeOptions): Promise<void> {
   const workflow = await loadWorkflow(path);
-  const { run: runName, goal, tools: view, keepStructured } = options;
+  const { run: runName, goal, tools: view, keepStructured, ledger } = options;
   const vars = startingVars(workflow, options.var);
-  await hosting(workflow, options.ledger, (app) => {
-    const session = new McpSession(app, { owner: LOCAL_OWNER, view, keepStructured, runName, goal, vars });
+  await hosting(workflow, ledger, async (app) => {
+    const hooks = workflow.client && (await import("../../hooks/host.js")).hostHooks(app, path, { ledger, vars });
+    const chatOf = hooks?.chatOf;
+    const session = new McpSession(app, { owner: LOCAL_OWNER, view, keepStructured, runName, goal, vars, chatOf });
+    hooks?.listen(() => session.followChat());
     return serveStdio(session, process.stdin, stdout);
   });
 }

@@ -6,6 +6,7 @@ import type { Input } from "../model/inputs.js";
 import { forgetResult, noteListening, saveResult } from "../never-twice.js";
 import { takeOverJobs } from "../teardown/jobs.js";
 import { stopMinions } from "../teardown/minions.js";
+import { resumeClientCall, takeClientCall } from "./client-calls.js";
 import { identify, recallOwner } from "./identify.js";
 import { assignModel, takeMinionInput } from "./minions/turns.js";
 import { decideApproval, recordLateDecision, recordReveal } from "./operator/approvals.js";
@@ -47,9 +48,9 @@ function senderOf(input: Input) {
 type Handler<Type extends Input["type"]> = (draft: Draft, input: Input & { type: Type }) => void;
 
 const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
-  call: takeCall,
+  call: (draft, input) => (input.native ? takeClientCall : takeCall)(draft, input),
   answer: takeAnswer,
-  looked_up: takeLookUps,
+  looked_up: (draft, input) => (input.job.native ? resumeClientCall : takeLookUps)(draft, input),
   tick: (draft, { used }) => used && draft.markUsed(),
   loaded: checkLoaded,
   identify,

@@ -78,10 +78,10 @@ function replyPending(draft: Draft, job: Job, approval: Approval): void {
     previous && `Approval ${previous.id} ${isOpen(previous) ? "is for other arguments" : closedAs(previous)}. `;
   const text = `${why ?? ""}${pendingText(approval)}\nOnce it is approved, make the same call again.`;
   const reply = { ...textReply("running", "approval_pending", text), approval: approval.id };
-  const { origin, minion, call, use, actor } = job;
+  const { origin, minion, call, use, native, actor } = job;
   const { outcome, code } = reply;
   const args = { arguments: approval.arguments, ...callerFields(job, approval.arguments) };
-  draft.record("call", { ...sendId(job, 0), origin, minion, call, use, ...args, outcome, code }, actor);
+  draft.record("call", { ...sendId(job, 0), origin, minion, call, use, native, ...args, outcome, code }, actor);
   draft.reply(job.id, reply);
 }
 

@@ -3,7 +3,7 @@ import { sendId } from "../model/call-events.js";
 import type { Draft } from "../model/draft.js";
 import { requestKey } from "../model/gate.js";
 import type { CallInput, LookedUpInput } from "../model/inputs.js";
-import { callOf, type DecidedJob, type Denial, replyOf, withSend } from "../model/job.js";
+import { callOf, type DecidedJob, type Denial, type PendingJob, replyOf, withSend } from "../model/job.js";
 import { evaluateWhen } from "../model/scope.js";
 import { liveSlotOf } from "../model/slots.js";
 import { stateOf, visitOf } from "../model/states.js";
@@ -58,6 +58,12 @@ export function execute(draft: Draft, id: string, decision: Decision): void {
 
 /** Records the answers to a job's look-ups, and has the job decided again. */
 export function takeLookUps(draft: Draft, input: LookedUpInput): void {
+  const job = recordLookUps(draft, input);
+  if (job) execute(draft, job.id, decide(draft, job));
+}
+
+/** Records the answers to a job's look-ups. Returns the job with them, if it is to go on. */
+export function recordLookUps(draft: Draft, input: LookedUpInput): PendingJob | undefined {
   const call = callOf(draft.workflow, input.job);
   const { lookUps } = readsOf(draft.workflow, call);
   const facts = input.answers.map(({ use, arguments: args, answer }) => {
@@ -69,12 +75,15 @@ export function takeLookUps(draft: Draft, input: LookedUpInput): void {
   // Another process may have cancelled the job, and could not tell the caller here.
   if (!job && input.job.origin === "caller") draft.reply(input.job.id, replyOf(MOVED_ON));
   // The shell gives an input again when its commit was not confirmed. A job that has got further must not start over.
-  if (!job || job.sends) return;
+  if (!job || job.sends) return undefined;
 
   const mayGoOn = () => draft.run.frozen === undefined && draft.gate.canSend && evaluateWhen(draft, call) === true;
   // A step that is dropped here begins again, from its `when`, once the run can go on.
-  if (job.origin === "step" && !mayGoOn()) draft.removeJob(job.id);
-  else execute(draft, job.id, decide(draft, { ...job, facts: { ...job.facts, ...Object.fromEntries(facts) } }));
+  if (job.origin === "step" && !mayGoOn()) {
+    draft.removeJob(job.id);
+    return undefined;
+  }
+  return { ...job, facts: { ...job.facts, ...Object.fromEntries(facts) } };
 }
 
 /** Counts an invalid `submit` against `max_attempts`, and adds to the refusal how many attempts are left. */

@@ -27,7 +27,7 @@ const RETRY_BACKOFF = { firstMs: 100, longestMs: 10_000 };
 /** Sends what a job has ready, and finishes the job when all is answered and nothing stands in the way. */
 export function progress(draft: Draft, job: DecidedJob): void {
   const call = callOf(draft.workflow, job);
-  const mayStart = draft.gate.canSend || job.detached || (job.use === undefined && job.origin !== "undo");
+  const mayStart = draft.gate.canSend || job.detached || job.native || (job.use === undefined && job.origin !== "undo");
   let current = job;
   while (mayStart && hasSendDue(draft.run, current, call)) {
     const index = current.sends.findIndex(({ status }) => status === "ready");
@@ -64,6 +64,10 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
     countCalls(draft, job, 1);
   }
   if (use === undefined) return done({ outcome: "success", value: call.kind === "submit" ? args : undefined });
+  if (job.native) {
+    draft.emit({ type: "permit", job, request: { use, arguments: args } });
+    return done({ outcome: "success" });
+  }
 
   const shared = send.tries === 0 && takeSharedResult(draft, job, send);
   if (shared) {

@@ -25,6 +25,7 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
     call: job.call,
     use: send.use ?? job.use,
     relayed: job.relayed,
+    native: job.native,
     arguments: send.arguments,
     given,
     asOperator,

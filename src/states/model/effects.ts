@@ -7,6 +7,7 @@ import type { FinishedWrite, Notice } from "./run.js";
 export type Effect =
   | SendEffect
   | LookUpEffect
+  | PermitEffect
   /** Stop this job's reads: nobody needs them now. */
   | { readonly type: "abort"; readonly id: string }
   | ReplyEffect
@@ -54,6 +55,13 @@ export interface SendEffect {
   readonly request: Request;
   /** When a retry may follow, how long to hold back a fault. The retry is then judged on the run as it is by then. */
   readonly backoffMs: number;
+}
+
+/** The client may perform this call. Nothing is left to do, but a claim counts it as sent. */
+export interface PermitEffect {
+  readonly type: "permit";
+  readonly job: DecidedJob;
+  readonly request: Pick<Request, "use" | "arguments">;
 }
 
 /** Send these reads, and hand back all their answers as one `looked_up`. */

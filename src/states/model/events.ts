@@ -54,6 +54,8 @@ export type EventData = {
     given?: JsonObject;
     /** Whether it asked for a resource or a prompt. `tool` is then MCP's method. */
     relayed?: boolean;
+    /** Whether it was of one of the client's own tools. Success then means that the client was let go ahead. */
+    native?: boolean;
     /** Whether it was an operator's act. */
     asOperator?: boolean;
     writes?: boolean;

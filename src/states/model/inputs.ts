@@ -2,7 +2,7 @@ import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Answer } from "../../workflow/index.js";
 import type { EventData, MinionAnswer, PastEvent } from "./events.js";
-import type { Job } from "./job.js";
+import type { Job, PendingJob } from "./job.js";
 import type { FinishedWrite } from "./run.js";
 
 /** Something that happened to a run. */
@@ -18,6 +18,15 @@ export interface CallInput {
   readonly relayed?: boolean;
   /** Which server a relayed request is for, should several offer what it names. */
   readonly server?: string;
+  /** Whether it is of one of the client's own tools, which the client performs. `tool` may then be a `server.tool`. */
+  readonly native?: boolean;
+  /** The arguments of further such calls that pass or fail with this one, as the files of a patch do. */
+  readonly together?: Json[];
+  /** Why no state may allow it, as when its path is protected. */
+  readonly barred?: string;
+  /** What its look-ups have found, when it is decided again. */
+  readonly facts?: PendingJob["facts"];
+  readonly askedAt?: number;
   /** Whether the message was too long to be read at all. */
   readonly oversize?: boolean;
   /** Who calls; `operator` tools are for `asOperator` alone. */

@@ -35,6 +35,8 @@ type JobBase = {
   readonly use?: string;
   /** Whether it asks for a resource or a prompt, and not for a tool. */
   readonly relayed?: boolean;
+  /** Whether the client performs it, so that it is done once it is allowed. */
+  readonly native?: boolean;
   /** The serial of the visit that offered the call. */
   readonly visit: number;
   /** The caller's own arguments, without the bound ones. */
@@ -58,6 +60,8 @@ export type PendingJob = JobBase & {
   readonly facts?: Readonly<Record<string, Verdict>>;
   /** When its first look-up went out. Arguments take this for `now`, or a look-up that reads the clock would never end. */
   readonly askedAt?: number;
+  /** For a client's own tool: all that its hook asked. */
+  readonly request?: { readonly tool: string; readonly arguments: Json; readonly together?: Json[] };
 };
 
 export type DecidedJob = JobBase & {
@@ -124,6 +128,9 @@ export type Denial = Verdict & { readonly code: Code; readonly message: string; 
  * the file states it.
  */
 export type RuleRef = { readonly name: string; readonly at?: Path[number][] };
+
+/** The check that no state can lift. */
+export const PROTECTED: RuleRef = { name: "protected" };
 
 export function refusal(rule: RuleRef, code: Code, message: string, cause?: string): Denial {
   return { outcome: "refused", code, message, cause, rule };

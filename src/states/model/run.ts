@@ -25,6 +25,8 @@ export type Run = {
   readonly sent: Counts;
   readonly transitions: number;
   readonly refusalsInARow: number;
+  /** How often in a row the agent was kept from ending its turn. */
+  readonly stopsRefused?: number;
   /** The states whose keywords have routed already. */
   readonly routed: string[];
   /** When the run was last used. It is updated only under `limits.idle`. */

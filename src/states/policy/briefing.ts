@@ -1,11 +1,12 @@
 import type { JsonObject } from "../../common/json.js";
-import { EvaluationError, type State, type Workflow } from "../../workflow/index.js";
+import { EvaluationError, type State, splitUse, stopOf, type Workflow } from "../../workflow/index.js";
 import type { Gate, Snapshot } from "../model/gate.js";
 import type { Approval, Run } from "../model/run.js";
 import { attempt, evaluateText, runScope } from "../model/scope.js";
 import { leavesOf, stepsAreDone } from "../model/states.js";
 import { type Status, statusOf } from "../model/status.js";
-import { type OfferedTool, offer } from "./offer.js";
+import { clientToolsOnOffer, type OfferedTool, offer } from "./offer.js";
+import type { Tool } from "./tools.js";
 
 /** All that a model may know of its run: no variable, guard, bound value, hidden tool or edge. */
 export interface Briefing {
@@ -15,6 +16,8 @@ export interface Briefing {
   /** What holds the run up, which steps a person did not let through, and how its last write ended. */
   readonly notes: string[];
   readonly tools: OfferedTool[];
+  /** The offered names of the tools that the client performs. */
+  readonly clientTools: string[];
 }
 
 const STATUS_NOTES: Partial<Record<Status, string>> = {
@@ -32,16 +35,33 @@ export function brief(snapshot: Snapshot): Briefing {
     .filter((approval) => approval.status === "pending")
     .map((approval) => pendingText(approval, isModelsTool(gate.workflow, approval)));
   const faults = run.ended ? [] : [...gate.catalog.values()].map(({ fault }) => fault);
+  const clientTools = clientToolsOnOffer(snapshot);
   const handoff = status === "waiting" && !pending.length ? "The run is waiting for a person." : undefined;
   return {
     state: leavesOf(gate.workflow, run),
     status,
     instructions: [...instructions(snapshot), ...(run.ended ? [] : serverInstructions(gate, gate.catalog.keys()))],
-    notes: [STATUS_NOTES[status], handoff, ...refusedStepNotes(run), ...pending, lastWriteText(run), ...faults].filter(
-      (note) => note !== undefined,
-    ),
+    notes: [
+      STATUS_NOTES[status],
+      handoff,
+      ...refusedStepNotes(run),
+      ...pending,
+      lastWriteText(run),
+      ...faults,
+      clientToolsNote(gate.workflow, clientTools),
+    ].filter((note) => note !== undefined),
     tools: offer(snapshot),
+    clientTools: clientTools.map(({ call }) => call.name),
   };
+}
+
+function clientToolsNote(workflow: Workflow, tools: readonly Tool[]): string | undefined {
+  const stop = stopOf(workflow);
+  if (!stop) return undefined;
+  const kinds = new Set(tools.flatMap(({ call: { use } }) => (use && use !== stop ? splitUse(use).tool : [])));
+  return kinds.size
+    ? `Of your own tools, only these kinds are open now: ${[...kinds].join(", ")}.`
+    : "None of your own tools is open now.";
 }
 
 /** Whether the approval is for a tool that the model knows. Steps and others' tools must not be named to it. */

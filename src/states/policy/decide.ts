@@ -8,7 +8,9 @@ import {
   type DecidedJob,
   type Denial,
   type PendingJob,
+  PROTECTED,
   readySend,
+  refusal,
   type Send,
   unsent,
   type Verdict,
@@ -72,13 +74,14 @@ export function decide(snapshot: Snapshot, request: CallInput | PendingJob): Dec
 function decideNewCall(snapshot: Snapshot, input: CallInput): Decision {
   const tooLarge = checkSize(input);
   if (tooLarge) return deny(newJob(input, {}), tooLarge);
+  const given = isJsonObject(input.arguments) ? input.arguments : {};
+  if (input.barred) return deny(newJob(input, given), refusal(PROTECTED, "requirement_failed", input.barred));
 
   const tool = input.relayed ? findRelayed(snapshot, input) : findTool(snapshot, input.tool, audienceOf(input));
   if (mustWait(snapshot, input, tool)) return { is: "needs_turn", isRepeat: repeatsWrite(snapshot.run, input) };
-  const write = findRepeatedWrite(snapshot, input);
+  const write = !input.native && findRepeatedWrite(snapshot, input);
   if (write) return { is: "repeat", input, write };
 
-  const given = isJsonObject(input.arguments) ? input.arguments : {};
   if (!(tool instanceof Tool)) return deny(newJob(input, given), notOffered(input.tool, tool));
   const job = newJob(input, given, tool, visitOf(snapshot.run, tool.call.state));
   const denial = checkAvailable(tool) ?? checkMinionApproval(snapshot, input) ?? checkArguments(snapshot, tool, input);
@@ -132,11 +135,11 @@ function isDenial(verdict: Verdict | undefined): verdict is Denial {
   return verdict?.rule !== undefined;
 }
 
-function deny(job: PendingJob, denial: Denial): Decision {
+export function deny(job: PendingJob, denial: Denial): Decision {
   return { is: "deny", job: withSends(job, [unsent(job.given, denial)]), denial };
 }
 
-function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?: Visit): PendingJob {
+export function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?: Visit): PendingJob {
   const { id, actor, identity, asOperator, minion, patient } = input;
   return {
     id,
@@ -147,6 +150,9 @@ function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?: Visit)
     call: tool?.call.id || undefined,
     use: tool?.call.use,
     relayed: input.relayed,
+    native: input.native,
+    facts: input.facts,
+    askedAt: input.askedAt,
     visit: visit?.serial ?? 0,
     given,
     writes: tool?.writes ?? false,
@@ -162,7 +168,7 @@ function mustWait({ gate, run }: Snapshot, input: CallInput, tool: Tool | Hidden
   const isTurnTaken = isBusy(run) || (hasOpenWrite(run) && !isInDoubt(run) && run.frozen === undefined);
   // A tool that is hidden now may be on offer once the steps and minions are done.
   if (!(tool instanceof Tool)) return isTurnTaken || (audienceOf(input) === "model" && hasMinionsAtWork(run));
-  const sends = tool.call.use !== undefined || tool.call.lookUps.length > 0;
+  const sends = (tool.call.use !== undefined && !tool.isNative) || tool.call.lookUps.length > 0;
   return !tool.isPlainRead && (isTurnTaken || (sends && !gate.canSend));
 }
 

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../common/json.js";
-import type { Call, State } from "../../workflow/index.js";
+import { type Call, type State, stopOf } from "../../workflow/index.js";
 import type { Gate, Snapshot } from "../model/gate.js";
 import { type Job, type RuleRef, ruleOf } from "../model/job.js";
 import { countOf, type Run } from "../model/run.js";
@@ -9,7 +9,8 @@ import { innermostFirst, lineageOf, stepsAreDone, visitOf } from "../model/state
 import { isInDoubt } from "../model/status.js";
 import { type Tool, toolsOf, unlistedTool } from "./tools.js";
 
-type Audience = "model" | "operator" | { readonly minion: string };
+/** `hook` is the model too, asking for the tools that its client performs. */
+type Audience = "model" | "hook" | "operator" | { readonly minion: string };
 
 /** An audience, with a minion's slot found. */
 type Viewer = "model" | "operator" | SlotRef;
@@ -37,8 +38,9 @@ export function absent(reason: string): Hidden {
   return { rule: { name: "offer" }, reason };
 }
 
-export function audienceOf({ minion, asOperator }: Pick<Job, "minion" | "asOperator">): Audience {
+export function audienceOf({ minion, asOperator, native }: Pick<Job, "minion" | "asOperator" | "native">): Audience {
   if (minion !== undefined) return { minion };
+  if (native) return "hook";
   return asOperator ? "operator" : "model";
 }
 
@@ -49,7 +51,15 @@ export function offer(snapshot: Snapshot, audience: Audience = "model"): Offered
 
 export function toolsOnOffer(snapshot: Snapshot, viewer: Viewer): Tool[] {
   return candidates(snapshot, viewer).flatMap(({ state, tool }) =>
-    tool.unavailable || whyHidden(snapshot, state, tool, viewer) ? [] : [tool],
+    tool.isNative || tool.unavailable || whyHidden(snapshot, state, tool, viewer) ? [] : [tool],
+  );
+}
+
+/** The client's own tools that the model may use now. No list of Pawl's has them. */
+export function clientToolsOnOffer(snapshot: Snapshot): Tool[] {
+  if (!stopOf(snapshot.gate.workflow)) return [];
+  return candidates(snapshot, "model").flatMap(({ state, tool }) =>
+    tool.isNative && !whyHidden(snapshot, state, tool, "model") ? [tool] : [],
   );
 }
 
@@ -70,6 +80,7 @@ export function findTool(snapshot: Snapshot, name: string, audience: Audience): 
   for (const find of [listedTool, unlistedTool]) {
     for (const state of states) {
       const tool = find(snapshot.gate, state, name);
+      if (tool && tool.isNative !== (audience === "hook")) return absent("only a hook asks for a client's own tool");
       if (tool) return whyHidden(snapshot, state, tool, viewer) ?? tool;
     }
   }
@@ -81,6 +92,7 @@ function listedTool(gate: Gate, state: State, name: string): Tool | undefined {
 }
 
 function viewerOf({ gate, run }: Snapshot, audience: Audience): Viewer | undefined {
+  if (audience === "hook") return "model";
   return typeof audience === "string" ? audience : liveSlotOf(gate.workflow, run, audience.minion);
 }
 
@@ -91,6 +103,7 @@ function namesFor(viewer: Viewer): JsonObject | undefined {
 /** Innermost first. A minion's state is left out for the client, so that its tools shadow none of the client's. */
 export function statesSeenBy({ gate, run }: Snapshot, viewer: Viewer): State[] {
   if (typeof viewer !== "string") return statesSeenFrom(viewer.state);
+  if (isBetweenRuns({ gate, run }) && viewer === "model") return [gate.workflow.root];
   return innermostFirst(gate.workflow, run)
     .map(({ state }) => state)
     .filter(({ minion }) => !minion || viewer !== "model");
@@ -113,12 +126,13 @@ function candidates(snapshot: Snapshot, viewer: Viewer): { state: State; tool: T
 export function whyHidden(snapshot: Snapshot, state: State, tool: Tool, viewer: Viewer): Hidden | undefined {
   const { run } = snapshot;
   const { call } = tool;
-  if (run.ended) return absent("the run is over");
+  const staysOpen = isBetweenRuns(snapshot) && viewer === "model" && !state.parent && readsBetweenRuns(tool);
+  if (run.ended && !staysOpen) return absent("the run is over");
   if (run.frozen !== undefined) return absent("the run is frozen");
   if (!tool.isPlainRead && isInDoubt(run)) return absent("a write is in doubt");
   if (viewer === "operator" ? !call.byOperator : call.byOperator) return absent("it is for another audience");
   if (viewer === "model" && state.minion) return absent("it is for the state's minion");
-  if (!isOpenForCalls(run, state, viewer)) return absent("the state is not ready for calls");
+  if (!staysOpen && !isOpenForCalls(run, state, viewer)) return absent("the state is not ready for calls");
   if (isUsedUp(snapshot, call, typeof viewer === "string" ? undefined : viewer)) {
     return { rule: ruleOf(call, "max_calls"), reason: "max_calls is used up" };
   }
@@ -127,6 +141,15 @@ export function whyHidden(snapshot: Snapshot, state: State, tool: Tool, viewer: 
   if (holds === true) return undefined;
   const reason = holds ? `when could not be evaluated: ${holds.message}` : `when is false: ${call.when?.source}`;
   return { rule: ruleOf(call, "when"), reason };
+}
+
+/** A chat goes on after its run, and its agent must still be able to answer questions. */
+function isBetweenRuns({ gate, run }: Pick<Snapshot, "gate" | "run">): boolean {
+  return run.ended !== undefined && stopOf(gate.workflow) !== undefined;
+}
+
+function readsBetweenRuns({ isPlainRead, isNative, writes, call }: Tool): boolean {
+  return isPlainRead || (isNative && !writes && !call.approval && !call.lookUps.length);
 }
 
 /** `max_calls` counts per item for the minions of an `each`, and else per run. */

@@ -2,6 +2,7 @@ import {
   type Call,
   type Catalog,
   findUpstreamTool,
+  isClientTool,
   readsOf,
   type State,
   splitUse,
@@ -24,12 +25,15 @@ export class Tool {
   readonly writes: boolean;
   /** A plain read can't change the run, so it needs no turn. */
   readonly isPlainRead: boolean;
+  /** Whether the client performs it. */
+  readonly isNative: boolean;
   readonly #workflow: Workflow;
   #arguments: Arguments | undefined;
 
   constructor(call: Call, { workflow, catalog }: Gate, definition?: UpstreamTool) {
     this.#workflow = workflow;
     this.call = call;
+    this.isNative = isClientTool(workflow, call.use);
     this.upstream = definition ?? (call.use === undefined ? undefined : findUpstreamTool(catalog, call.use));
     this.unavailable = call.use === undefined || this.upstream ? undefined : whyMissing(catalog, call.use);
     this.writes = writes(call, catalog);

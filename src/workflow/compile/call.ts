@@ -1,8 +1,10 @@
 import { checkArgumentReads, propertiesOf } from "../arguments.js";
+import { isClientTool } from "../client.js";
 import { Guards } from "../expressions/guard.js";
 import type { Path } from "../findings.js";
 import type * as format from "../format/tool.js";
 import { type ApprovalRule, type Call, type Change, DEFAULT_TIMEOUT_MS, type LookUp } from "../model.js";
+import { NEEDS_A_SEND } from "./client.js";
 import { type Context, durationMs, refuseKeys, toolName } from "./context.js";
 import { declareNames } from "./lets.js";
 import { type Names, plus } from "./names.js";
@@ -64,7 +66,7 @@ function namesByStage(written: WrittenCall, at: Path, outer: Names) {
   const inScope = new Set([...outer.inScope].filter((name) => !lookUps.includes(name)));
   const offer = plus({ ...outer, inScope, call }, ...Object.keys(lets));
   const item = written.each && "item";
-  const result = written.use !== undefined && "result";
+  const result = written.use !== undefined && !isClientTool(outer.context, written.use) && "result";
   const checking = plus(offer, "args", item, ...lookUps);
   const answered = plus(checking, result);
   const hasItems = Object.values(written.look_up ?? {}).some((lookUp) => lookUp.each);
@@ -125,6 +127,10 @@ function checkCombination(written: WrittenCall, call: Call, context: Context): v
     refuseKeys(written, keys, call.at, context, { reason, hint });
   if (call.byOperator) {
     refuse(["use"], "can't go with by: operator", "Let the tool goto a state whose step makes the call.");
+  }
+  if (call.kind === "tool" && isClientTool(context, call.use)) {
+    const hint = "Pawl only allows or denies the call, and sees no result. To move on, use set, and next in the state.";
+    refuse(NEEDS_A_SEND, "can't go with a tool that the client performs", hint);
   }
   if (call.use === undefined) {
     const hint = "Add use: server.tool, or remove this key.";

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import { splitUse } from "../catalog.js";
+import { stopOf } from "../client.js";
 import type { Findings, Path } from "../findings.js";
 import type { Allow } from "../model.js";
 import { type Context, GLOB, toolName } from "./context.js";
@@ -31,7 +32,9 @@ export function compileAllow(written: string, at: Path, context: Context): Allow
     const hint = "List what is allowed. Whatever is not listed is denied.";
     context.findings.error("invalid_use", at, "a glob can't start with ! or be this long", { hint });
   }
-  const matches = (tool: string) => !tool.startsWith(RESERVED_PREFIX) && (isMatch?.(tool) ?? false);
+  const skipped = isGlob ? stopOf(context) : undefined;
+  const matches = (tool: string) =>
+    !tool.startsWith(RESERVED_PREFIX) && `${server}.${tool}` !== skipped && (isMatch?.(tool) ?? false);
   return { at, server, pattern, isGlob, matches };
 }
 

@@ -1,4 +1,5 @@
 import { splitUse } from "../catalog.js";
+import { stopOf } from "../client.js";
 import type { Path } from "../findings.js";
 import type { Selector, UsePattern } from "../selector.js";
 import { type Context, compileEach, GLOB } from "./context.js";
@@ -15,7 +16,9 @@ interface WrittenSelector {
 export function compileSelector(written: WrittenSelector, at: Path, context: Context): Selector {
   const patterns = (key: "calls" | "except") =>
     compileOneOrMore(written[key], [...at, key], (source, sourceAt) => compileUsePattern(source, sourceAt, context));
+  const stop = stopOf(context);
   return {
+    skipped: [written.calls].flat().includes(stop) ? undefined : stop,
     calls: written.calls === undefined ? undefined : patterns("calls"),
     except: patterns("except"),
     effect: written.effect,

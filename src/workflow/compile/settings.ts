@@ -3,6 +3,7 @@ import { isBuiltInType } from "../built-in.js";
 import type { Findings, Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
 import type { Model, OAuthSettings, Server, Workflow } from "../model.js";
+import { compileClientServer } from "./client.js";
 import { compileEach, compileEntries, refuseKeys } from "./context.js";
 import { Credentials } from "./credentials.js";
 import type { Environment, Expanded } from "./environment.js";
@@ -13,7 +14,7 @@ type WrittenServer = NonNullable<WrittenFile["servers"]>[string];
 type WrittenModel = NonNullable<WrittenFile["models"]>[string];
 
 /** The part of a workflow that depends on the machine, and that the ledger never keeps. */
-export type Settings = Pick<Workflow, "servers" | "shells" | "models" | "module" | "credentials">;
+export type Settings = Pick<Workflow, "servers" | "shells" | "client" | "models" | "module" | "credentials">;
 
 export interface Machine {
   readonly directory: string;
@@ -51,6 +52,7 @@ export function compileSettings(written: WrittenFile, machine: Machine, findings
   return {
     servers: Object.fromEntries(servers),
     shells: Object.fromEntries(shells),
+    client: compileClientServer(written, setup),
     models: Object.fromEntries(models),
     module: written.module && resolve(machine.directory, written.module),
     credentials: setup.credentials.all,

@@ -10,6 +10,7 @@ import type { WrittenState } from "../format/state.js";
 import { type Limits, ROOT, type Workflow } from "../model.js";
 import { checkRegions, descendants } from "../regions.js";
 import { compileClaim } from "./claims.js";
+import { checkClientTools } from "./client.js";
 import { type Context, compileEach, durationMs } from "./context.js";
 import { baseNames, plus } from "./names.js";
 import { compileRequirements, compileUse } from "./parts.js";
@@ -46,7 +47,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
   const states = descendants(root);
   const calls = states.flatMap(({ tools, steps }) => [...tools.values(), ...steps]);
   const definition = definitionOf(written);
-  return {
+  const workflow: Workflow = {
     name: written.name ?? "",
     description: written.description,
     path,
@@ -69,6 +70,8 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     readsGoal: context.reads.has("goal"),
     readsCaller: context.reads.has("caller"),
   };
+  checkClientTools(workflow, context);
+  return workflow;
 }
 
 function builtInServers({ servers = {} }: WrittenFile): Workflow["builtIn"] {

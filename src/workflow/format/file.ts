@@ -21,9 +21,11 @@ const oauth = z.strictObject({
 
 const server = z.strictObject({
   type: z
-    .enum(["stdio", "http", "streamable-http", "sse", "shell"])
+    .enum(["stdio", "http", "streamable-http", "sse", "shell", "client"])
     .optional()
-    .describe("shell is Pawl's own confined shell. Default: http with a url, else stdio."),
+    .describe(
+      "shell is Pawl's confined shell, and client a coding client's own tools. Default: http with a url, else stdio.",
+    ),
   command: text.optional().describe("The program to start."),
   args: z.array(scalar).optional().describe("Its arguments."),
   env: z.record(z.string(), scalar).optional().describe("Its environment variables."),

@@ -2,6 +2,7 @@ import { type Identity, LOCAL } from "../../../common/identity.js";
 import type { Json } from "../../../common/json.js";
 import { type Advance, type CallInput, type Job, ownerOf } from "../../../states/index.js";
 import { toText } from "../../../workflow/expressions/values.js";
+import { isClientTool } from "../../../workflow/index.js";
 import { decisionsOn } from "../../decisions.js";
 import { REFUSALS } from "../explore/counters.js";
 import { slotAt } from "../explore/minions.js";
@@ -95,12 +96,22 @@ export class Reenactment {
     stage.begin({ id: "story", now: stage.now, actor: ACTOR, identity, goal, vars }, words);
   }
 
-  #call(step: Step, { name, call, fits, seat }: Move & { type: "call" }, id: string): void {
+  #call(step: Step, { name, use, call, fits, seat }: Move & { type: "call" }, id: string): void {
     const { stage } = this;
     const args = fits ? this.#valueOf(step.supplied.value) : null;
     const asOperator = call?.byOperator;
     const minion = seat && slotAt(stage.run, seat)?.minion;
-    const input: CallInput = { type: "call", id, tool: name, arguments: args, actor: ACTOR, asOperator, minion };
+    const native = isClientTool(stage.workflow, use) || undefined;
+    const input: CallInput = {
+      type: "call",
+      id,
+      tool: name,
+      arguments: args,
+      actor: ACTOR,
+      asOperator,
+      minion,
+      native,
+    };
     const caller = seat ? nameOf(stage, seat) : asOperator ? "An operator" : "The model";
     const words = `${caller} calls ${name}${fits ? withArguments(args) : " with arguments that do not fit"}.`;
     this.#calls.set(id, { input, lookUps: [] });

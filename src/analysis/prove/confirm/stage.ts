@@ -85,7 +85,7 @@ export class Stage {
       [told, states] = [events.length, leavesOf(workflow, run)];
     };
     const onEffect = (effect: Effect, soFar: Snapshot & Advance) => {
-      if (monitor.breach || (effect.type !== "send" && effect.type !== "look_up")) return;
+      if (monitor.breach || !("job" in effect)) return;
       tellUpTo(soFar);
       monitor.onEffect(effect, soFar);
       this.#outgoing.delete(effect.job.id);

@@ -28,7 +28,7 @@ type Keyed<Shape, LeftOut extends keyof Shape> = Record<Exclude<keyof Shape, Lef
 /** They name things, are the same all through a proof, or only reach replies, events and hooks. */
 type Labels = "format" | "id" | "digest" | "serial" | "hasHooks" | "lastWrite" | "refusedSteps";
 /** They are reset after each move, or only inputs that no proof covers can set them. */
-type Unexplored = "uncollected" | "collected" | "refusalsInARow" | "usedAt" | "model";
+type Unexplored = "uncollected" | "collected" | "refusalsInARow" | "stopsRefused" | "usedAt" | "model";
 
 /**
  * A key that is equal for situations that differ only in the names of their unknowns, jobs and visits; and the facts
@@ -99,13 +99,13 @@ function essenceOfApproval({ call, status, expiresAt, signedBy }: Approval): unk
 type Addressing = "id" | "actor" | "identity" | "tool" | "asOperator" | "patient" | "unheard";
 
 function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
-  const { origin, call, use, relayed, writes, detached, given } = job;
+  const { origin, call, use, relayed, native, writes, detached, given } = job;
   const visit = run.active.findIndex(({ serial }) => serial === job.visit);
   const minion = job.minion && run.active.flatMap(({ slots = [] }) => slots).findIndex((s) => s.minion === job.minion);
-  const shared = { origin, call, use, relayed, writes, detached, given, visit, minion };
+  const shared = { origin, call, use, relayed, native, writes, detached, given, visit, minion };
   if (!job.sends) {
     const facts = Object.entries(job.facts ?? {}).map(([key, { outcome, value }]) => [key, outcome, value]);
-    const pending = { ...shared, facts } satisfies Keyed<PendingJob, Addressing | "askedAt" | "sends">;
+    const pending = { ...shared, facts } satisfies Keyed<PendingJob, Addressing | "askedAt" | "request" | "sends">;
     return [Object.values(pending), lookUps.get(job.id)];
   }
   const hasUndo = workflow.calls.get(call ?? "")?.undo !== undefined;

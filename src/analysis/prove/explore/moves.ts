@@ -1,5 +1,5 @@
 import { hasWorkDue, isBusy, isRunning, leavesOf, type Run, slotsWhere } from "../../../states/index.js";
-import { type State, splitUse } from "../../../workflow/index.js";
+import { type State, splitUse, stopOf } from "../../../workflow/index.js";
 import { answersTo, crashMatters } from "./answers.js";
 import { usesOf } from "./focus.js";
 import { passesThrough } from "./horizon.js";
@@ -11,8 +11,11 @@ export function movesFrom(space: Space, { run, detached }: Situation): Move[] {
   const answers = [...run.jobs, ...detached].flatMap((job) => answersTo(space, job));
   const crash: Move[] = crashMatters(space, run) ? [{ type: "crash" }] : [];
   const newCaller: Move[] = space.readsCaller && !run.ended ? [{ type: "caller changes" }] : [];
+  // The top level's reads outlast the run of a chat.
+  const lastReads = run.ended && stopOf(space.workflow) ? callsOf(space, space.workflow.root) : [];
   // To resume a run that the gate froze is an override.
-  if (run.ended || (run.frozen ?? OPERATOR_FREEZE) !== OPERATOR_FREEZE) return [...answers, ...crash, ...newCaller];
+  if (run.ended || (run.frozen ?? OPERATOR_FREEZE) !== OPERATOR_FREEZE)
+    return [...answers, ...crash, ...newCaller, ...lastReads];
   if (!answers.length && !run.outbox.length && !space.horizon.mayReachClaimed(run)) return [];
 
   const tick: Move[] = hasDeadlinePassed(run) || hasWorkDue(space.workflow, run) ? [{ type: "tick" }] : [];

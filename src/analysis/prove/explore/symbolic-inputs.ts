@@ -1,5 +1,6 @@
 import type { Json } from "../../../common/json.js";
 import type { Input } from "../../../states/index.js";
+import { isClientTool } from "../../../workflow/index.js";
 import { decisionsOn } from "../../decisions.js";
 import { ACTOR, answerWith, minionFailure, minionsLastWord, refusedCall, resolution } from "../inputs.js";
 import type { Monitor } from "../monitor.js";
@@ -54,6 +55,7 @@ export function inputFor(
         arguments: argumentsFor(turn, move),
         actor: ACTOR,
         asOperator: move.call?.byOperator,
+        native: isClientTool(space.workflow, move.use) || undefined,
         minion: move.seat && slotAt(run, move.seat)?.minion,
       };
     case "minion fails":

@@ -1,0 +1,72 @@
+import { homedir } from "node:os";
+import { isAbsolute, resolve, sep } from "node:path";
+import type { Json, JsonObject } from "../../common/json.js";
+import { resolveLinks } from "../../common/paths.js";
+import type { ToolUse } from "../event.js";
+
+/** How one coding client's hooks speak. */
+export interface HookClient {
+  /** What each `hook_event_name` means. Pawl has no opinion on any other. */
+  readonly events: Readonly<Record<string, "session" | "prompt" | "tool" | "stop" | "settings">>;
+  /** The tools that reach nothing but the chat itself. */
+  readonly alwaysPass: readonly string[];
+  /** Undefined for a tool that Pawl does not know. It throws if the call can't be judged. */
+  translate(call: NativeCall): ToolUse | undefined;
+  /** Whether a real path is one of the files of the client's plan mode. */
+  isPlanFile?(path: string): boolean;
+  denial(event: string, reason: string): JsonObject;
+}
+
+export interface NativeCall {
+  readonly name: string;
+  readonly input: JsonObject;
+  readonly cwd: string;
+  readonly event: JsonObject;
+}
+
+export function single(tool: ToolUse["tool"], args: JsonObject = {}): ToolUse {
+  return { tool, calls: [args] };
+}
+
+export function textIn(input: JsonObject, key: string): string {
+  const value = input[key];
+  if (typeof value !== "string") throw new Error(`The call has no ${key}.`);
+  return value;
+}
+
+/**
+ * A call for each place that these paths may lead to. A client may or may not expand a `~`, and may fold a `..` before
+ * or after it follows the link in front of it, so each reading is judged.
+ */
+export function onPaths(tool: "read" | "search" | "edit", paths: readonly string[], cwd: string): ToolUse {
+  if (!paths.length) throw new Error("The call names no file.");
+  const readings = paths
+    .flatMap((path) => [path.replace(/^~(?=$|\/)/, homedir), path])
+    .flatMap((path) => [resolve(cwd, path), isAbsolute(path) ? path : cwd + sep + path]);
+  // These lead elsewhere for each process, so they are kept as they are, to be refused.
+  const real = [...new Set(readings)].map((path) => (isOfProcess(resolve(path)) ? resolve(path) : resolveLinks(path)));
+  return { tool, calls: [...new Set(real)].map((path) => ({ path })) };
+}
+
+/** Whether an absolute path shows a process's environment, memory or open files. */
+export function isOfProcess(path: string): boolean {
+  return /^\/(proc|dev\/fd|dev\/std(in|out|err))(\/|$)/.test(path);
+}
+
+/** Where a search starts: in its folder, unless its glob leads out of that. */
+export function searchRoot(folder: Json | undefined, glob?: Json): string {
+  const start = typeof folder === "string" && folder ? folder : ".";
+  if (typeof glob !== "string") return start;
+  const fixed = glob.slice(0, glob.lastIndexOf("/", glob.search(/[*?[{]|$/)) + 1);
+  if (isAbsolute(fixed) || fixed.startsWith("~/")) return fixed;
+  return fixed ? `${start}/${fixed}` : start;
+}
+
+/** A call of the MCP tool `mcp__SERVER__TOOL`. Knowing the server settles where a name with more underscores splits. */
+export function mcpCall({ name, input }: NativeCall, server?: Json): ToolUse | undefined {
+  const [, first, rest = ""] = /^mcp__(.+?)__(.+)$/s.exec(name) ?? [];
+  if (first === undefined) return undefined;
+  if (typeof server !== "string") return single("mcp", { server: first, tool: rest, arguments: input });
+  const prefix = `mcp__${server.replaceAll(/[^\w-]/g, "_")}__`;
+  return single("mcp", { server, tool: name.startsWith(prefix) ? name.slice(prefix.length) : rest, arguments: input });
+}

@@ -1,0 +1,190 @@
+import { statSync } from "node:fs";
+import { relative } from "node:path";
+import { messageOf, PawlError } from "../common/errors.js";
+import { LOCAL } from "../common/identity.js";
+import type { JsonObject } from "../common/json.js";
+import { LIMITS } from "../common/limits.js";
+import { isInside, resolveLinks } from "../common/paths.js";
+import { protectedPaths, protectionOf } from "../protected/index.js";
+import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
+import { entryNames } from "../setup/clients.js";
+import { type CallInput, shorten, textOf } from "../states/index.js";
+import type { ClientServer } from "../workflow/index.js";
+import { isOfProcess } from "./clients/client.js";
+import type { HookAnswer, HookRequest, ToolRequest } from "./event.js";
+import type { Outcome } from "./socket.js";
+
+/** How long a hook waits while another call has the run's turn. */
+const TURN_WAIT_MS = 2000;
+/** How long it waits for its own look-ups, or for the steps that open a run. */
+const WORK_WAIT_MS = 8000;
+const LONGEST_REASON = 1200;
+const LONGEST_REMINDER = 1200;
+/** Claude Code shows the model only the start of a context that is over 10,000 characters. */
+const LONGEST_INSTRUCTIONS = 7000;
+const LONGEST_TOOL_LIST = 600;
+const BUSY = "The run is busy with another call. Try again when that has ended.";
+
+type ClientCall = Pick<CallInput, "tool" | "arguments" | "together" | "barred">;
+
+/** Answers the hooks of one workflow. Each chat has a run, which bears the chat's id as its name. */
+export class HookJudge {
+  readonly #runs: Runs;
+  readonly #server: ClientServer;
+  readonly #ledger: string | undefined;
+  readonly #vars: JsonObject | undefined;
+
+  constructor(runs: Runs, { ledger, vars }: { ledger: string | undefined; vars?: JsonObject }) {
+    const { client, name } = runs.workflow;
+    if (!client) {
+      const hint = "Add one, or take the hooks out with `pawl uninstall`.";
+      throw new PawlError("invalid_workflow", `The workflow ${name} has no server of type: client.`, { hint });
+    }
+    this.#runs = runs;
+    this.#server = client;
+    this.#ledger = ledger;
+    this.#vars = vars;
+  }
+
+  async judge(request: HookRequest): Promise<Outcome> {
+    let handle: RunHandle | undefined;
+    try {
+      if (request.type === "tool" && this.#isOwnTool(request)) return { answer: {} };
+      handle = await this.#runFor(request);
+      return { answer: await this.#answer(request, handle?.host) };
+    } catch (error) {
+      return faultOf(error);
+    } finally {
+      handle?.release();
+    }
+  }
+
+  /** Pawl's own tools meet the gate when they reach its server. Clients respell a server's name in a tool's. */
+  #isOwnTool({ tool, calls: [call], ownServer }: ToolRequest): boolean {
+    const names = ownServer === undefined ? entryNames(this.#runs.workflow.name) : [ownServer];
+    return tool === "mcp" && names.some((name) => [name, name.replaceAll("-", "_")].includes(String(call?.server)));
+  }
+
+  /** Only success lets a prompt start the next run, since an agent can cause a prompt, and can make a run fail. */
+  async #runFor(request: HookRequest): Promise<RunHandle | undefined> {
+    const id = await this.#runs.newestNamed(request.chat);
+    const handle = id === undefined ? undefined : await this.#runs.open(id);
+    if (request.type === "session" || request.type === "stop" || (handle && request.type === "tool")) return handle;
+    if (handle && (await handle.host.peek()).status !== "succeeded") return handle;
+
+    try {
+      // The run may have succeeded only by what is due.
+      if (handle && !handle.host.view.run.ended) await handle.host.operate({ type: "tick" });
+    } finally {
+      handle?.release();
+    }
+    const goal = request.type === "prompt" ? asGoal(request.prompt) : undefined;
+    const start = { owner: LOCAL.id, actor: actorOf(request), name: request.chat, replaces: id, vars: this.#vars };
+    const started = await this.#runs.start({ ...start, goal });
+    if (started !== "rate_limited") return started;
+    throw new PawlError("refused", "Too many runs were started in the past hour. Try again later.");
+  }
+
+  async #answer(request: HookRequest, host: RunHost | undefined): Promise<HookAnswer> {
+    if (request.type === "session") {
+      return { context: briefingOf(host ? await host.peek() : this.#runs.preview({ vars: this.#vars })) };
+    }
+    if (!host) return {};
+    await this.#runs.listUpstreams();
+    if (request.type === "prompt") {
+      const { after } = await host.status({ used: true, answerWithinMs: WORK_WAIT_MS });
+      return { context: briefingOf(after) };
+    }
+
+    const call = request.type === "tool" ? this.#callOf(request) : { tool: `${this.#server.name}.stop`, arguments: {} };
+    const { reply, after } = await callPromptly(host, { ...call, native: true, actor: actorOf(request) });
+    const isBusy = reply.code === "cancelled";
+    if (reply.outcome === "success" || (isBusy && request.type === "stop")) return {};
+    const subject = request.type === "tool" ? `Pawl denied ${subjectOf(request, call)}` : "Pawl asks you to go on";
+    const reason = isBusy ? BUSY : shorten(textOf(reply.result), LONGEST_REASON);
+    return { denial: `${subject}: ${reason}\n\n${briefingOf(after, LONGEST_REMINDER)}` };
+  }
+
+  #callOf({ tool, calls }: ToolRequest): ClientCall {
+    const use = `${this.#server.name}.${tool}`;
+    if (tool !== "read" && tool !== "search" && tool !== "edit") {
+      return { tool: use, arguments: calls[0] ?? {}, together: calls.slice(1) };
+    }
+    const cwd = resolveLinks(this.#server.cwd);
+    const paths = calls.map(({ path }) => String(path));
+    const argumentsFor = (path: string) => ({ path: isInside(path, cwd) ? relative(cwd, path) || "." : path });
+    const protection = protectedPaths(this.#runs.workflow, { cwd, ledger: this.#ledger });
+    for (const path of paths) {
+      const why = whyBarred(path, tool === "edit", protection);
+      if (why) return { tool: use, arguments: argumentsFor(path), barred: `${argumentsFor(path).path} ${why}` };
+    }
+    const [first = {}, ...together] = paths.map(argumentsFor);
+    return { tool: use, arguments: first, together };
+  }
+}
+
+export function faultOf(error: unknown): Outcome {
+  return { fault: [messageOf(error), error instanceof PawlError && error.hint].filter(Boolean).join(" ") };
+}
+
+/** A call that is given up is cancelled, so that it is not allowed later, when the client has been told no. */
+async function callPromptly(host: RunHost, call: Omit<CallInput, "type" | "id">) {
+  const impatience = new AbortController();
+  const hasOthersAhead = () => host.view.run.jobs.some((job) => !job.native) || host.view.opensWithSteps;
+  const timers = [
+    setTimeout(() => hasOthersAhead() && impatience.abort(), TURN_WAIT_MS),
+    setTimeout(() => impatience.abort(), WORK_WAIT_MS),
+  ];
+  try {
+    return await host.call(call, { signal: impatience.signal, answerWithinMs: Infinity });
+  } finally {
+    timers.forEach(clearTimeout);
+  }
+}
+
+function whyBarred(path: string, isEdit: boolean, paths: ReturnType<typeof protectedPaths>): string | undefined {
+  const protection = isOfProcess(path) ? "hidden" : protectionOf(paths, path);
+  if (protection === "hidden") return "is hidden from the agent in every state.";
+  if (isEdit && protection) return "is protected in every state. Only a person may change it.";
+
+  const file = statOf(path);
+  if (!file?.isFile() || file.nlink < 2) return undefined;
+  if (isEdit) return "has another name through a hard link, so an edit could reach a file that it may not.";
+  const isHidden = paths.hidden.map(statOf).some((other) => other?.ino === file.ino && other.dev === file.dev);
+  return isHidden ? "is a hard link to a hidden file." : undefined;
+}
+
+function statOf(path: string) {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+function subjectOf({ name }: ToolRequest, { together }: ClientCall): string {
+  return `${shorten(name, 100)}${together?.length ? " as a whole" : ""}`;
+}
+
+function briefingOf({ briefing, run }: RunView, room = LONGEST_INSTRUCTIONS): string {
+  const { state, status, instructions, notes, tools } = briefing;
+  const next = status === "succeeded" ? "The user's next prompt starts another run." : "It waits for an operator.";
+  const names = shorten(tools.map(({ name }) => name).join(", "), LONGEST_TOOL_LIST);
+  return [
+    `Pawl governs this chat. State: ${state.join(", ")}`,
+    shorten(instructions.join("\n\n"), room),
+    shorten([...notes, ...(run.ended ? [next] : [])].join("\n"), LONGEST_REMINDER),
+    names && `Tools on offer from Pawl's MCP server, by name or through its pawl_call: ${names}`,
+  ]
+    .filter(Boolean)
+    .join("\n\n");
+}
+
+function asGoal(prompt: string): string {
+  const { read } = new TextEncoder().encodeInto(prompt, new Uint8Array(LIMITS.goalBytes - Buffer.byteLength("…")));
+  return shorten(prompt, read);
+}
+
+function actorOf({ client }: HookRequest): string {
+  return `client:${client}`;
+}
