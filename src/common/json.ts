@@ -67,3 +67,8 @@ export function holdsInexactNumber(value: Json): boolean {
   }
   return typeof value === "object" && value !== null && Object.values(value).some(holdsInexactNumber);
 }
+
+/** The value if it is an object, and else an empty one. */
+export function objectOf(value: Json | undefined): JsonObject {
+  return isJsonObject(value) ? value : {};
+}

@@ -4,7 +4,7 @@ import { messageOf } from "../common/errors.js";
 import { type Identity, LOCAL } from "../common/identity.js";
 import type { Json } from "../common/json.js";
 import { begin, type Code, createGate, mayStart, nameOf, type Reply, shorten, textReply } from "../states/index.js";
-import { type Resources, resourcesByServer } from "../tools/index.js";
+import type { Resources } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 import { mayNeedServer } from "../workflow/index.js";
 import type { Context, RunsOptions } from "./context.js";
@@ -76,8 +76,7 @@ export class Runs {
   }
 
   resourcesOf(server: string): Resources | undefined {
-    const settings = this.workflow.servers[server];
-    return settings && resourcesByServer.get(settings);
+    return this.#context.toolbox?.resourcesOf(server);
   }
 
   readWithoutRun(call: Call, options: WithoutRunOptions): Promise<Reply> {

@@ -104,6 +104,8 @@ export function createToolbox({
       return start ? start.then(send) : send();
     },
 
+    resourcesOf: (server) => members.get(server)?.source.resources,
+
     withheld: () => [...catalog.values()].flatMap(({ withheld = [] }) => withheld),
 
     async close() {

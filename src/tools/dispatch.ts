@@ -64,7 +64,7 @@ export function dispatch(
       .call({
         tool: splitUse(use).tool,
         arguments: args,
-        ...(relayed && { relayed }),
+        relayed,
         meta,
         caller,
         onProgress,

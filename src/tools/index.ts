@@ -27,4 +27,3 @@ export type {
   Toolbox,
   ToolRequest,
 } from "./toolbox.js";
-export { resourcesByServer } from "./upstream/upstream.js";

@@ -5,7 +5,7 @@ import type { JsonObject } from "../common/json.js";
 import type { Answer, Listing } from "../workflow/catalog.js";
 import type { Caller, ElicitationMode } from "./caller.js";
 import type { Accounts } from "./oauth/accounts.js";
-import type { Progress } from "./toolbox.js";
+import type { Progress, Resources } from "./toolbox.js";
 
 /** Where tools come from: one upstream server, a confined shell, or the workflow's module. */
 export interface Source {
@@ -16,6 +16,7 @@ export interface Source {
   readonly starting?: Promise<void>;
   /** Whether `listing` is a lock's, and stands in for the server's while that starts. */
   readonly isProvisional?: boolean;
+  readonly resources?: Resources;
   call(call: OutgoingCall): Promise<Answer>;
   close(): Promise<void>;
 }
@@ -23,6 +24,7 @@ export interface Source {
 export interface OutgoingCall {
   readonly tool: string;
   readonly arguments: JsonObject;
+  readonly relayed?: boolean;
   readonly meta: JsonObject | undefined;
   readonly onProgress: ((progress: Progress) => void) | undefined;
   readonly caller: Caller | undefined;

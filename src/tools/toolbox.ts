@@ -16,6 +16,8 @@ export interface Toolbox {
   onCatalogChange(listener: (catalog: Catalog) => void): () => void;
   /** Sends one call, and again only where that can't repeat a write. Never rejects. */
   send(request: ToolRequest, options?: SendOptions): Promise<Answer>;
+  /** Undefined unless the workflow offers resources of this server. They are read through `send`. */
+  resourcesOf(server: string): Resources | undefined;
   /** What a lock withholds from the servers that have been listed so far. */
   withheld(): Difference[];
   /** Ends every upstream, with its children. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../../common/json.js";
 import { INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND } from "../../common/json-rpc.js";
 import type { CallOptions, ResourceList } from "../../runs/index.js";
 import { mayComplete, type Reply, textOf } from "../../states/index.js";
@@ -148,8 +148,4 @@ function textIn(object: JsonObject, key: string): string {
   const value = object[key];
   if (typeof value !== "string") throw new RequestError(INVALID_PARAMS, `The request needs ${key}, as a string.`);
   return value;
-}
-
-function objectOf(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }

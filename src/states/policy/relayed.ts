@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type JsonObject, objectOf } from "../../common/json.js";
 import type { State } from "../../workflow/index.js";
 import { fillTemplate, type ResourcePattern, variablesOf } from "../../workflow/resources/index.js";
 import type { Snapshot } from "../model/gate.js";
@@ -87,8 +87,4 @@ export function mayComplete(pattern: ResourcePattern, params: JsonObject, sugges
   }
   if (suggested !== undefined) return pattern.meets(fillTemplate(template, values.set(name, suggested)));
   return pattern.meets(fillTemplate(template, values)) && !pattern.isEscapedBy(String(value ?? ""));
-}
-
-function objectOf(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }

@@ -19,8 +19,6 @@ import { answerOfError, answerOfRelayed, answerOfResult } from "./tool-answers.j
 /** A client waits for this list, and clients give up after a minute. */
 const RESOURCES_PAGE_MS = 30_000;
 
-export const resourcesByServer = new WeakMap<Server, UpstreamResources | undefined>();
-
 interface UpstreamOptions {
   readonly lock: ServerLock | undefined;
   readonly onListingChange: () => void;
@@ -61,7 +59,6 @@ export class Upstream implements Source {
           report: (method, error) => this.#report(method, error),
         })
       : undefined;
-    resourcesByServer.set(server, this.resources);
     this.#lister = new Lister({
       clock: surroundings.clock,
       patienceMs: surroundings.listingPatienceMs,
@@ -98,7 +95,7 @@ export class Upstream implements Source {
     return this.#lister.list();
   }
 
-  async call(call: OutgoingCall & { relayed?: boolean }): Promise<Answer> {
+  async call(call: OutgoingCall): Promise<Answer> {
     const terms = this.#lock ? { ...call, vet: () => this.#confirm(call) } : call;
     let answer: Answer;
     try {
@@ -124,7 +121,7 @@ export class Upstream implements Source {
     return this.#connector.close();
   }
 
-  #requestOf({ tool, arguments: args, relayed, meta }: OutgoingCall & { relayed?: boolean }): Request {
+  #requestOf({ tool, arguments: args, relayed, meta }: OutgoingCall): Request {
     const _meta = meta && { _meta: meta };
     if (relayed) return { method: tool, params: { ...args, ..._meta } };
     const inputSchema = this.listing.tools.get(tool)?.inputSchema;
@@ -132,7 +129,7 @@ export class Upstream implements Source {
   }
 
   /** INVARIANT: under a lock, no call leaves before this run of the server has listed its tool or prompt as locked. */
-  async #confirm({ tool, relayed, arguments: { name, ref } }: OutgoingCall & { relayed?: boolean }): Promise<void> {
+  async #confirm({ tool, relayed, arguments: { name, ref } }: OutgoingCall): Promise<void> {
     const prompt = isJsonObject(ref) ? ref.name : name;
     if (relayed && prompt === undefined) return;
     await this.#lister.confirm();

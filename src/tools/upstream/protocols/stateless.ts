@@ -2,7 +2,7 @@ import { backoffMs } from "../../../common/backoff.js";
 import type { Signal } from "../../../common/cancellation.js";
 import { type Clock, sleep } from "../../../common/clock.js";
 import { messageOf } from "../../../common/errors.js";
-import { isJsonObject, type Json, type JsonObject, setEntry } from "../../../common/json.js";
+import { isJsonObject, type JsonObject, objectOf, setEntry } from "../../../common/json.js";
 import { METHOD_NOT_FOUND } from "../../../common/json-rpc.js";
 import { lost } from "../../answers.js";
 import type { ClientFeatures } from "../client-features.js";
@@ -124,8 +124,4 @@ function asSessionResult({ resultType, _meta, ...result }: JsonObject): JsonObje
     ...(value !== undefined && !isJsonObject(value) && { structuredContent: { result: value } }),
     ...(Object.keys(meta).length > 0 && { _meta: meta }),
   };
-}
-
-function objectOf(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
 }
