@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../workflow.schema.json
 #
 # pawl daemon start examples/support-desk/workflow.yaml
-# pawl token create --name ada --claim customer=c-1                  for Ada's chat
+# pawl token create --role agent --name ada --claim customer=c-1     for Ada's chat
 # pawl token create --role approver --name fay --group finance       and one more for a second person
 pawl: 1
 name: support_desk

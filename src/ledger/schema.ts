@@ -156,7 +156,8 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
       refunded INTEGER NOT NULL,
       PRIMARY KEY (account, number)
     ) ${clustered};
-    CREATE INDEX spends_by_time ON spends (account, time, number);
+    -- Partial, or PostgreSQL would also use it to find a spend by its number, and walk the whole account.
+    CREATE INDEX spends_by_time ON spends (account, time, number) WHERE time >= 0;
     CREATE UNIQUE INDEX spends_by_source ON spends (source, account);`,
 ];
 

@@ -28,7 +28,8 @@ export async function readWithoutRun(
   let change = advance({ gate, run, now: clock.now() }, { ...call, type: "call", id: newCallId() });
 
   const send = change.effects.find((effect) => effect.type === "send");
-  if (send?.job.detached && toolbox) {
+  // Only a run's commit can spend of a quota.
+  if (send?.job.detached && !change.quotaChanges?.length && toolbox) {
     const { job, index, request } = send;
     const { signal, meta, onProgress } = options;
     const answer = await toolbox.send(request, { signal, meta, onProgress, caller: callerOf(context, job, options) });

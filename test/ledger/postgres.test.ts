@@ -8,7 +8,7 @@ import { chainSuite } from "./chain.suite.js";
 import { append, event, redactor, start } from "./fixtures.js";
 import { growthSuite } from "./growth.suite.js";
 import { postgresPlace, sqlitePlace } from "./places.js";
-import { quotasSuite } from "./quotas.suite.js";
+import { change, quotasSuite, spend } from "./quotas.suite.js";
 import { runsSuite } from "./runs.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
 
@@ -32,6 +32,20 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
   bodiesSuite(newPlace);
   growthSuite(newPlace);
   quotasSuite(newPlace);
+
+  test("a spend reads a few rows of its account, though its queries were planned while there were none", async () => {
+    const place = await newPlace();
+    const ledger = await place.open();
+    await start(ledger, "r");
+    const spends = Array.from({ length: 200 }, (_, time) => spend(`s${time}`, { time, since: time / 2 }));
+    await change(ledger, "r", ...spends);
+    // A connection reports its statistics when it ends.
+    await ledger.close();
+    const sql = "SELECT sum(idx_tup_read)::int AS rows FROM pg_stat_user_indexes WHERE relname = 'spends'";
+    const rowsRead = async () => (await place.sql(sql))[0].rows;
+    await expect.poll(rowsRead).toBeGreaterThan(0);
+    expect(await rowsRead()).toBeLessThan(10 * spends.length);
+  });
 
   test("the feed waits for an event that drew its position early and commits late", async () => {
     const ledger = await (await newPlace()).open();

@@ -6,11 +6,11 @@ import { append, event, start } from "./fixtures.js";
 import { sqlitePlace } from "./places.js";
 
 const ALL = { rule: "refunds", per: "ada", since: undefined };
-const spend = (source, { amount = 1, max = 1e9, ...more } = {}) => ({
+export const spend = (source, { amount = 1, max = 1e9, ...more } = {}) => ({
   ...{ type: "spend", ...ALL, source, time: 1000, arguments: {} },
   ...{ amount: new Big(amount), max: new Big(max), ...more },
 });
-const change = (ledger, runId, ...quotaChanges) => append(ledger, runId, [event()], { quotaChanges });
+export const change = (ledger, runId, ...quotaChanges) => append(ledger, runId, [event()], { quotaChanges });
 const spent = async (ledger, window = {}, except = []) =>
   String(await ledger.quotas.spent("shop", { ...ALL, ...window }, except));
 

@@ -113,6 +113,19 @@ describe("a quota", () => {
     expect(await spent()).toBe(1);
   });
 
+  it("charges an idempotent write once, however often it is sent", async () => {
+    const clock = manualClock();
+    const tools = { pay: { use: "local.write", idempotent: true, retry: 1, timeout: "1s" } };
+    const agent = await served(under({ max: 1 }, { open: { tools } }), { clock });
+    const reply = agent.call("pay", { hold: "a" });
+    await expect.poll(() => agent.sent).toHaveLength(1);
+    clock.advance(1000);
+    await expect.poll(() => clock.advance(100) ?? agent.sent, { interval: 20 }).toHaveLength(2);
+    agent.release("a");
+    expect(await reply).toMatchObject({ outcome: "success" });
+    expect(await codesOf(agent, "pay", {})).toBe("quota_exceeded");
+  });
+
   it("neither refuses nor charges a repeat that takes the result of another run's write", async () => {
     const one = await served(under({ max: 1 }));
     const two = await served(under({ max: 1 }), { box: one.box });
@@ -164,6 +177,20 @@ it.each([
   [{ max: 1, within: "a month" }, "duration"],
 ])("check refuses the quota %j", (quota, message) => {
   expect(() => defineWorkflow({ pawl: 1, name: "test", initial: "open", ...under(quota) })).toThrow(message);
+});
+
+it("a scenario can't start with spends that no call would meet", async () => {
+  const box = sandbox();
+  const path = box.workflow({ ...under({ ...byAmount, max: 1 }), states: { open: { allow: ["up.write"] } } });
+  const spent = [
+    { rule: "cpa", amount: 1 },
+    { rule: "cap", amount: 1 },
+  ];
+  box.write(
+    "scenarios.yaml",
+    JSON.stringify({ scenarios: [{ name: "a", spent, steps: [{ expect: { state: "open" } }] }] }),
+  );
+  expect((await box.pawl("test", path)).stderr).toMatch(/has no quota "cpa".*the quota cap has a per/s);
 });
 
 describe("a proof", () => {

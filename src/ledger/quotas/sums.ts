@@ -1,5 +1,5 @@
 import Big from "big.js";
-import { placeholders, query, queryOne, type Work } from "../store.js";
+import { query, queryOne, type Work } from "../store.js";
 
 /*
  * The spends of an account are numbered from 1 in the order of time, and form a Fenwick tree: the `subtotal` of spend N
@@ -46,14 +46,17 @@ export function* firstReaching(account: string, count: number, target: Big): Wor
 /** The sum of the spends that were made up to a time. */
 export function* sumUntil(account: string, time: number | undefined): Work<Big> {
   if (time === undefined) return ZERO;
-  const sql = "SELECT number FROM spends WHERE account = ? AND time <= ? ORDER BY time DESC, number DESC LIMIT 1";
+  // `time >= 0` is the condition of the index `spends_by_time`, which would not be used without it.
+  const sql = `SELECT number FROM spends WHERE account = ? AND time >= 0 AND time <= ?
+    ORDER BY time DESC, number DESC LIMIT 1`;
   return yield* sumUpTo(account, (yield* queryOne<{ number: number }>(sql, account, time))?.number ?? 0);
 }
 
 function* readSubtotals(account: string, numbers: readonly number[]): Work<Subtotal[]> {
   if (!numbers.length) return [];
-  const sql = `SELECT number, subtotal FROM spends WHERE account = ? AND number IN (${placeholders(numbers.length)})`;
-  return yield* query<Subtotal>(sql, account, ...numbers);
+  // Not `number IN (…)`, for which a plan that PostgreSQL made while the table was small walks the whole account.
+  const sql = numbers.map(() => "SELECT number, subtotal FROM spends WHERE account = ? AND number = ?");
+  return yield* query<Subtotal>(sql.join(" UNION ALL "), ...numbers.flatMap((number) => [account, number]));
 }
 
 /** The greatest power of two that divides a number. */
