@@ -15,7 +15,7 @@ const definition = {
 const centsOf = (calls) => calls.reduce((sum, call) => sum + Math.round(call.arguments.amount * 100), 0);
 
 test.skipIf(!hasPostgres)(
-  `${CALLERS} callers who race for one quota over two replicas never pass it, in ${ROUNDS} rounds with a kill in each`,
+  `${CALLERS} callers who race for one quota over two replicas never pass it, though a replica is killed`,
   { timeout: 60_000 + ROUNDS * 30_000 },
   async ({ onTestFinished }) => {
     const postgres = await startPostgres();
@@ -73,7 +73,7 @@ test.skipIf(!hasPostgres)(
     expect((await daemon.json("quotas")).map(({ left }) => left)).toEqual(Array(ROUNDS).fill(0));
     expect(cutOff).toBeGreaterThan(0);
     console.info(
-      `${ROUNDS} kills cut off ${cutOff} requests; ${intents.length} intents, ${daemon.sent().length} writes`,
+      `Kills: ${ROUNDS}, which cut off ${cutOff} requests; ${intents.length} intents, ${daemon.sent().length} writes`,
     );
   },
 );

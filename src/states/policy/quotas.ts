@@ -20,19 +20,22 @@ type Shortfall = { readonly denial: Denial; readonly roomAt: number };
  * the one that has room last refuses it, so that the caller is not told to come back too early.
  */
 export function checkQuotas(snapshot: Snapshot, job: Job, send: Send): { charges: Charge[]; denial?: Denial } {
-  const rules = rulesFor(snapshot.gate.workflow, job).filter(({ quota }) => quota);
+  const rules = rulesFor(snapshot.gate.workflow, job).filter(hasQuota);
   // A write that takes the result of the same write in another run is not sent.
   if (!rules.length || findSharedResult(snapshot, job, send)) return { charges: [] };
 
   const charges: Charge[] = [];
   let worst: Shortfall | undefined;
   for (const rule of rules) {
-    const found = rule.quota && checkQuota(snapshot, job, send, { ...rule, quota: rule.quota });
-    if (!found) continue;
+    const found = checkQuota(snapshot, job, send, rule);
     if (!("denial" in found)) charges.push(found);
     else if (!worst || found.roomAt > worst.roomAt) worst = found;
   }
   return worst ? { charges: [], denial: worst.denial } : { charges };
+}
+
+function hasQuota(rule: Rule): rule is Rule & { quota: Quota } {
+  return rule.quota !== undefined;
 }
 
 function checkQuota(snapshot: Snapshot, job: Job, send: Send, { name, quota }: Rule & { quota: Quota }) {
