@@ -13,6 +13,7 @@ const USUAL = [
   "context",
   "minions",
   "shell",
+  "hooks",
   "prove",
   "replay",
   "http",

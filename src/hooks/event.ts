@@ -13,6 +13,8 @@ export interface ToolRequest extends ToolUse {
   readonly type: "tool";
   /** The client's own name for the tool. */
   readonly name: string;
+  /** The client's working folder. */
+  readonly cwd: string;
   /** What the client calls Pawl's server, if the hook was told. */
   readonly ownServer?: string;
 }

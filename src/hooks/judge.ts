@@ -1,16 +1,16 @@
-import { statSync } from "node:fs";
 import { relative } from "node:path";
 import { messageOf, PawlError } from "../common/errors.js";
 import { LOCAL } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { isInside, resolveLinks } from "../common/paths.js";
-import { protectedPaths, protectionOf } from "../protected/index.js";
-import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
+import { protectedPaths } from "../protected/index.js";
+import type { RunHandle, RunHost, Runs } from "../runs/index.js";
 import { entryNames } from "../setup/clients.js";
 import { type CallInput, shorten, textOf } from "../states/index.js";
 import type { ClientServer } from "../workflow/index.js";
-import { isOfProcess } from "./clients/client.js";
+import { barredPaths } from "./barred-paths.js";
+import { briefingOf } from "./briefing.js";
 import type { HookAnswer, HookRequest, ToolRequest } from "./event.js";
 import type { Outcome } from "./socket.js";
 
@@ -19,10 +19,6 @@ const TURN_WAIT_MS = 2000;
 /** How long it waits for its own look-ups, or for the steps that open a run. */
 const WORK_WAIT_MS = 8000;
 const LONGEST_REASON = 1200;
-const LONGEST_REMINDER = 1200;
-/** Claude Code shows the model only the start of a context that is over 10,000 characters. */
-const LONGEST_INSTRUCTIONS = 7000;
-const LONGEST_TOOL_LIST = 600;
 const BUSY = "The run is busy with another call. Try again when that has ended.";
 
 type ClientCall = Pick<CallInput, "tool" | "arguments" | "together" | "barred">;
@@ -87,13 +83,13 @@ export class HookJudge {
 
   async #answer(request: HookRequest, host: RunHost | undefined): Promise<HookAnswer> {
     if (request.type === "session") {
-      return { context: briefingOf(host ? await host.peek() : this.#runs.preview({ vars: this.#vars })) };
+      return { context: briefingOf(host ? await host.peek() : this.#runs.preview({ vars: this.#vars }), "whole") };
     }
     if (!host) return {};
     await this.#runs.listUpstreams();
     if (request.type === "prompt") {
       const { after } = await host.status({ used: true, answerWithinMs: WORK_WAIT_MS });
-      return { context: briefingOf(after) };
+      return { context: briefingOf(after, "whole") };
     }
 
     const call = request.type === "tool" ? this.#callOf(request) : { tool: `${this.#server.name}.stop`, arguments: {} };
@@ -102,10 +98,10 @@ export class HookJudge {
     if (reply.outcome === "success" || (isBusy && request.type === "stop")) return {};
     const subject = request.type === "tool" ? `Pawl denied ${subjectOf(request, call)}` : "Pawl asks you to go on";
     const reason = isBusy ? BUSY : shorten(textOf(reply.result), LONGEST_REASON);
-    return { denial: `${subject}: ${reason}\n\n${briefingOf(after, LONGEST_REMINDER)}` };
+    return { denial: `${subject}: ${reason}\n\n${briefingOf(after, "reminder")}` };
   }
 
-  #callOf({ tool, calls }: ToolRequest): ClientCall {
+  #callOf({ tool, calls, cwd: clientCwd }: ToolRequest): ClientCall {
     const use = `${this.#server.name}.${tool}`;
     if (tool !== "read" && tool !== "search" && tool !== "edit") {
       return { tool: use, arguments: calls[0] ?? {}, together: calls.slice(1) };
@@ -113,9 +109,16 @@ export class HookJudge {
     const cwd = resolveLinks(this.#server.cwd);
     const paths = calls.map(({ path }) => String(path));
     const argumentsFor = (path: string) => ({ path: isInside(path, cwd) ? relative(cwd, path) || "." : path });
-    const protection = protectedPaths(this.#runs.workflow, { cwd, ledger: this.#ledger });
+    // The client keeps its settings where it was started, which need not be where the workflow is.
+    const around = [...new Set([cwd, clientCwd])].map((folder) =>
+      protectedPaths(this.#runs.workflow, { cwd: folder, ledger: this.#ledger }),
+    );
+    const whyBarred = barredPaths(
+      { hidden: around.flatMap(({ hidden }) => hidden), readOnly: around.flatMap(({ readOnly }) => readOnly) },
+      { isEdit: tool === "edit" },
+    );
     for (const path of paths) {
-      const why = whyBarred(path, tool === "edit", protection);
+      const why = whyBarred(path);
       if (why) return { tool: use, arguments: argumentsFor(path), barred: `${argumentsFor(path).path} ${why}` };
     }
     const [first = {}, ...together] = paths.map(argumentsFor);
@@ -142,42 +145,8 @@ async function callPromptly(host: RunHost, call: Omit<CallInput, "type" | "id">)
   }
 }
 
-function whyBarred(path: string, isEdit: boolean, paths: ReturnType<typeof protectedPaths>): string | undefined {
-  const protection = isOfProcess(path) ? "hidden" : protectionOf(paths, path);
-  if (protection === "hidden") return "is hidden from the agent in every state.";
-  if (isEdit && protection) return "is protected in every state. Only a person may change it.";
-
-  const file = statOf(path);
-  if (!file?.isFile() || file.nlink < 2) return undefined;
-  if (isEdit) return "has another name through a hard link, so an edit could reach a file that it may not.";
-  const isHidden = paths.hidden.map(statOf).some((other) => other?.ino === file.ino && other.dev === file.dev);
-  return isHidden ? "is a hard link to a hidden file." : undefined;
-}
-
-function statOf(path: string) {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
 function subjectOf({ name }: ToolRequest, { together }: ClientCall): string {
   return `${shorten(name, 100)}${together?.length ? " as a whole" : ""}`;
-}
-
-function briefingOf({ briefing, run }: RunView, room = LONGEST_INSTRUCTIONS): string {
-  const { state, status, instructions, notes, tools } = briefing;
-  const next = status === "succeeded" ? "The user's next prompt starts another run." : "It waits for an operator.";
-  const names = shorten(tools.map(({ name }) => name).join(", "), LONGEST_TOOL_LIST);
-  return [
-    `Pawl governs this chat. State: ${state.join(", ")}`,
-    shorten(instructions.join("\n\n"), room),
-    shorten([...notes, ...(run.ended ? [next] : [])].join("\n"), LONGEST_REMINDER),
-    names && `Tools on offer from Pawl's MCP server, by name or through its pawl_call: ${names}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
 }
 
 function asGoal(prompt: string): string {

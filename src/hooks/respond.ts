@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { messageOf, PawlError } from "../common/errors.js";
 import { isJsonObject, type JsonObject, parseJson } from "../common/json.js";
-import { type HookClient, single, textIn } from "./clients/client.js";
+import { type HookClient, type NativeCall, single, textIn } from "./clients/client.js";
 import { HOOK_CLIENTS, type HookClientName } from "./clients/index.js";
 import type { HookAnswer, HookRequest, ToolUse } from "./event.js";
 
 const LONGEST_CHAT_ID = 100;
-/** An edit of a patch's every file is a call and an event of its own. */
+/** Each file of a patch is a call and an event of its own, and all are judged at once. */
 const MOST_CALLS = 1000;
 const SETTINGS_STAY = "Pawl keeps the settings of a running chat as they are. Restart the client to use the new ones.";
 
@@ -74,16 +74,16 @@ function requestOf(
   if (type === "prompt") return { ...from, type, prompt: typeof prompt === "string" ? prompt : "" };
   if (type !== "tool") return { ...from, type };
   const name = textIn(event, "tool_name");
-  const use = toolUseOf(name, event, HOOK_CLIENTS[hook.client]);
-  return use && { ...from, type, name, ownServer: hook.ownServer, ...use };
+  const input = isJsonObject(event.tool_input) ? event.tool_input : {};
+  const cwd = resolve(typeof event.cwd === "string" ? event.cwd : ".");
+  const use = toolUseOf({ name, input, cwd, event }, HOOK_CLIENTS[hook.client]);
+  return use && { ...from, type, name, cwd, ownServer: hook.ownServer, ...use };
 }
 
 /** Undefined for what always passes. */
-function toolUseOf(name: string, event: JsonObject, client: HookClient): ToolUse | undefined {
-  if (client.alwaysPass.includes(name)) return undefined;
-  const input = isJsonObject(event.tool_input) ? event.tool_input : {};
-  const cwd = resolve(typeof event.cwd === "string" ? event.cwd : ".");
-  const use = client.translate({ name, input, cwd, event }) ?? single("other", { name });
+function toolUseOf(call: NativeCall, client: HookClient): ToolUse | undefined {
+  if (client.alwaysPass.includes(call.name)) return undefined;
+  const use = client.translate(call) ?? single("other", { name: call.name });
   if (use.calls.length > MOST_CALLS) throw new Error(`The call names over ${MOST_CALLS} files or URLs. Split it up.`);
   return use.calls.every(({ path }) => typeof path === "string" && client.isPlanFile?.(path)) ? undefined : use;
 }

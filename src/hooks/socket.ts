@@ -13,9 +13,10 @@ const NOBODY_LISTENS = ["ENOENT", "ECONNREFUSED"];
 
 /** Asks the first of these servers that is there. Undefined when none is, so that nothing has been judged. */
 export async function askServers(paths: readonly string[], request: HookRequest): Promise<Outcome | undefined> {
+  const message = JSON.stringify({ version: VERSION, request });
   for (const path of paths) {
     try {
-      const text = await readAll(connect(path).end(JSON.stringify({ version: VERSION, request })));
+      const text = await readAll(connect(path).end(message));
       if (!text) return { fault: "Pawl's server ended before it answered. Try again." };
       const outcome: Outcome | null = JSON.parse(text);
       if (outcome) return outcome;

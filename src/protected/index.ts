@@ -30,7 +30,7 @@ const USUAL_CREDENTIALS = [
  * What keeps an agent that works in `cwd` from switching Pawl off or reading its secrets. It looks at the disk, so ask
  * again for each call. `ledger` is the ledger's location, if that is not the default.
  *
- * @example protectionOf(protectedPaths(workflow, { cwd }), join(cwd, ".git/config")) // "read_only"
+ * @example protectionBy(protectedPaths(workflow, { cwd }))(join(cwd, ".git/config")) // "read_only"
  */
 export function protectedPaths(workflow: Workflow, { cwd, ledger }: { cwd: string; ledger?: string }): ProtectedPaths {
   const { path, module, credentials } = workflow;
@@ -50,12 +50,15 @@ export function protectedPaths(workflow: Workflow, { cwd, ledger }: { cwd: strin
   };
 }
 
-/** How an absolute path is protected, by whichever links it is reached. */
-export function protectionOf({ readOnly, hidden }: ProtectedPaths, path: string): "hidden" | "read_only" | undefined {
-  const real = comparable(path);
-  const covers = (entry: string) => isInside(real, comparable(entry));
-  if (hidden.some(covers)) return "hidden";
-  return readOnly.some(covers) ? "read_only" : undefined;
+/** Returns the test of how an absolute path is protected, by whichever links it is reached. */
+export function protectionBy(paths: ProtectedPaths): (path: string) => "hidden" | "read_only" | undefined {
+  const [hidden, readOnly] = [paths.hidden.map(comparable), paths.readOnly.map(comparable)];
+  return (path) => {
+    const real = comparable(path);
+    const covers = (entry: string) => isInside(real, entry);
+    if (hidden.some(covers)) return "hidden";
+    return readOnly.some(covers) ? "read_only" : undefined;
+  };
 }
 
 /** The usual file systems of macOS and Windows ignore case. */

@@ -1,5 +1,7 @@
-import { linkSync, mkdirSync, symlinkSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { existsSync, linkSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { ask } from "../../src/hooks/ask.js";
+import { PAWL } from "../support/sandbox.js";
 import { patch, project, TEST_FIRST } from "./support.js";
 
 const only = (tools, more = {}) => ({ ...more, states: { work: { tools } } });
@@ -147,7 +149,8 @@ describe("a hook", () => {
     box.write(
       "tools.mjs",
       `import { existsSync } from "node:fs";
-       export const tools = { slow: { description: "Waits.", async run() {
+       import * as z from "zod";
+       export const tools = { slow: { description: "Waits.", input: z.object({}), async run() {
          while (!existsSync(${JSON.stringify(box.path("go"))})) await new Promise((done) => setTimeout(done, 20));
        } } };`,
     );
@@ -250,12 +253,14 @@ describe("the agent can't switch Pawl off", () => {
     const chat = box.chat();
     linkSync(box.write(".env", "A=1"), box.path("copy"));
 
-    for (const file_path of [box.file, ".claude/settings.local.json", ".codex/hooks.json", ".git/hooks/pre-commit"]) {
+    for (const file_path of [box.file, ".claude/settings.local.json", ".codex/hooks.json", "src/.git/config"]) {
       expect(await chat.tool("Write", { file_path }), file_path).toContain("protected");
     }
     for (const file_path of [".env", "copy", box.ledgerPath, "~/.ssh/id_rsa", "/proc/self/environ"]) {
       expect(await chat.tool("Read", { file_path }), file_path).toContain("hidden");
     }
+    const elsewhere = { cwd: box.path("other") };
+    expect(await chat.tool("Write", { file_path: ".claude/settings.json" }, elsewhere)).toContain("protected");
     expect(await chat.tool("Grep", { path: box.path("home") })).toContain("hidden");
     expect(await chat.tool("Read", { file_path: box.file })).toBeUndefined();
     expect((await chat.fire("ConfigChange", { source: "local_settings" })).printed.decision).toBe("block");
@@ -279,9 +284,26 @@ describe("the agent can't switch Pawl off", () => {
     }
   });
 
-  test.concurrent("by making the hook hang", async ({ expect, onTestFinished }) => {
-    const box = project({ ...TEST_FIRST, module: "tools.mjs" }, onTestFinished);
-    box.write("tools.mjs", "Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);");
-    expect(await box.chat().tool("Read", { file_path: "a" })).toContain("No answer came");
-  }, 40_000);
+  test("by making the hook hang", async () => {
+    const box = project({ ...TEST_FIRST, module: "tools.mjs" });
+    box.write(
+      "tools.mjs",
+      `import { writeFileSync } from "node:fs";
+       writeFileSync(${JSON.stringify(box.path("pid"))}, String(process.pid));
+       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);`,
+    );
+    const worker = [PAWL, "hook", "--worker", "codex", box.file, "--ledger", box.ledgerPath];
+    const realWait = setTimeout;
+    // In this process, so that the deadline need not be waited out.
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const request = { type: "stop", chat: "chat-1", client: "codex" };
+    const asked = ask(request, { workflowPath: box.file, ledger: box.ledgerPath, worker });
+    while (!existsSync(box.path("pid"))) await new Promise((resolve) => realWait(resolve, 20));
+
+    vi.advanceTimersByTime(15_000);
+    await expect(asked).rejects.toThrow("No answer came within 15 s.");
+    vi.useRealTimers();
+    await vi.waitFor(() => expect(() => process.kill(Number(readFileSync(box.path("pid"), "utf8")), 0)).toThrow());
+  });
 });

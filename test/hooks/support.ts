@@ -39,8 +39,8 @@ export const patch = (...headers) => ({
 });
 
 /** A project with a workflow that governs the client `ide`. This process stands for the client. */
-export function project(definition = TEST_FIRST, onFinished = undefined) {
-  const box = sandbox({ onFinished });
+export function project(definition = TEST_FIRST) {
+  const box = sandbox();
   box.env.HOME = box.path("user");
   const file = box.workflow({ ...definition, servers: { ide: { type: "client" }, ...definition.servers?.(box) } });
 
@@ -63,7 +63,6 @@ export function project(definition = TEST_FIRST, onFinished = undefined) {
       stop: async () => (await fire("stop")).denial,
     };
   };
-  const calls = async (run = "chat-1") =>
-    (await box.json("log", run)).flatMap(({ type, data }) => (type === "call" ? data : []));
+  const calls = async (run = "chat-1") => (await box.json("log", run)).filter(({ type }) => type === "call");
   return { ...box, file, chat, calls, serve: (view = "hybrid") => box.connect(file, { flags: ["--tools", view] }) };
 }

@@ -7,6 +7,7 @@ import {
   fieldsRead,
   keywordTarget,
   type State,
+  stopOf,
   type Workflow,
 } from "../../workflow/index.js";
 import { callsOf } from "../../workflow/routes.js";
@@ -52,6 +53,8 @@ export function lintGuards(context: Context): Set<Path> {
 function lintCall(call: Call, context: Context): boolean {
   const met: Premise[] = [];
   for (const guard of guardsOf(call)) {
+    // A stop passes when no tool refuses it, so a plain false is the way to keep the agent at work.
+    if (guard.that.source.trim() === "false" && call.use && call.use === stopOf(context.workflow)) return false;
     if (!isEverTrue(guard, met, context)) return false;
     met.push(holds(guard.that));
   }

@@ -19,7 +19,7 @@ export class Names {
     for (const [server, { tools }] of catalog) {
       for (const { name, annotations } of tools.values()) {
         this.#link(name, `${server}.${name}`);
-        if (annotations?.readOnlyHint) this.#reads.add(name);
+        if (annotations?.readOnlyHint) this.#reads.add(name).add(`${server}.${name}`);
       }
     }
     for (const call of workflow.calls.values()) {
