@@ -116,7 +116,7 @@ test("a token is shown once, and is listed and revoked by its id", async () => {
   const { ledger, operator } = await openApi(ledgerPath);
   expect(await ledger.findToken(token)).toMatchObject({ id, role: "agent", workflow: "pronto" });
   const listed = { id, role: "agent", workflow: "pronto", run: null, createdAt: expect.any(String) };
-  expect(await json("token", "list")).toEqual([{ ...listed, name: null, groups: [], claims: {}, expiresAt: null }]);
+  expect(await json("token", "list")).toEqual([listed]);
 
   expect((await pawl("token", "revoke", id)).code).toBe(0);
   expect(await ledger.findToken(token)).toBeUndefined();
