@@ -1,4 +1,4 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 
 /** The limit of Linux, past which a path names nothing. */
@@ -17,23 +17,21 @@ export function selfAndParents(path: string): string[] {
 
 /** Where a write to an absolute path would land. Neither the file nor the target of a link has to exist. */
 export function resolveLinks(path: string, linksLeft = MOST_LINKS): string {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    if (dirname(path) === path) return path;
-    const parent = resolveLinks(dirname(path), linksLeft);
-    const name = join(parent, basename(path));
-    const target = linksLeft > 0 ? linkTarget(name) : undefined;
-    if (target === undefined) return name;
-    // Not `resolve`, which would fold a `..` before the link in front of it is followed.
-    return resolveLinks(isAbsolute(target) ? target : parent + sep + target, linksLeft - 1);
-  }
+  // Most protected paths are missing, and asking first is far cheaper than a thrown error.
+  if (existsSync(path)) return realpathSync.native(path);
+  if (dirname(path) === path) return path;
+  const parent = resolveLinks(dirname(path), linksLeft);
+  const name = join(parent, basename(path));
+  const target = linksLeft > 0 ? linkTarget(name) : undefined;
+  if (target === undefined) return name;
+  // Not `resolve`, which would fold a `..` before the link in front of it is followed.
+  return resolveLinks(isAbsolute(target) ? target : parent + sep + target, linksLeft - 1);
 }
 
 /** Undefined for anything but a symbolic link. */
 export function linkTarget(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     return undefined;
   }

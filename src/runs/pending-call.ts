@@ -35,8 +35,8 @@ export class PendingCall {
   readonly before: RunView;
   /** Whether a write has gone out for it, after which it can't be cancelled, unless it is a command. */
   hasWritten = false;
-  /** Whether what has gone out is a confined command. */
-  isCommand = false;
+  /** Set once a confined command has gone out for it, with the run's `edits` at that time. */
+  command: { readonly edits: number | undefined } | undefined;
   /** Whether it asks for a write that an earlier call has made, and so must not go on with nobody listening. */
   isRepeat = false;
   /** What the run was last told of `isListening`, while the write was under way. */

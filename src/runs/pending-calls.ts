@@ -147,10 +147,11 @@ export class PendingCalls {
     if (call) this.#remove(call);
   }
 
-  /** The job's write is going out. Its caller may have cancelled while the intent was being committed. */
-  markWritten({ id, use, origin, unheard }: Job): void {
+  /** The job's call is going out. A write's caller may have cancelled while the intent was being committed. */
+  markSent({ id, use, writes, origin, unheard }: Job): void {
     const call = this.get(id);
-    if (call) call.isCommand = isCommand(this.#context.workflow, use);
+    if (call && isCommand(this.#context.workflow, use)) call.command = { edits: this.#actor.view.run.edits };
+    if (!writes) return;
     if (call) call.hasWritten = true;
     else if (origin === "caller" && !unheard) this.#amend({ type: "listening", id, isListening: false });
   }
@@ -264,7 +265,7 @@ export class PendingCalls {
   }
 
   #cancel(call: PendingCall): void {
-    if (call.hasWritten && !call.isCommand && call.phase.is === "running") {
+    if (call.hasWritten && !call.command && call.phase.is === "running") {
       this.#continueInBackground(call, CANCELLED);
       return;
     }

@@ -311,7 +311,7 @@ export class RunActor implements ActorRef {
 
   #perform(effect: Effect): void {
     if (effect.type === "send") {
-      if (effect.job.writes) this.#calls.markWritten(effect.job);
+      this.#calls.markSent(effect.job);
       this.#tools.send(effect, this.#calls.linkTo(effect), this.#store.head.lease);
     } else if (effect.type === "look_up") this.#tools.lookUp(effect, this.#calls.linkTo(effect));
     else if (effect.type === "abort") this.#tools.abortReads(effect.id);

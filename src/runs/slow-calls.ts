@@ -14,6 +14,7 @@ interface Finished {
   readonly isPlain: boolean;
   /** The run when the call arrived. */
   readonly asked: Run;
+  readonly command: PendingCall["command"];
   readonly stopKeeping: () => void;
 }
 
@@ -64,7 +65,14 @@ export class SlowCalls {
       this.#forget(key);
       this.#actor.tell({ type: "calls_drained" });
     });
-    this.#finished.set(key, { tool: toolOf(call.input), reply, isPlain, asked: call.before.run, stopKeeping });
+    this.#finished.set(key, {
+      tool: toolOf(call.input),
+      reply,
+      isPlain,
+      asked: call.before.run,
+      command: call.command,
+      stopKeeping,
+    });
     const [oldest = key] = this.#finished.keys();
     if (this.#finished.size > MOST_KEPT) this.#forget(oldest);
   }
@@ -77,6 +85,9 @@ export class SlowCalls {
     const finished = this.#finished.get(key);
     this.#working.delete(key);
     this.#forget(key);
+    const { command } = working ?? finished ?? {};
+    // The command saw the files as they were before an edit. One that writes has the turn, so no edit gets past it.
+    if (command && command.edits !== run.edits && !working?.hasWritten) return undefined;
     if (working || !finished) return working;
     const { reply, isPlain, asked } = finished;
     return isPlain && hasChanged(asked, run) ? undefined : { reply, isPlain };

@@ -1,5 +1,6 @@
 import type { JsonObject } from "../common/json.js";
 import type { Call, ToolResult } from "../workflow/index.js";
+import { isCommand } from "../workflow/shell.js";
 import { recordCall } from "./model/call-events.js";
 import { isLocalCommand } from "./model/commands.js";
 import type { Draft } from "./model/draft.js";
@@ -111,7 +112,8 @@ export function dropReadySends(draft: Draft, job: DecidedJob): DecidedJob {
 /** A client's finished write, in the form in which it is saved. Undefined if the same call again is to be sent. */
 export function toFinishedWrite(snapshot: Snapshot, job: DecidedJob, reply: Reply): FinishedWrite | undefined {
   if (neverArrived(reply)) return undefined;
-  const write = { job: job.id, tool: job.tool, given: job.given, reply };
+  const edits = isCommand(snapshot.gate.workflow, job.use) ? { edits: snapshot.run.edits } : {};
+  const write = { job: job.id, tool: job.tool, given: job.given, reply, ...edits };
   const [send] = job.sends;
   const result = send?.verdict?.result;
   // A command that was cut off has nothing to tell, and whoever asks again means it to run.
@@ -123,9 +125,17 @@ export function toFinishedWrite(snapshot: Snapshot, job: DecidedJob, reply: Repl
 
 /** Saves a write's reply for the next identical call. A write that is still open is saved when it ends. */
 export function saveResult(draft: Draft, write: FinishedWrite): void {
-  const { jobs, uncollected } = draft.run;
+  const { jobs, uncollected, edits } = draft.run;
+  if (write.edits !== undefined && write.edits !== edits) return;
   if (jobs.some(({ id }) => id === write.job) || uncollected.some(({ job }) => job === write.job)) return;
   draft.update({ uncollected: [...uncollected, write].slice(-MOST_SAVED_RESULTS) });
+}
+
+/** Counts a write, and drops the saved results of commands: the files that they tell of may have changed. */
+export function countEdit(draft: Draft): void {
+  if (![...draft.workflow.builtIn.values()].includes("shell")) return;
+  const { edits = 0, uncollected } = draft.run;
+  draft.update({ edits: edits + 1, uncollected: uncollected.filter((write) => write.edits === undefined) });
 }
 
 /** Once a caller has the reply, the next identical call is a new write. */
@@ -139,7 +149,8 @@ export function findRepeatedWrite({ gate, run }: Snapshot, input: CallInput): Fi
   const { minion } = input;
   if (minion === undefined) return run.uncollected.find(({ tool, given }) => isSameCall(tool, given, input));
   const { writes } = liveSlotOf(gate.workflow, run, minion)?.slot ?? {};
-  const write = writes?.find((one) => one.minion !== minion && isSameCall(one.tool, one.arguments, input));
+  const current = writes?.filter((one) => !one.isCommand || one === writes.at(-1));
+  const write = current?.find((one) => one.minion !== minion && isSameCall(one.tool, one.arguments, input));
   const reply = write && textReply("success", undefined, write.result);
   return reply && { job: input.id, tool: write.tool, given: write.arguments, reply };
 }
@@ -211,6 +222,8 @@ export function takeSharedResult(draft: Draft, job: Job, send: Send): { result: 
 }
 
 export function findSharedResult(snapshot: Snapshot, job: Job, send: Send) {
+  // This run may have edited files since the other's command ended.
+  if (snapshot.run.edits && isCommand(snapshot.gate.workflow, send.use)) return undefined;
   const others = otherRuns(snapshot, job, send);
   const taken = [snapshot.run, ...others].flatMap(({ collected = [] }) => collected.map(({ id }) => id));
   for (const other of others) {

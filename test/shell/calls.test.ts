@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { modelEndpoint } from "../support/model-endpoint.js";
 import { hasSandbox, project, run, shellTool, uniqueSleep } from "./support.js";
 
 const RIGHTS = { read: {}, write: { write: ["src"] }, network: { network: ["127.0.0.1:9"] } };
@@ -71,7 +72,36 @@ describe.skipIf(!hasSandbox)("a call of a command", () => {
     expect((await run(await box.connect(workflow, { flags }), "write", command)).exit_code).toBe(0);
   });
 
-  test("works as a step and a look-up of pawl run", async () => {
+  test.each([
+    ["a plain read", shellTool()],
+    ["a read that changes the run", shellTool({}, { set: { tested: true } })],
+    ["a write", shellTool({ write: ["out"] })],
+  ])("keeps the missed result of %s, but not past an edit", async (_, slow) => {
+    const tools = { slow, edit: { use: "ide.edit" } };
+    const servers = { ide: { type: "client" } };
+    const definition = { servers, tools, vars: { tested: false }, limits: { answer_within: "200ms" } };
+    const { box, workflow, write, path } = project(definition);
+    const agent = await box.connect(workflow, { flags: ["--tools", "dynamic", "--run", "chat"] });
+    const call = () => agent.call("slow", { command: "sleep 0.3; cat src/a.txt" });
+    const miss = async () => {
+      expect((await call()).outcome).toBe("running");
+      await expect.poll(async () => (await agent.call("pawl_status")).text).not.toContain("Still working");
+    };
+    const result = () => vi.waitFor(async () => JSON.parse((await call()).raw.content[0].text).stdout, 20_000);
+
+    await miss();
+    write("src/a.txt", "changed unseen");
+    expect(await result()).toBe("a");
+
+    await miss();
+    const event = { session_id: "chat", cwd: path(""), hook_event_name: "PreToolUse", tool_name: "Write" };
+    const input = JSON.stringify({ ...event, tool_input: { file_path: path("src/a.txt") } });
+    expect((await box.pawl("hook", "claude-code", workflow, { input })).stdout).toBe("");
+    write("src/a.txt", "edited");
+    expect(await result()).toBe("edited");
+  });
+
+  test("works as a step, as a look-up and for a minion of pawl run", async () => {
     const steps = [
       {
         ...shellTool({ command: ["cp", "src/a.txt", "out/b.txt"], write: ["out"] }),
@@ -79,10 +109,21 @@ describe.skipIf(!hasSandbox)("a call of a command", () => {
         require: [{ that: "found.exit_code == 0", else: "Nothing to copy." }],
       },
     ];
-    const { box, workflow, path } = project({ states: { copy: { steps, next: "done" }, done: { final: "success" } } });
+    const calls = [["change", { command: "mv out/b.txt out/c.txt; rm src/a.txt" }]];
+    const endpoint = await modelEndpoint(({ turn }) => (turn === 1 ? { calls } : { text: "Done." }));
+    onTestFinished(endpoint.close);
+    const models = { local: { provider: "openai-compatible", url: endpoint.url, model: "m" } };
+    const move = {
+      minion: {},
+      instructions: "Move it.",
+      tools: { change: shellTool({ write: ["out"] }) },
+      next: "done",
+    };
+    const states = { copy: { steps, next: "move" }, move, done: { final: "success" } };
+    const { box, workflow, path } = project({ models, states });
 
     expect(await box.json("check", workflow)).toEqual([]);
     expect(await box.pawl("run", workflow, "--goal", "Copy.")).toMatchObject({ code: 0 });
-    expect(existsSync(path("out/b.txt"))).toBe(true);
+    expect(["out/c.txt", "src/a.txt"].map((name) => existsSync(path(name)))).toEqual([true, true]);
   });
 });

@@ -53,7 +53,7 @@ test("check, test and prove know a shell's schema and its rules without starting
     change: shellTool({ write: ["src"] }),
     fetch: shellTool({ network: ["example.com"] }),
   };
-  const prove = [{ calls: ["sh.run"], only_when: '!has(args.write) || args.write in [[], ["src"]]' }];
+  const prove = [{ calls: ["sh.run"], at_most: 0 }];
   const { box, workflow, write } = project({ tools, prove });
   const timesOut = (call, expected) => ({ call, arguments: { command: "a" }, fault: "timeout", expect: expected });
   const refused = (call, args) => ({ call, arguments: args, expect: { code: "invalid_arguments" } });
@@ -74,6 +74,6 @@ test("check, test and prove know a shell's schema and its rules without starting
     box.json("check", "--offline", misspelt.workflow),
   ]);
   expect(tested).toMatchObject({ code: 0 });
-  expect(proved.stdout).not.toContain("violated");
+  expect(proved.stdout).toMatch(/violated.*calls \w+ with {"command":/s);
   expect(checked.map(({ code }) => code).sort()).toEqual(["unix_sockets", "unknown_argument", "unknown_tool"]);
 });

@@ -1,3 +1,4 @@
+import { isCommand } from "../../workflow/shell.js";
 import type { Draft } from "../model/draft.js";
 import { type DecidedJob, type Job, replyOf, type Verdict, wasSent } from "../model/job.js";
 import { type Reply, shorten, textOf } from "../model/reply.js";
@@ -31,7 +32,13 @@ function noteMinionSuccess(draft: Draft, job: Job, reply: Reply): void {
   if (!place || place.slot.status === "done") return;
   if (job.writes) {
     const result = shorten(textOf(reply.result), LONGEST_KEPT_RESULT);
-    const write = { minion: job.minion ?? "", tool: job.tool, arguments: job.given, result };
+    const write = {
+      minion: job.minion ?? "",
+      tool: job.tool,
+      arguments: job.given,
+      result,
+      ...(isCommand(draft.workflow, job.use) && { isCommand: true as const }),
+    };
     draft.updateSlot(place, { hasActed: true, writes: [...(place.slot.writes ?? []), write] });
   } else if (!place.slot.hasActed) {
     draft.updateSlot(place, { hasActed: true });

@@ -16,7 +16,7 @@ import {
 import { addTo, type Run } from "../model/run.js";
 import { itemSlotOf } from "../model/slots.js";
 import { hasOpenWrite } from "../model/status.js";
-import { dropReadySends, mayRetry, takeSharedResult } from "../never-twice.js";
+import { countEdit, dropReadySends, mayRetry, takeSharedResult } from "../never-twice.js";
 import { checkSend } from "../policy/checks.js";
 import { checkResult, verdictOf } from "../policy/results.js";
 import { finish } from "./finish.js";
@@ -65,6 +65,7 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
   }
   if (use === undefined) return done({ outcome: "success", value: call.kind === "submit" ? args : undefined });
   if (job.native) {
+    if (job.writes) countEdit(draft);
     draft.emit({ type: "permit", job, request: { use, arguments: args } });
     return done({ outcome: "success" });
   }
@@ -77,6 +78,7 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
     return done(verdict, { tries: 1, isCollected: true });
   }
 
+  if (job.writes && job.origin !== "notify") countEdit(draft);
   const tries = send.tries + 1;
   const sent = withSend(job, index, { status: "sent", tries, sentAt: send.sentAt ?? draft.now });
   if (job.writes) draft.record("intent", { use, arguments: args, ...sendId(job, index) }, job.actor);

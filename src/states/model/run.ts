@@ -37,6 +37,8 @@ export type Run = {
   readonly approvals: Approval[];
   /** The saved results of writes whose callers had stopped listening. */
   readonly uncollected: FinishedWrite[];
+  /** How many writes have gone out, in a workflow with a shell. A command's result holds only until the next one. */
+  readonly edits?: number;
   /** The recent writes of the caller's other runs whose results were taken here, in place of a second write. */
   readonly collected?: SentWrite[];
   /** Notifications and hooks to be delivered by the next process that has the workflow's tools. */
@@ -60,6 +62,8 @@ export type FinishedWrite = {
   readonly tool: string;
   readonly given: JsonObject;
   readonly reply: Reply;
+  /** For a command, the run's `edits` when it ended. */
+  readonly edits?: number;
   /** Set when the caller's other runs may take its result. */
   readonly sent?: SentWrite;
   /** What the upstream answered, where the reply shows something else. */
@@ -161,7 +165,7 @@ export type Slot = {
   /** Under `each`, what `max_calls` counts. */
   readonly sent?: Counts;
   /** The writes that have succeeded, so that no later minion repeats one. */
-  readonly writes?: (MinionCall & { readonly minion: string; readonly result: string })[];
+  readonly writes?: (MinionCall & { readonly minion: string; readonly result: string; readonly isCommand?: true })[];
   readonly verdict?: Verdict;
 };
 

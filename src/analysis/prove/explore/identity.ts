@@ -28,7 +28,7 @@ type Keyed<Shape, LeftOut extends keyof Shape> = Record<Exclude<keyof Shape, Lef
 /** They name things, are the same all through a proof, or only reach replies, events and hooks. */
 type Labels = "format" | "id" | "digest" | "serial" | "hasHooks" | "lastWrite" | "refusedSteps";
 /** They are reset after each move, or only inputs that no proof covers can set them. */
-type Unexplored = "uncollected" | "collected" | "refusalsInARow" | "stopsRefused" | "usedAt" | "model";
+type Unexplored = "uncollected" | "collected" | "edits" | "refusalsInARow" | "stopsRefused" | "usedAt" | "model";
 
 /**
  * A key that is equal for situations that differ only in the names of their unknowns, jobs and visits; and the facts
