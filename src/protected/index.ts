@@ -22,9 +22,12 @@ const USUAL_CREDENTIALS = [
   ...[".ssh", ".gnupg", ".password-store", ".local/share/keyrings", "Library/Keychains"],
   ...[".aws", ".azure", ".config/gcloud", ".kube", ".docker", ".terraform.d", ".vault-token"],
   ...[".config/gh", ".git-credentials", ".config/git/credentials", ".netrc", ".pgpass"],
-  ...[".npmrc", ".pypirc", ".cargo/credentials.toml", ".gem/credentials", ".mcp-auth"],
+  ...[".pypirc", ".cargo/credentials.toml", ".gem/credentials", ".mcp-auth"],
   ...[".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json"],
 ];
+
+/** The ledger's key or its address with a password, as a client's settings or a `.env` hand them to Pawl. */
+const LEDGER_SECRET = /PAWL_KEY"?\s*[:=]\s*"?[^\s"$]|(PAWL_LEDGER|--ledger)\W+postgres(ql)?:\/\/[^\s/@]*:[^\s/@]+@/;
 
 /**
  * What keeps an agent that works in `cwd` from switching Pawl off or reading its secrets. It looks at the disk, so ask
@@ -35,17 +38,24 @@ const USUAL_CREDENTIALS = [
 export function protectedPaths(workflow: Workflow, { cwd, ledger }: { cwd: string; ledger?: string }): ProtectedPaths {
   const { path, module, credentials } = workflow;
   const settings = [...(path ? [path, lockPathOf(path)] : []), ...(module ? [module] : []), ...clientSettings(cwd)];
-  const holdsCredential = (file: string) => {
+  const shells = Object.values(workflow.shells);
+  // What a shell's `env` gives to its commands is no secret from them.
+  const given = shells.flatMap(({ env }) => Object.values(env));
+  const secrets = credentials.filter((secret) => !given.some((value) => value.includes(secret)));
+  const holdsSecret = (file: string) => {
     const text = textOf(file);
-    return credentials.some((credential) => text.includes(credential));
+    return LEDGER_SECRET.test(text) || secrets.some((secret) => text.includes(secret));
   };
+  // Without a token it only names the registry, which npm needs to know.
+  const npmrc = join(homedir(), ".npmrc");
   return {
     readOnly: [...settings, ...gitSettings(cwd), ...ownProgram()],
     hidden: [
       ...ownData(cwd, ledger),
-      ...Object.values(workflow.shells).flatMap(({ hide }) => hide),
+      ...shells.flatMap(({ hide }) => hide),
       ...USUAL_CREDENTIALS.map((name) => join(homedir(), name)),
-      ...(credentials.length > 0 ? [...settings, join(cwd, ".env")].filter(holdsCredential) : []),
+      ...(/_auth|_password|^\s*key\b|:\/\/\S*@/im.test(textOf(npmrc)) ? [npmrc] : []),
+      ...[...settings, join(cwd, ".env")].filter(holdsSecret),
     ],
   };
 }

@@ -74,9 +74,20 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     const tools = { all: shellTool({ write: [".."] }) };
     const { box, workflow, write } = project({ servers, tools }, { hide: [".env", "keys/[prod]", "~/notes"] });
     for (const name of [".env", "keys/[prod]/a", "../user/notes/a", "../user/.ssh/id"]) write(name, "secret");
+    write(".mcp.json", '{"env": {"PAWL_KEY": "0123456789abcdef"}}');
+    write("../user/.npmrc", "//registry.example.com/:_authToken=secret");
     const agent = await box.connect(workflow);
 
-    const files = [".env", "'keys/[prod]/a'", "~/notes/a", "~/.ssh/id", "workflow.json", "../home/ledger.db*"];
+    const files = [
+      ".env",
+      "'keys/[prod]/a'",
+      "~/notes/a",
+      "~/.ssh/id",
+      "~/.npmrc",
+      ".mcp.json",
+      "workflow.json",
+      "../home/ledger.db*",
+    ];
     const attempts = [
       ...files.map((file) => `cat ${file} | grep -q .`),
       "ln -s .env link; grep -q . link",
@@ -84,6 +95,16 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
       "mv keys moved",
     ];
     expect(await succeeding(agent, "all", ["cat src/a.txt | grep -q .", ...attempts])).toHaveLength(1);
+  });
+
+  test("sees a project that lies in Pawl's own folder, but not the ledger beside it", async () => {
+    const { box, workflow } = project({ allow: ["sh.run"] });
+    const agent = await box.connect(workflow, { env: { PAWL_HOME: box.folder } });
+
+    const attempts = ["src/a.txt", "../ledger.db", "../ledger.db-wal", "../ledger.db.key"].map(
+      (file) => `grep -q . ${file}`,
+    );
+    expect(await succeeding(agent, "run", attempts)).toEqual(["grep -q . src/a.txt"]);
   });
 
   test("can't change Pawl's or a client's settings, or git's hooks, and can still commit", async () => {

@@ -83,12 +83,8 @@ export class Shell {
     const [temporary, start] = [subfolder(folder, "tmp"), subfolder(folder, "start")];
     const script = join(start, "command");
     writeFileSync(script, startScript(args, server, temporary));
-    const files = prepareFiles(
-      server,
-      write,
-      { ...guarded, readOnly: [...guarded.readOnly, ...programFolders] },
-      defer,
-    );
+    const programs = programFolders.filter((one) => !isInside(resolveLinks(server.cwd), one));
+    const files = prepareFiles(server, write, { ...guarded, readOnly: [...guarded.readOnly, ...programs] }, defer);
 
     const sandbox =
       hosts.length > 0
