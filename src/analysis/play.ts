@@ -3,8 +3,10 @@ import {
   type Advance,
   advance,
   type Effect,
+  type Gate,
   type Input,
   type Job,
+  mergeMarks,
   nextDeadline,
   type Reply,
   type Request,
@@ -35,6 +37,18 @@ export interface Played {
 /** Gives the gate one input, and answers in memory every call that it leads to. */
 export function play(snapshot: Snapshot, input: Input, standIn: StandIn): Played {
   return playOn(snapshot, advance(snapshot, input), standIn);
+}
+
+/** The one conversation of a run that is played without a ledger. */
+export const CONVERSATION = "played";
+
+/** A gate to which the run's conversation has these marks, as if another run had changed them. */
+export function withConversationMarks(gate: Gate, marks: readonly string[]): Gate {
+  return { ...gate, conversationMarks: () => mergeMarks(marks) };
+}
+
+export function conversationMarksOf({ conversations }: Run): string[] {
+  return conversations?.[0]?.marks ?? [];
 }
 
 /** Plays inputs that come at one instant, in order. */

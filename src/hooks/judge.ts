@@ -5,7 +5,7 @@ import type { JsonObject } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { isInside, resolveLinks } from "../common/paths.js";
 import { protectedPaths } from "../protected/index.js";
-import type { RunHandle, RunHost, Runs } from "../runs/index.js";
+import { conversationOf, type RunHandle, type RunHost, type Runs } from "../runs/index.js";
 import { entryNames } from "../setup/clients.js";
 import { type CallInput, shorten, textOf } from "../states/index.js";
 import type { ClientServer } from "../workflow/index.js";
@@ -76,7 +76,7 @@ export class HookJudge {
     }
     const goal = request.type === "prompt" ? asGoal(request.prompt) : undefined;
     const start = { owner: LOCAL.id, actor: actorOf(request), name: request.chat, replaces: id, vars: this.#vars };
-    const started = await this.#runs.start({ ...start, goal });
+    const started = await this.#runs.start({ ...start, goal, conversation: conversationOf("chat", request.chat) });
     if (started !== "rate_limited") return started;
     throw new PawlError("refused", "Too many runs were started in the past hour. Try again later.");
   }
@@ -87,13 +87,14 @@ export class HookJudge {
     }
     if (!host) return {};
     await this.#runs.listUpstreams();
+    const conversation = conversationOf("chat", request.chat);
     if (request.type === "prompt") {
-      const { after } = await host.status({ used: true, answerWithinMs: WORK_WAIT_MS });
+      const { after } = await host.status({ used: true, conversation, answerWithinMs: WORK_WAIT_MS });
       return { context: briefingOf(after, "whole") };
     }
 
     const call = request.type === "tool" ? this.#callOf(request) : { tool: `${this.#server.name}.stop`, arguments: {} };
-    const { reply, after } = await callPromptly(host, { ...call, native: true, actor: actorOf(request) });
+    const { reply, after } = await callPromptly(host, { ...call, native: true, actor: actorOf(request), conversation });
     const isBusy = reply.code === "cancelled";
     if (reply.outcome === "success" || (isBusy && request.type === "stop")) return {};
     const subject = request.type === "tool" ? `Pawl denied ${subjectOf(request, call)}` : "Pawl asks you to go on";

@@ -2,6 +2,7 @@ import type { Spend } from "../common/quotas.js";
 import type { Secret } from "../redact/index.js";
 import { maskWithBody, storeBody } from "./bodies.js";
 import { hashEvent, hashListing, signHead } from "./chain.js";
+import { holdMarks, saveMarks } from "./conversations.js";
 import { insertHead, lockHead, type RecentHeads, replaceHead, revise } from "./heads.js";
 import type { Key } from "./key.js";
 import type { Commit, Head, NewRun } from "./ledger.js";
@@ -26,14 +27,16 @@ type Change = Pick<Commit, "run" | "previousBody" | "events" | "quotaChanges" | 
 
 export function* commit(writer: Writer, change: Commit): Work<Head | undefined> {
   const { dialect, key, recentHeads } = writer;
-  const { runId, expectedRevision } = change;
+  const { runId, expectedRevision, conversations = [] } = change;
   if (runId === NO_RUN) throw new Error("A run needs an id.");
+  if (conversations.length && !(yield* holdMarks(dialect, conversations))) return undefined;
   const guess = recentHeads.get(runId);
   let head = guess?.revision === expectedRevision ? yield* extend(writer, guess, change) : undefined;
   if (!head) {
     const stored = expectedRevision === 0 ? yield* createRun(writer, change) : yield* lockHead(dialect, key, runId);
     head = stored?.revision === expectedRevision ? yield* extend(writer, stored, change) : undefined;
   }
+  if (head) yield* saveMarks(conversations);
   if (head) recentHeads.remember(head);
   return head && toHead(head);
 }

@@ -29,6 +29,7 @@ const TABLES = {
   workflow_uses: ["run_id", "digest"],
   tokens: ["id"],
   logins: ["id"],
+  conversations: ["id"],
   quotas: ["workflow", "rule"],
   quota_accounts: ["id"],
   spends: ["account", "number"],

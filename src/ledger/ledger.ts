@@ -35,6 +35,8 @@ export interface Ledger {
   openWrites(workflow: string): Promise<(OpenWrite & { runId: string; lease: Lease | undefined })[]>;
   /** The ids of one caller's runs that have this write among their `sharedWrites`, oldest first. */
   runsSharing(query: SharingQuery): Promise<string[]>;
+  /** The marks of each of these conversations, of which there is at least one. */
+  conversationMarks(ids: readonly string[]): Promise<Map<string, string[]>>;
 
   /** One run's events after `step`, oldest first. A `runId` of null names the events that have no run. */
   eventsAfter(runId: string | null, step: number, options?: EventQuery): Promise<StoredEvent[]>;
@@ -91,9 +93,18 @@ export interface Commit {
   readonly events: readonly NewEvent[];
   /** A spend that would take its window past its `max` is a conflict. */
   readonly quotaChanges?: readonly QuotaChange[];
+  /** Marks that differ from those `expected` are a conflict, so that no call slips past a mark of another run. */
+  readonly conversations?: readonly ConversationMarks[];
   /** Whether the commit must reach the disk before it resolves. */
   readonly sync: boolean;
   readonly redactor: Redactor;
+}
+
+export interface ConversationMarks {
+  readonly id: string;
+  /** Those that the change was judged on. */
+  readonly expected: readonly string[];
+  readonly marks: readonly string[];
 }
 
 export interface NewRun {

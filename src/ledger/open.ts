@@ -1,8 +1,9 @@
 import { commit, recordWithoutRun } from "./commit.js";
+import { changesMarks, readMarks } from "./conversations.js";
 import { eventsAfter, feedAfter, lastPosition } from "./event-queries.js";
 import { RecentHeads } from "./heads.js";
 import { Keyring, readKeyCheck } from "./keyring.js";
-import type { Ledger } from "./ledger.js";
+import type { Head, Ledger } from "./ledger.js";
 import { type Environment, isPostgresUrl, resolveLocation } from "./location.js";
 import { createLoginStore } from "./logins.js";
 import { prune } from "./prune.js";
@@ -71,13 +72,17 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
 
     async commit(change) {
       const { runId, sync } = change;
+      // A conversation's marks concern its other runs too, so the notice then names no run.
+      const concernsOthers = change.conversations?.some(changesMarks);
+      const announce = (done: Head | undefined) => done && (concernsOthers ? "" : runId);
       const head = await store
-        .write(() => commit(writer(), change), { sync, announce: (done) => done && runId })
+        .write(() => commit(writer(), change), { sync, announce })
         .catch((error) => {
           if (!(error instanceof QuotaConflict)) throw error;
           return undefined;
         });
       if (head) void watchers.notify(runId, true);
+      if (head && concernsOthers) void watchers.notify(undefined, false);
       return head;
     },
     async recordWithoutRun(events, redactor) {
@@ -98,6 +103,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     countStarts: (starts) => store.read(() => countStarts(starts)),
     dueRuns: (due) => store.read(() => dueRuns(dialect, due)),
     openWrites: (workflow) => store.read(() => openWrites(dialect, workflow)),
+    conversationMarks: (ids) => store.read(() => readMarks(ids)),
     runsSharing: (query) => store.read(() => runsSharing(query)),
 
     eventsAfter: (runId, step, options = {}) => store.read(() => eventsAfter(keyring, runId ?? NO_RUN, step, options)),

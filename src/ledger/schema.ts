@@ -159,6 +159,9 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
     -- Partial, or PostgreSQL would also use it to find a spend by its number, and walk the whole account.
     CREATE INDEX spends_by_time ON spends (account, time, number) WHERE time >= 0;
     CREATE UNIQUE INDEX spends_by_source ON spends (source, account);`,
+  // The marks of each conversation that has any. See conversations.ts.
+  ({ id, clustered }) => `
+    CREATE TABLE conversations (id ${id} PRIMARY KEY, marks TEXT NOT NULL) ${clustered};`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

@@ -21,8 +21,12 @@ import type { ActionResult, DecisionResult, PendingApproval, RollbackRequest } f
 type Input<Type extends OperatorInput["type"]> = OperatorInput & { type: Type };
 type Ending = Omit<ActionResult, "run">;
 
-export async function control(registry: RunRegistry, reference: string, input: Input<"freeze" | "resume" | "cancel">) {
-  const message = { freeze: "Frozen.", resume: "Resumed.", cancel: "Cancelled." }[input.type];
+export async function control(
+  registry: RunRegistry,
+  reference: string,
+  input: Input<"freeze" | "resume" | "cancel" | "unmark">,
+) {
+  const message = { freeze: "Frozen.", resume: "Resumed.", cancel: "Cancelled.", unmark: "Unmarked." }[input.type];
   const stored = await registry.current(reference);
   const target = input.type === "resume" ? input.to : undefined;
   const edited = target === undefined ? undefined : await editedWorkflowFor(registry, stored, target);

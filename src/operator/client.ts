@@ -50,6 +50,7 @@ export function createOperatorClient(options: ClientOptions) {
     freeze: (run: string, reason?: string) => post(`${of(run)}/freeze`, { reason }),
     resume: (run: string, to?: string) => post(`${of(run)}/resume`, { to }),
     cancel: (run: string, reason?: string) => post(`${of(run)}/cancel`, { reason }),
+    unmark: (run: string, reason?: string) => post(`${of(run)}/unmark`, { reason }),
     rollback: (run: string, request: Api.RollbackRequest, signal?: AbortSignal) =>
       post(`${of(run)}/rollback`, request, signal),
     resolve: (run: string, request: Api.ResolveRequest) => post(`${of(run)}/resolve`, request),

@@ -9,6 +9,8 @@ import {
   hasWorkDue,
   isUnderWay,
   leavesOf,
+  marksOf,
+  mergeMarks,
   offer,
   unansweredWrites,
 } from "../states/index.js";
@@ -60,6 +62,7 @@ export async function detailOf(registry: RunRegistry, stored: StoredRun): Promis
     goal,
     caller: callerOfStored(stored),
     vars,
+    marks: await currentMarks(registry, stored),
     frozen,
     error,
     approvals: approvalsOf(stored),
@@ -73,6 +76,14 @@ export async function detailOf(registry: RunRegistry, stored: StoredRun): Promis
 /** A run of ledger format 1 holds no owner until it is next used, and the ledger has only their id. */
 function callerOfStored(stored: StoredRun): Caller {
   return callerOf({ owner: runOf(stored).owner ?? anonymous(stored.owner) });
+}
+
+/** A run that is not in use has an old copy of its conversations' marks. */
+async function currentMarks({ ledger }: RunRegistry, stored: StoredRun): Promise<string[]> {
+  const verbatim = runOf(stored).conversations && (await orUndefined(ledger.loadRun(stored.id)));
+  if (!verbatim) return marksOf(runOf(stored));
+  const { marks, conversations = [] } = runOf(verbatim);
+  return mergeMarks(marks, ...(await ledger.conversationMarks(conversations.map(({ id }) => id))).values());
 }
 
 export function ofRun({ id, name, workflow }: StoredRun): OfRun {

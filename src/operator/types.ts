@@ -46,6 +46,8 @@ export interface RunDetail extends RunSummary {
   /** The run's owner, as of their latest request. */
   readonly caller: Caller;
   readonly vars: JsonObject;
+  /** The marks that hold in it: its own, and those of its conversations. */
+  readonly marks: string[];
   /** Why it is frozen. */
   readonly frozen: string | null;
   readonly error: { readonly code: string; readonly message: string } | null;

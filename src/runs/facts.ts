@@ -2,6 +2,7 @@ import Big from "big.js";
 import type { StoredRun } from "../ledger/index.js";
 import { type Advance, advance, createGate, type Input, type Run } from "../states/index.js";
 import type { Context } from "./context.js";
+import type { MarksByConversation } from "./conversations.js";
 import { isAlive } from "./leases.js";
 import { presentation } from "./presentation.js";
 import { runOf } from "./records.js";
@@ -11,6 +12,7 @@ interface Snapshot extends Pick<StoredRun, "owner" | "name"> {
   readonly now: number;
   /** Whether this process may take the run's lease, and so send its calls. */
   readonly mayTakeLease: boolean;
+  readonly conversationMarks: MarksByConversation;
 }
 
 /**
@@ -20,7 +22,7 @@ interface Snapshot extends Pick<StoredRun, "owner" | "name"> {
  */
 export async function advanceWithFacts(context: Context, snapshot: Snapshot, input: Input): Promise<Advance> {
   const { workflow, catalog, isClosing, ledger } = context;
-  const { run, now, mayTakeLease } = snapshot;
+  const { run, now, mayTakeLease, conversationMarks } = snapshot;
   const loaded = new Map<string, unknown[]>();
   const loading: (() => Promise<number>)[] = [];
 
@@ -40,6 +42,7 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
     const gate = createGate(workflow, {
       ...presentation(context),
       catalog,
+      conversationMarks,
       canSend: mayTakeLease && catalog !== undefined && !isClosing,
       inDoubtElsewhere(key) {
         const doubts = fact("doubts", () => doubtsElsewhere(context, snapshot));

@@ -16,6 +16,7 @@ export {
 } from "../tools/index.js";
 export type { Answered, CallOptions, Relay, UserDecision } from "./call-options.js";
 export type { RunsOptions } from "./context.js";
+export { conversationOf } from "./conversations.js";
 export { decideAsUser, hasHiddenParts } from "./executors/questions.js";
 export type { MinionHandle, MinionRunner } from "./minion-handle.js";
 export { pastEventOf, readHistory, runOf } from "./records.js";

@@ -67,6 +67,8 @@ const SYNCED: ReadonlySet<EventType> = new Set([
   "approval_signed",
   "approval_decided",
   "frozen",
+  "marked",
+  "unmarked",
   "rolled_back",
 ]);
 

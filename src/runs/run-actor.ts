@@ -4,6 +4,7 @@ import type { StoredRun } from "../ledger/index.js";
 import {
   advance,
   type Effect,
+  hasStaleMarks,
   type Input,
   isBusy,
   needsLease,
@@ -14,6 +15,7 @@ import {
 import { Alarm } from "./alarm.js";
 import type { Answered, CallOptions } from "./call-options.js";
 import type { Context } from "./context.js";
+import { MARKS_UNREAD, readMarks } from "./conversations.js";
 import { MinionExecutor } from "./executors/minions.js";
 import { QuestionExecutor } from "./executors/questions.js";
 import { ToolExecutor } from "./executors/tools.js";
@@ -94,8 +96,12 @@ export class RunActor implements ActorRef {
   }
 
   /** Settles what is due, and waits for the steps. */
-  status(options: CallOptions & { used: boolean }): Promise<Answered> {
-    return this.#calls.add(newCallId(), { type: "tick", used: options.used }, options);
+  status(options: CallOptions & { used: boolean; conversation?: string }): Promise<Answered> {
+    return this.#calls.add(
+      newCallId(),
+      { type: "tick", used: options.used, conversation: options.conversation },
+      options,
+    );
   }
 
   /** Waits for its turn like a call, and for every undo. */
@@ -137,7 +143,8 @@ export class RunActor implements ActorRef {
   async peek(): Promise<RunView> {
     await this.#mailbox.run(() => this.#store.refresh());
     this.#schedule();
-    const { run } = advance(passiveMoment(this.#context, this.#store.run), { type: "tick" });
+    const marks = await readMarks(this.#context, this.#store.run);
+    const { run } = advance(passiveMoment(this.#context, this.#store.run, marks), { type: "tick" });
     return new RunView(this.#context, run, this.#store.head.step);
   }
 
@@ -163,7 +170,8 @@ export class RunActor implements ActorRef {
     if (context.isClosing) return false;
     try {
       await this.#mailbox.run(() => this.#store.refresh());
-      if (this.#needsRepair || isAnythingDue(context, this.#store.run)) {
+      const { run } = this.#store;
+      if (this.#needsRepair || isAnythingDue(context, run) || hasStaleMarks(run, await readMarks(context, run))) {
         await context.listUpstreams({});
         await this.ask({ type: "tick" });
       }
@@ -281,16 +289,19 @@ export class RunActor implements ActorRef {
       input.type === "rollback"
         ? { ...input, history: await readHistory(context.ledger, run.id), lastStep: head.step }
         : input;
+    // A run that has just been loaded may not fit the workflow, and must then be left as it is.
+    const joining = "conversation" in input ? input.conversation : undefined;
+    const conversationMarks = input.type === "loaded" ? MARKS_UNREAD : await readMarks(context, run, joining);
     const change = await advanceWithFacts(
       context,
-      { run, owner: this.owner, name: this.name, now, mayTakeLease },
+      { run, owner: this.owner, name: this.name, now, mayTakeLease, conversationMarks },
       complete,
     );
 
     if (change.run !== run || change.events.length || change.quotaChanges?.length) {
       if (change.run.digest !== run.digest) await saveWorkflow(context);
       try {
-        const committed = await this.#store.commit(change, now, othersLease);
+        const committed = await this.#store.commit(change, now, othersLease, conversationMarks);
         if (!committed) return false;
         // INVARIANT: nothing is awaited from here on, or the new jobs would look orphaned before they have started.
         this.#store.adopt(change.run, committed);

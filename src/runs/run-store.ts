@@ -2,6 +2,7 @@ import { messageOf, PawlError } from "../common/errors.js";
 import type { Head, Lease, StoredRun } from "../ledger/index.js";
 import type { Advance, Run } from "../states/index.js";
 import type { Context } from "./context.js";
+import { type MarksByConversation, marksToCommit } from "./conversations.js";
 import { LEASE_MS, newHolder } from "./leases.js";
 import { needsSync, runOf, toNewEvent, toRecord } from "./records.js";
 
@@ -53,6 +54,7 @@ export class RunStore {
     { run, events, quotaChanges }: Advance,
     now: number,
     othersLease: Lease | undefined,
+    judgedOn: MarksByConversation,
   ): Promise<Head | undefined> {
     const { ledger, redactor } = this.#context;
     this.#expectsCommitNotice = true;
@@ -63,6 +65,7 @@ export class RunStore {
         run: run === this.run ? undefined : toRecord(this.#context, run, now, othersLease ?? this.#leaseFrom(now)),
         // An edit may make more of the run secret, so all of it is masked again.
         previousBody: run.digest === this.run.digest ? this.run : undefined,
+        conversations: run === this.run ? undefined : marksToCommit(run, judgedOn),
         events: events.map(toNewEvent),
         quotaChanges,
         sync: events.some(needsSync) || Boolean(quotaChanges?.length),

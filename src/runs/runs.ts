@@ -79,7 +79,7 @@ export class Runs {
     return this.#context.toolbox?.resourcesOf(server);
   }
 
-  readWithoutRun(call: Call, options: WithoutRunOptions): Promise<Reply> {
+  readWithoutRun(call: Call, options: WithoutRunOptions): Promise<Reply | undefined> {
     return readWithoutRun(this.#context, call, options);
   }
 

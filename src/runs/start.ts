@@ -3,6 +3,7 @@ import type { JsonObject } from "../common/json.js";
 import type { NewRun } from "../ledger/index.js";
 import { begin, createGate, mayStart } from "../states/index.js";
 import type { Context } from "./context.js";
+import { readMarks } from "./conversations.js";
 import { presentation } from "./presentation.js";
 import { newRunId, saveWorkflow, toNewEvent, toRecord } from "./records.js";
 
@@ -16,6 +17,7 @@ export interface StartRequest {
   readonly identity?: Identity;
   readonly goal?: string;
   readonly vars?: JsonObject;
+  readonly conversation?: string;
   readonly name?: string;
   /** For a run without a client: the model that stands in for one. */
   readonly model?: string;
@@ -34,8 +36,9 @@ export async function startRun(
   const expectedStarts = await recentStarts(context, owner);
   if (!mayStart(createGate(workflow), expectedStarts?.count ?? 0)) return "rate_limited";
 
+  const conversationMarks = await readMarks(context, {}, request.conversation);
   // Begun without tools, so that the run's actor sends its first steps, as it does all others.
-  const { run, events } = begin(createGate(workflow, presentation(context)), {
+  const { run, events } = begin(createGate(workflow, { ...presentation(context), conversationMarks }), {
     ...request,
     identity: request.identity ?? (owner === LOCAL.id ? LOCAL : anonymous(owner)),
     id: newRunId(),

@@ -13,6 +13,7 @@ import {
   statusOf,
 } from "../states/index.js";
 import type { Context } from "./context.js";
+import type { MarksByConversation } from "./conversations.js";
 
 /** A run at one instant, as a front end may see it. */
 export class RunView {
@@ -76,6 +77,10 @@ export class RunView {
 }
 
 /** The present, seen through a gate that sends nothing. */
-export function passiveMoment({ workflow, catalog, clock }: Context, run: Run): Moment {
-  return { gate: createGate(workflow, { catalog }), run, now: clock.now() };
+export function passiveMoment(
+  { workflow, catalog, clock }: Context,
+  run: Run,
+  conversationMarks?: MarksByConversation,
+): Moment {
+  return { gate: createGate(workflow, { catalog, conversationMarks }), run, now: clock.now() };
 }

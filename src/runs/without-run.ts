@@ -4,6 +4,7 @@ import type { Caller } from "../tools/index.js";
 import type { CallOptions } from "./call-options.js";
 import { recordAnswer } from "./caller.js";
 import type { Context } from "./context.js";
+import { readMarks } from "./conversations.js";
 import type { Call } from "./messages.js";
 import { newCallId } from "./records.js";
 import type { StartRequest } from "./start.js";
@@ -14,18 +15,21 @@ const NEEDS_RUN = textReply("refused", "unknown_run", "This can be had only with
 
 /**
  * Makes a plain read for a caller that has no run. The gate judges it on a run as it would begin, which is then thrown
- * away, so a read that would leave a trace in its run is refused. The call is recorded without a run.
+ * away, and the call is recorded without a run. Resolves to undefined, with nothing sent, when the read must leave a trace
+ * in a run: a mark or an approval. One that would change a run in any other way is refused.
  */
 export async function readWithoutRun(
   context: Context,
   call: Call,
   { goal, vars, ...options }: WithoutRunOptions,
-): Promise<Reply> {
+): Promise<Reply | undefined> {
   await context.listUpstreams({ tool: call.tool });
   const { workflow, catalog, clock, toolbox, ledger, redactor } = context;
-  const gate = createGate(workflow, { catalog });
-  const { run } = begin(gate, { id: "", now: clock.now(), actor: call.actor, identity: call.identity, goal, vars });
+  const { actor, identity, conversation } = call;
+  const gate = createGate(workflow, { catalog, conversationMarks: await readMarks(context, {}, conversation) });
+  const { run } = begin(gate, { id: "", now: clock.now(), actor, identity, conversation, goal, vars });
   let change = advance({ gate, run, now: clock.now() }, { ...call, type: "call", id: newCallId() });
+  if (change.events.some(({ type }) => type === "marked" || type === "approval_requested")) return undefined;
 
   const send = change.effects.find((effect) => effect.type === "send");
   // Only a run's commit can spend of a quota.
@@ -48,7 +52,7 @@ export async function readWithoutRun(
     code,
   };
   const data = { workflow: workflow.name, ...(reply && recorded ? recorded.data : refused) } as JsonObject;
-  await ledger.recordWithoutRun([{ type: "call", time: clock.now(), actor: call.actor, data }], redactor);
+  await ledger.recordWithoutRun([{ type: "call", time: clock.now(), actor, data }], redactor);
   return reply && recorded ? reply : NEEDS_RUN;
 }
 

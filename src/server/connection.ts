@@ -216,7 +216,7 @@ export class Connection {
     // Some models fill in every optional argument, with an empty string if need be.
     const tool = typeof about === "string" && about !== "" ? about : undefined;
     const hasSeenTools = this.#takesRun ? call.tool === STATUS : Boolean(this.#listed?.length);
-    const answered = await host.status({ ...call, used: true });
+    const answered = await host.status({ ...call, used: true, conversation: this.#choice.conversation });
     return this.#withBriefing(host, answered, call, { kind: "status", tool, hasSeenTools });
   }
 
@@ -227,7 +227,8 @@ export class Connection {
     const listed = this.#listed;
     const identity = this.#choice.senderTo(host);
     const { actor } = this.#options;
-    const answered = await host.call({ tool, arguments: args, oversize, patient, actor, identity }, call);
+    const { conversation } = this.#choice;
+    const answered = await host.call({ tool, arguments: args, oversize, patient, actor, identity, conversation }, call);
     const { reply, before, after, isPlain } = answered;
     const needsBriefing =
       reply.outcome === "refused" || (!(isPlain && reply.outcome === "success") && briefingsDiffer(before, after));

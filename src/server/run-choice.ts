@@ -2,7 +2,7 @@ import { PawlError } from "../common/errors.js";
 import { type Identity, LOCAL } from "../common/identity.js";
 import { InOrder } from "../common/in-order.js";
 import type { JsonObject } from "../common/json.js";
-import type { RunHandle, RunHost, Runs, RunView } from "../runs/index.js";
+import { conversationOf, type RunHandle, type RunHost, type Runs, type RunView } from "../runs/index.js";
 import { ownerOf } from "../states/index.js";
 
 /** In the `fixed` view one process serves many chats. This many of their runs stay live, so that their timers fire. */
@@ -18,6 +18,8 @@ export interface RunChoiceOptions {
   readonly identify?: () => Identity;
   /** Who the caller is in the ledger. */
   readonly actor: string;
+  /** What marks stick to, beside the run. Default: the caller, for requests that share no connection. */
+  readonly conversation?: string;
   /** Pins the connection to the newest run of this name. */
   readonly runName?: string;
   /** Whether `runName` is the id of a chat, whose next run only a prompt starts. */
@@ -30,6 +32,7 @@ export interface RunChoiceOptions {
 
 /** Which run a connection's calls go to. */
 export class RunChoice {
+  readonly conversation: string;
   readonly #runs: Runs;
   readonly #options: RunChoiceOptions;
   readonly #onChange: (view: RunView) => void;
@@ -41,6 +44,7 @@ export class RunChoice {
   #stopWatchingPin: (() => void) | undefined;
 
   constructor(runs: Runs, options: RunChoiceOptions, onChange: (view: RunView) => void) {
+    this.conversation = options.conversation ?? conversationOf("caller", options.owner);
     this.#runs = runs;
     this.#options = options;
     this.#onChange = onChange;
@@ -178,6 +182,7 @@ export class RunChoice {
     const { owner, actor, vars, runName: name } = this.#options;
     const replaces = name === undefined ? undefined : this.#current?.host.id;
     return this.#runs.start({
+      conversation: this.conversation,
       owner,
       actor,
       identity: this.identity,

@@ -1,7 +1,8 @@
+import { randomUUID } from "node:crypto";
 import type { Signal } from "../common/cancellation.js";
 import { isJsonObject, type JsonObject } from "../common/json.js";
 import { INVALID_PARAMS, type RequestMessage, type Transport } from "../common/json-rpc.js";
-import { isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
+import { conversationOf, isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
 import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
 import { answer, asResult, describeServer, hasMethod, METHODS } from "./methods.js";
@@ -56,7 +57,7 @@ export class McpSession {
 
   constructor(served: Served, options: SessionOptions) {
     this.#served = served;
-    this.#options = options;
+    this.#options = { ...options, conversation: options.conversation ?? conversationOf("connection", randomUUID()) };
     this.#handshake = createHandshake(describeServer(served, { ...options, hasSession: true }), () => {
       this.#transport = undefined;
       // A request that is under way may yet take hold of a run.
@@ -179,7 +180,12 @@ export class McpSession {
       view: chooseView(this.#options.view, client),
       actor: clientActor(client),
       hasHooks: this.#options.chatOf !== undefined,
-      ...(this.#chat !== undefined && { runName: this.#chat, isChat: true, goal: undefined }),
+      ...(this.#chat !== undefined && {
+        runName: this.#chat,
+        isChat: true,
+        goal: undefined,
+        conversation: conversationOf("chat", this.#chat),
+      }),
       inherits: this.#inherits,
       onListChanged: () => this.#tellListChanged(),
       notify: this.#handshake.client() && ((method, params) => this.#notify({ jsonrpc: "2.0", method, params })),

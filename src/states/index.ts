@@ -1,5 +1,6 @@
 export { advance } from "./drivers/advance.js";
 export { type Beginning, begin, mayStart } from "./drivers/begin.js";
+export { hasStaleMarks } from "./drivers/conversations.js";
 export { updatesOwner } from "./drivers/identify.js";
 export { unknownApproval } from "./drivers/operator/approvals.js";
 export { mayRestart } from "./drivers/operator/control.js";
@@ -36,12 +37,14 @@ export {
   isUnderWay,
   isUnusable,
   type Job,
+  NO_RULES,
   type PendingJob,
   PROTECTED,
   type RuleRef,
   ruleId,
   type Send,
 } from "./model/job.js";
+export { asJudged, marksMissing, marksOf, mergeMarks } from "./model/marks.js";
 export {
   type Code,
   DONE,

@@ -19,6 +19,7 @@ export function runFacts(run: RunDetail): Facts {
     Changed: localTime(run.updatedAt),
     Caller: run.caller.id === LOCAL.id ? null : (run.caller.name ?? run.caller.id),
     Goal: run.goal,
+    Marks: run.marks.join(", "),
     Frozen: run.frozen,
     "Last error": run.error && `${run.error.code}: ${run.error.message}`,
   };

@@ -8,6 +8,7 @@ import type { Call, Use, Workflow } from "./model.js";
 import { suggest } from "./nearest.js";
 import { readsOf } from "./reads/call-reads.js";
 import { checkableSchema } from "./schemas/repair.js";
+import { relayedUses } from "./selector.js";
 import { isCommand } from "./shell.js";
 
 /** Checks a workflow against what its servers really offer. A server that the catalog lacks is passed over. */
@@ -59,9 +60,10 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
     }
   }
   if (workflow.notify) checkUse(workflow.notify);
+  const relayed = [...workflow.states.values()].flatMap(relayedUses);
   for (const claim of workflow.claims) {
     const named = claim.kind === "only_after" ? [claim.tool, ...claim.notSince] : [];
-    for (const use of [...claim.calls, ...named]) find(use, claim.at);
+    for (const use of [...claim.calls, ...named]) if (!relayed.includes(use)) find(use, claim.at);
   }
   for (const { allow } of workflow.states.values()) {
     for (const { server, pattern, isGlob, matches, at } of allow) {

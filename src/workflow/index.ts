@@ -6,6 +6,7 @@ export * from "./expressions/index.js";
 export { type Diagnostic, type Finding, formatPath, hasErrors, type Path } from "./findings.js";
 export type { WorkflowDefinition } from "./format/file.js";
 export { checkShape } from "./format/shape.js";
+export { keepsMarks } from "./free-text.js";
 export { Schema } from "./json-schema.js";
 export { keywordTarget } from "./keywords.js";
 export {
@@ -28,7 +29,7 @@ export { omit } from "./schemas/keywords.js";
 export { partsOf, withReferencesHoisted } from "./schemas/references.js";
 export { checkableSchema } from "./schemas/repair.js";
 export { foldCase, TwinFinder } from "./schemas/twins.js";
-export { matchesUse, picks, type Selector, type UsePattern } from "./selector.js";
+export { matchesUse, picks, relayedUses, type Selector, type UsePattern } from "./selector.js";
 export type { Paint } from "./source/render.js";
 export { readYamlFile, type YamlFile } from "./source/yaml.js";
 export { unsetVariables, variablesFromEnvironment } from "./variables.js";

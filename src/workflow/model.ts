@@ -44,6 +44,8 @@ export interface Workflow {
   readonly calls: ReadonlyMap<string, Call>;
   /** Each `server.tool` that a tool or a step uses. No glob takes these in. */
   readonly guarded: ReadonlySet<string>;
+  /** Each mark that a rule sets or an expression reads, sorted. */
+  readonly marks: readonly string[];
   /** Whether an expression or a keyword route reads `goal`. */
   readonly readsGoal: boolean;
   readonly readsCaller: boolean;
@@ -174,6 +176,8 @@ export interface Rule extends Placed {
   readonly selector: Selector;
   readonly require: readonly Requirement[];
   readonly quota?: Quota;
+  readonly approval?: ApprovalRule;
+  readonly marks: readonly string[];
 }
 
 /** An approval's `from` and `count`: that many different people must agree, and the caller is never one of them. */
@@ -282,7 +286,17 @@ export interface Model {
   readonly apiKey: string | undefined;
 }
 
-export type Claim = Placed & { readonly calls: readonly string[]; readonly written: Json } & (
+interface ClaimBase extends Placed {
+  readonly selector: Selector;
+  /** The tools that it names outright. The prover adds samples of those that its globs pick. */
+  readonly calls: readonly string[];
+  /** It is only about the calls for which this holds. */
+  readonly if?: Expression;
+  readonly written: Json;
+}
+
+export type Claim = ClaimBase &
+  (
     | { readonly kind: "only_when"; readonly condition: Expression }
     | { readonly kind: "only_in"; readonly states: readonly string[] }
     | { readonly kind: "only_after"; readonly tool: string; readonly notSince: readonly string[] }

@@ -36,3 +36,12 @@ export function picks(
   const matches = (pattern: UsePattern) => matchesUse(pattern, use);
   return (calls?.some(matches) ?? true) && !except.some(matches);
 }
+
+type OfServers = readonly { readonly server: string }[];
+
+/** The reads by which a client reaches a state's resources and prompts, as a selector sees them. */
+export function relayedUses({ resources, prompts }: Record<"resources" | "prompts", OfServers>): string[] {
+  const usesOf = (entries: OfServers, method: string) =>
+    entries.flatMap(({ server }) => [`${server}.${method}`, `${server}.completion/complete`]);
+  return [...new Set([...usesOf(resources, "resources/read"), ...usesOf(prompts, "prompts/get")])];
+}

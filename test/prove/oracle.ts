@@ -1,8 +1,41 @@
 import { ROOT } from "../../src/workflow/index.js";
 
+/** A send is held to the marks that its job was decided under, and a look-up to those of its caller now. */
+function scopeOf({ sent, effect: { job }, run, now }) {
+  const slot = run.active.flatMap(({ slots = [] }) => slots).find(({ minion }) => minion && minion === job.minion);
+  const marks = job.marks ?? [run, slot, ...(run.conversations ?? [])].flatMap((holder) => holder?.marks ?? []);
+  const active = run.active.map(({ state }) => state).filter((state) => state !== ROOT);
+  const { vars, goal, error } = run;
+  return { vars, goal, active, now: new Date(now), error, marks: { m: marks.includes("m") }, args: sent.arguments };
+}
+
 /** Whether a history from `driveRandomly` breaks a claim. It shares no code with the prover's own monitor. */
 export function breaks(claim, history, workflow) {
-  const isClaimed = (use) => claim.calls.includes(use);
+  const { calls = "*", except = [], effect: claimedEffect } = claim.written;
+  const isAmong = (globs, use) =>
+    [globs].flat().some((glob) => new RegExp(`^${glob.replace(".", "\\.").replaceAll("*", ".*")}$`).test(use));
+  const isNamed = (use) => use !== undefined && isAmong(calls, use) && !isAmong(except, use);
+  const holds = (condition, entry) => {
+    try {
+      return condition.holds(scopeOf(entry));
+    } catch {
+      return undefined;
+    }
+  };
+  const isClaimed = (entry) => {
+    const { sent, effect } = entry ?? {};
+    if (!isNamed(sent?.use)) return false;
+    if (claimedEffect && claimedEffect !== (effect.type === "send" && effect.job.writes ? "write" : "read"))
+      return false;
+    return !claim.if || holds(claim.if, entry) !== false;
+  };
+  const firstTry = (job, index, type = "send") =>
+    history.find(({ sent, effect }) => sent && effect.type === type && effect.job.id === job && effect.index === index);
+  const sendBehind = ({ event, effect }) => {
+    if (!event) return firstTry(effect.job.id, effect.index);
+    const { job, item = 0 } = event.data;
+    return event.type === "look_up" ? firstTry(job, undefined, "look_up") : firstTry(job, item);
+  };
   const useOfJob = new Map(
     history.flatMap(({ sent, effect }) => (sent && effect.type === "send" ? [[effect.job.id, sent.use]] : [])),
   );
@@ -25,35 +58,23 @@ export function breaks(claim, history, workflow) {
     return isFailure ? undefined : effect.request.use;
   };
 
-  const carriedOut = history.map(carriedOutUse);
+  const counted = history.map((entry, position) => carriedOutUse(entry, position) && isClaimed(sendBehind(entry)));
 
-  return history.some(({ sent, effect, run, now, settled }, position) => {
+  return history.some((entry, position) => {
+    const { sent, effect, run, settled } = entry;
     const past = history.slice(0, position);
     if (claim.kind === "at_most") {
       if (!settled) return false;
-      const doubts = settled.jobs
-        .flatMap(({ sends = [] }) => sends)
-        .filter(({ status, use }) => status === "in_doubt" && isClaimed(use));
-      return carriedOut.slice(0, position).filter(isClaimed).length + doubts.length > claim.count;
+      const doubts = settled.jobs.flatMap(({ id, sends = [] }) =>
+        sends.filter(({ status }, index) => status === "in_doubt" && isClaimed(firstTry(id, index))),
+      );
+      return counted.slice(0, position).filter(Boolean).length + doubts.length > claim.count;
     }
-    if (!sent || !isClaimed(sent.use)) return false;
+    if (!isClaimed(entry)) return false;
     const active = run.active.map(({ state }) => state).filter((state) => state !== ROOT);
 
     if (claim.kind === "only_in") return !claim.states.some((state) => active.includes(state));
-    if (claim.kind === "only_when") {
-      try {
-        return !claim.condition.holds({
-          vars: run.vars,
-          goal: run.goal,
-          active,
-          now: new Date(now),
-          error: run.error,
-          args: sent.arguments,
-        });
-      } catch {
-        return true;
-      }
-    }
+    if (claim.kind === "only_when") return holds(claim.condition, entry) !== true;
     if (claim.kind === "only_after") {
       const neverLeft = (other) => past.some(({ answer, effect }) => effect === other && answer?.kind === "unsent");
       const spoils = (entry) => claim.notSince.includes(entry.sent?.use) && !neverLeft(entry.effect);

@@ -21,6 +21,9 @@ export function driveRandomly(workflow, seed, length = 40) {
   const history = [];
   let [run, now, waiting, calls] = [undefined, 0, [], []];
 
+  /** Another run of the conversation sets the marks: never, late or early. */
+  const conversationMarks = () => (chance([0, 5, 25, 100][seed % 4]) ? [...workflow.marks] : undefined);
+
   const take = (step, canSend = true) => {
     let told = 0;
     const tell = (events) => {
@@ -33,7 +36,7 @@ export function driveRandomly(workflow, seed, length = 40) {
       waiting.push(effect);
       for (const sent of effect.requests ?? [effect.request]) history.push({ sent, effect, run: soFar.run, now });
     };
-    const outcome = step(createGate(workflow, { catalog, evaluator, canSend, onEffect }));
+    const outcome = step(createGate(workflow, { catalog, evaluator, canSend, conversationMarks, onEffect }));
     tell(outcome.events);
     run = outcome.run;
     history.push({ settled: run });
@@ -96,7 +99,7 @@ export function driveRandomly(workflow, seed, length = 40) {
     give({ ...pick(words), minion });
   };
 
-  take((gate) => begin(gate, { id: "run", now, actor: "test" }));
+  take((gate) => begin(gate, { id: "run", conversation: "chat", now, actor: "test" }));
   for (let turn = 0; turn < length && (!run.ended || waiting.length); turn++) {
     const pending = run.approvals.find(({ status, expiresAt }) => status === "pending" && expiresAt > now);
     const isInDoubt = run.jobs.some(({ sends }) => sends?.some(({ status }) => status === "in_doubt"));

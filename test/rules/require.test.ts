@@ -68,6 +68,11 @@ describe("check", () => {
     expect(findings.filter(({ at }) => at[0] === "rules").map(({ message }) => message)).toEqual(messages);
   });
 
+  it("takes the names that came with rules for plain text where a file has them as values", () => {
+    const tools = { save: { use: "local.write", with: { folder: "marks", file: "marks.csv", owner: "caller" } } };
+    expect(defineWorkflow({ pawl: 1, name: "test", tools }).marks).toEqual([]);
+  });
+
   it.each([
     [[small, small], "two rules called"],
     [[{ ...small, name: "a.b" }], "can't be called"],

@@ -217,3 +217,17 @@ test("a lock withholds a prompt and instructions that have changed", async () =>
   expect((await call("pawl_status")).text).not.toMatch(/keys|brief/);
   expect((await read("docs://guide/intro")).contents).toHaveLength(1);
 });
+
+test("a resource that is read before any run has begun marks the conversation", async () => {
+  const rules = [
+    { name: "taint", calls: "docs.resources/read", mark: "untrusted" },
+    { name: "no_prompts", calls: "docs.prompts/*", require: [{ that: "!marks.untrusted", else: "Not now." }] },
+  ];
+  const { connect, json } = library({ ...STAGED, rules });
+  const { client, call, read } = await connect("fixed");
+  expect(await read("docs://guide/intro")).toHaveProperty("contents");
+  expect(await read("docs://guide/setup")).toHaveProperty("contents");
+  await expect(client.getPrompt({ name: "review" })).rejects.toThrow("Not now.");
+  expect(await json("runs")).toHaveLength(1);
+  expect((await json("show", (await call("pawl_start")).run)).marks).toEqual(["untrusted"]);
+});

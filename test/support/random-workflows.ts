@@ -38,7 +38,30 @@ const ARGUMENT_CONDITIONS = [
 const CHANGES = [{ ok: true }, { ok: false }, { n: "${{ vars.n + 1 }}" }, { n: 0 }, { ok: false, cap: 100 }];
 const RESULT_CHANGES = [{ ok: "${{ result.ok }}" }, { cap: "${{ result.cap }}" }, { list: "${{ result.list }}" }];
 
-function randomDefinition(seed, shape) {
+const MARKERS = ["s.check", "s.c*", "s.note", "*.*"];
+
+/** Rules about `s.pay` and a mark, with claims that hold of some of them and only just fail of others. */
+function randomRules({ chance, pick, maybe }, limit) {
+  const paying = () =>
+    pick([{ calls: "s.pay" }, { calls: "s.p*" }, { except: "s.c*" }, { calls: "*.pay", effect: "write" }]);
+  const when = pick(["marks.m", "marks.m", "marks.m && args.amount > 10", "marks.m || vars.ok"]);
+  const that = pick([limit, "!marks.m", `!marks.m || ${limit}`]);
+  const rules = [
+    { name: "mark", calls: pick(MARKERS), mark: "m" },
+    { name: "ask", ...paying(), approval: { when } },
+    { name: "limit", ...paying(), require: [{ that, else: "No." }] },
+    { name: "ask_again", ...paying(), approval: { by: pick(["user", "operator"]), when: "args.amount > 50" } },
+  ].filter((_, index) => chance([100, 70, 60, 25][index]));
+  const prove = [
+    { ...paying(), if: "marks.m", approved: true },
+    { ...paying(), only_when: that },
+    { calls: "s.pay", ...maybe(50, () => ({ if: "marks.m" })), only_when: limit },
+    { ...paying(), if: pick(["marks.m", "!marks.m"]), at_most: pick([0, 1]) },
+  ];
+  return { rules, prove };
+}
+
+function randomDefinition(seed, shape, hasRules) {
   const { below, chance, pick, maybe } = dice(seed);
   const tops = ["a", "b", "c"].slice(0, shape === "flat" || shape === "mixed" ? 2 + below(2) : 2);
   // One guard that many calls share makes it likely that a claim of it holds, or only just fails to.
@@ -107,7 +130,10 @@ function randomDefinition(seed, shape) {
   const minion = (name) => {
     const state = { ...leaf(name, [...tops, "end"]), instructions: "Work.", next: pick(tops.slice(1).concat("end")) };
     if (chance(40)) return { ...state, minion: {} };
-    const output = { type: "object", additionalProperties: true };
+    // With no free text in its output, a minion keeps its marks.
+    const output = hasRules
+      ? { type: "object", properties: { amount: { type: "number" } } }
+      : { type: "object", additionalProperties: true };
     const submits = { ...state, output, set: pick(CHANGES) };
     if (chance(40)) return { ...submits, minion: {} };
     // The minions of items can't change the run.
@@ -143,16 +169,18 @@ function randomDefinition(seed, shape) {
       ]),
       { calls, at_most: 1 + below(2) },
     ],
+    ...(hasRules && randomRules({ chance, pick, maybe }, limit)),
   };
 }
 
 /**
  * Small valid workflows that use most of the format, each with four claims about the tool `s.pay`. The first state is
- * `flat`, `nested`, or has `regions` or a `minion`; in a `mixed` one, each state may be any of these.
+ * `flat`, `nested`, or has `regions` or a `minion`; in a `mixed` one, each state may be any of these. With `hasRules`
+ * it has rules, and its claims are about those.
  */
-export function randomWorkflows(shape) {
+export function randomWorkflows(shape, { hasRules = false } = {}) {
   return fc
     .noBias(fc.nat())
-    .map((seed) => defineWorkflow(randomDefinition(seed, shape), { env: {} }))
+    .map((seed) => defineWorkflow(randomDefinition(seed, shape, hasRules), { env: {} }))
     .filter((workflow) => [...workflow.calls.values()].some(({ use }) => use === "s.pay"));
 }

@@ -6,6 +6,7 @@ import {
   matchesUse,
   picks,
   type Rule,
+  relayedUses,
   suggest,
   type UsePattern,
   type Workflow,
@@ -55,7 +56,8 @@ function reachableIn(workflow: Workflow, catalog: Catalog): Reachable {
     const names = [...(catalog.get(server)?.tools.keys() ?? [])].filter(matches);
     return names.map((name) => `${server}.${name}`).filter((use) => !workflow.guarded.has(use));
   });
-  const calls = [...workflow.calls.values(), ...allowed.map((use) => ({ use, effect: undefined }))];
+  const relayed = [...workflow.states.values()].flatMap(relayedUses).map((use) => ({ use, effect: "read" as const }));
+  const calls = [...workflow.calls.values(), ...relayed, ...allowed.map((use) => ({ use, effect: undefined }))];
   return {
     calls: calls.flatMap(({ use, effect }) => {
       if (use === undefined) return [];

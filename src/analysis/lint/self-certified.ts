@@ -2,6 +2,7 @@ import { stateOf, writes } from "../../states/index.js";
 import { fieldOf } from "../../workflow/expressions/ast.js";
 import type { Findings } from "../../workflow/findings.js";
 import type { Ast, Call, Catalog, State, Workflow } from "../../workflow/index.js";
+import { picks } from "../../workflow/index.js";
 import { callsOf, type Route } from "../../workflow/routes.js";
 import { sourcesOf } from "../sources.js";
 import { Evidence } from "./evidence.js";
@@ -41,7 +42,10 @@ export function lintSelfCertified(workflow: Workflow, catalog: Catalog, routes: 
     });
   };
 
-  const isUnapprovedWrite = (call: Call) => writes(call, catalog) && !call.approval;
+  const isUnapprovedWrite = (call: Call) =>
+    writes(call, catalog) &&
+    !call.approval &&
+    !workflow.rules.some((rule) => rule.approval && picks(rule.selector, call.use, true));
   for (const write of [...workflow.calls.values()].filter(isUnapprovedWrite)) {
     for (const guard of guardsOf(write)) warn(guard, write, hearsayIn(guard, stateOf(workflow, write.state), write));
   }

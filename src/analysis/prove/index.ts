@@ -8,14 +8,17 @@
 //
 // INVARIANT: the situations stand for every real run, and for some more. So a search that finds nothing is a proof,
 // while a breach counts only once it is confirmed. A change in `symbolic/` or `explore/` may add runs, never drop one.
+
 import type { Json } from "../../common/json.js";
 import type { Claim, Workflow } from "../../workflow/index.js";
+import { claimedTools } from "./claimed-tools.js";
 import { confirm } from "./confirm/index.js";
 import { type Focus, focusesFor } from "./explore/focus.js";
 import type { Step } from "./explore/nodes.js";
 import { type Bounds, search } from "./explore/search.js";
 import { spaceOf } from "./explore/space.js";
 import { isCappedByMaxCalls } from "./max-calls.js";
+import { withRelayedAsTools } from "./relayed.js";
 
 export interface Proof {
   /** As the file has it. */
@@ -40,6 +43,7 @@ type Verdict = Omit<Proof, "claim">;
 
 const DEFAULT_TIMEOUT_MS = 30_000;
 const DEFAULT_SITUATIONS = 50_000;
+const TANGLED_GLOBS = "Its globs can't be compared with those of allow and rules. Use fewer, with only *, ? and {a,b}.";
 const PROVED: Verdict = { verdict: "proved", path: [] };
 
 /**
@@ -48,11 +52,15 @@ const PROVED: Verdict = { verdict: "proved", path: [] };
  * @example prove(await loadWorkflow("workflow.yaml")).every(({ verdict }) => verdict === "proved")
  */
 export function prove(workflow: Workflow, options: ProveOptions = {}): Proof[] {
-  return workflow.claims.map((claim) => ({ claim: claim.written, ...decide(workflow, claim, options) }));
+  const subject = withRelayedAsTools(workflow);
+  return workflow.claims.map((claim) => ({ claim: claim.written, ...decide(subject, claim, options) }));
 }
 
 /** Searches three times at most, each time following more variables exactly. */
-function decide(workflow: Workflow, claim: Claim, options: ProveOptions): Verdict {
+function decide(workflow: Workflow, written: Claim, options: ProveOptions): Verdict {
+  const calls = claimedTools(workflow, written);
+  if (!calls) return { verdict: "unknown", path: [], reason: TANGLED_GLOBS };
+  const claim = { ...written, calls };
   if (isCappedByMaxCalls(workflow, claim)) return PROVED;
   const { timeoutMs = DEFAULT_TIMEOUT_MS, situations = DEFAULT_SITUATIONS, steps = Infinity } = options;
   const deadline = performance.now() + timeoutMs;

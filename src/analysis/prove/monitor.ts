@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../common/json.js";
 import {
   type Advance,
+  asJudged,
   attempt,
   type Effect,
   type Job,
@@ -10,7 +11,7 @@ import {
   type Snapshot,
   unansweredWrites,
 } from "../../states/index.js";
-import type { Claim } from "../../workflow/index.js";
+import { type Claim, picks } from "../../workflow/index.js";
 
 /** What a claim must remember of a run's past. */
 export interface Memory {
@@ -24,9 +25,19 @@ export interface Memory {
   readonly overtaken: readonly string[];
   /** `approved`: the jobs that a person has released. */
   readonly approved: readonly string[];
+  /** `at_most`: the sends that its `if` or `effect` leaves out. The index of a look-up is `LOOK_UP`. */
+  readonly exempt: readonly { readonly job: string; readonly index: number }[];
 }
 
-export const NO_MEMORY: Memory = { succeeded: 0, isFresh: false, spoilers: [], overtaken: [], approved: [] };
+export const NO_MEMORY: Memory = {
+  succeeded: 0,
+  isFresh: false,
+  spoilers: [],
+  overtaken: [],
+  approved: [],
+  exempt: [],
+};
+const LOOK_UP = -1;
 
 /** The call that breaks a claim. */
 export interface Breach {
@@ -39,11 +50,17 @@ export function toolsIn(claim: Claim): string[] {
   return claim.kind === "only_after" ? [...claim.calls, claim.tool, ...claim.notSince] : [...claim.calls];
 }
 
+type Outgoing = Extract<Effect, { job: Job }>;
 type OutcomeEvent = RunEvent & { type: "call" | "resolved" | "look_up" };
 
 /** A read is recorded as a failure, with its result, when the upstream succeeded but the run can't use that result. */
 function wasCarriedOut({ data }: OutcomeEvent): boolean {
   return data.outcome === "success" || (data.result !== undefined && "origin" in data && data.code !== "tool_error");
+}
+
+/** A tool that `allow` passes through has no `call`. */
+function callKey({ call = "", use }: Pick<Job, "call" | "use">): string {
+  return `${call} ${use}`;
 }
 
 /** Holds one input to one claim. It is the same for unknown values and for concrete ones. */
@@ -53,7 +70,7 @@ export class Monitor {
   trustsLookUps = true;
   #memory: Memory;
   #eventsSeen = 0;
-  readonly #approvedCalls = new Set<string | undefined>();
+  readonly #approvedCalls = new Set<string>();
 
   constructor(
     private readonly claim: Claim,
@@ -75,12 +92,32 @@ export class Monitor {
     const { job } = effect;
     if (effect.type !== "look_up") this.#noteApproval(job);
     for (const { use, arguments: args } of effect.type === "look_up" ? effect.requests : [effect.request]) {
-      if (this.claim.calls.includes(use) && !this.#allows(effect, args, soFar)) {
-        this.breach ??= { use, arguments: args };
-      }
+      if (this.claim.calls.includes(use)) this.#judge(effect, { use, arguments: args }, asJudged(soFar, job));
       this.#noteFreshness(effect, use, soFar.run);
     }
   };
+
+  #judge(effect: Outgoing, request: Required<Breach>, snapshot: Snapshot): void {
+    const { claim } = this;
+    const { if: limit, selector } = claim;
+    const { use, arguments: args } = request;
+    const isPicked = picks(selector, use, effect.type !== "look_up" && effect.job.writes);
+    // A call for which `if` can't be evaluated is held to the claim.
+    const applies =
+      isPicked &&
+      (!limit || attempt(() => snapshot.gate.evaluator.holds(limit, runScope(snapshot, { args }))) !== false);
+    if (applies && !this.#allows(effect, args, snapshot)) this.breach ??= request;
+    if (claim.kind !== "at_most") return;
+
+    const index = effect.type === "look_up" ? LOOK_UP : effect.type === "send" ? effect.index : 0;
+    // A send that is tried again counts as its first try did.
+    const isRetry = effect.type === "send" && effect.job.sends[effect.index]?.tries !== 1;
+    if (!applies && !isRetry) this.#update({ exempt: [...this.#memory.exempt, { job: effect.job.id, index }] });
+  }
+
+  #isExempt(job: string, index: number): boolean {
+    return this.#memory.exempt.some((one) => one.job === job && one.index === index);
+  }
 
   /** Takes in the rest of what the input led to, and gives what to remember for the next one. */
   finish(outcome: Advance): Memory {
@@ -88,9 +125,11 @@ export class Monitor {
     const { run } = outcome;
     this.#catchUp(outcome);
     for (const job of run.jobs) this.#noteApproval(job);
-    const { succeeded, spoilers, overtaken, approved } = this.#memory;
+    const { succeeded, spoilers, overtaken, approved, exempt } = this.#memory;
     if (claim.kind === "at_most") {
-      const doubts = unansweredWrites(run).filter(({ inDoubt, use }) => inDoubt && claim.calls.includes(use));
+      const doubts = unansweredWrites(run).filter(
+        ({ inDoubt, use, job, index }) => inDoubt && claim.calls.includes(use) && !this.#isExempt(job.id, index),
+      );
       if (succeeded + doubts.length > claim.count) this.breach ??= { use: claim.calls.join(", ") };
     }
 
@@ -105,11 +144,13 @@ export class Monitor {
       isFresh,
       spoilers: isFresh ? spoilers : [],
       overtaken: overtaken.filter(jobOf),
-      approved: approved.filter(jobOf),
+      // These may be about plain reads, which the run does not list.
+      approved,
+      exempt,
     };
   }
 
-  #allows(effect: Effect & { job: Job }, args: JsonObject, snapshot: Snapshot): boolean {
+  #allows(effect: Outgoing, args: JsonObject, snapshot: Snapshot): boolean {
     const { claim } = this;
     const { succeeded, isFresh, spoilers, approved } = this.#memory;
     switch (claim.kind) {
@@ -128,7 +169,7 @@ export class Monitor {
     }
   }
 
-  #noteFreshness(effect: Extract<Effect, { job: Job }>, use: string, { jobs }: Run): void {
+  #noteFreshness(effect: Outgoing, use: string, { jobs }: Run): void {
     const { claim } = this;
     if (claim.kind !== "only_after") return;
     const { id, detached, writes } = effect.job;
@@ -144,7 +185,8 @@ export class Monitor {
   #catchUp({ run, events }: Advance): void {
     for (const event of events.slice(this.#eventsSeen)) {
       if (event.type === "approval_closed" && event.data.status === "used" && this.claim.kind === "approved") {
-        this.#approvedCalls.add(run.approvals.find(({ id }) => id === event.data.approval)?.call);
+        const used = run.approvals.find(({ id }) => id === event.data.approval);
+        if (used) this.#approvedCalls.add(callKey(used));
       } else if (event.type === "call" || event.type === "resolved" || event.type === "look_up") {
         this.#noteOutcome(event);
       }
@@ -157,7 +199,8 @@ export class Monitor {
     const { type, data } = event;
     const { succeeded, overtaken } = this.#memory;
     const use = ("use" in data ? data.use : this.before?.jobs.find(({ id }) => id === data.job)?.use) ?? "";
-    if (claim.kind === "at_most" && claim.calls.includes(use)) {
+    const isExempt = this.#isExempt(data.job, type === "look_up" ? LOOK_UP : (data.item ?? 0));
+    if (claim.kind === "at_most" && claim.calls.includes(use) && !isExempt) {
       this.#update({ succeeded: succeeded + Number(wasCarriedOut(event)) - Number(type === "look_up") });
     }
     if (claim.kind !== "only_after" || claim.tool !== use || data.outcome !== "success") return;
@@ -166,9 +209,9 @@ export class Monitor {
     }
   }
 
-  #noteApproval({ id, call }: Job): void {
-    if (call !== undefined && this.#approvedCalls.delete(call))
-      this.#update({ approved: [...this.#memory.approved, id] });
+  #noteApproval(job: Job): void {
+    if (job.origin === "notify" || !this.#approvedCalls.delete(callKey(job))) return;
+    this.#update({ approved: [...this.#memory.approved, job.id] });
   }
 
   #update(patch: Partial<Memory>): void {

@@ -10,6 +10,8 @@ export interface Episode {
   readonly identity?: Identity;
   readonly goal?: string;
   readonly vars?: JsonObject;
+  /** Those that its conversation had when it began. */
+  readonly marks?: readonly string[];
   /** The model that stood in for a client. */
   readonly model?: string;
   readonly entries: readonly Entry[];
@@ -19,7 +21,13 @@ export interface Episode {
   readonly reads?: readonly string[];
 }
 
-export type Entry = RecordedCall | Exchange | Intervention | Decision | MinionStart | MinionWord | Tick;
+export type Entry = RecordedCall | Exchange | Intervention | Decision | MinionStart | MinionWord | Tick | Marking;
+
+/** Another run of the conversation has set or cleared marks. */
+export interface Marking extends Timed {
+  readonly type: "marked" | "unmarked";
+  readonly marks: readonly string[];
+}
 
 interface Timed {
   readonly time: number;

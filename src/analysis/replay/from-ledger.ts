@@ -27,7 +27,7 @@ export interface RecordedRun {
 
 /** A run's history as an episode for `workflow`. */
 export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: Workflow, isMasked: MaskTest): Episode {
-  const [first] = events;
+  const [first, second] = events;
   if (first?.type !== "run_started") throw new PawlError("invalid_input", `The history of run ${id} has no start.`);
   // What the caller chose carries over. The other variables start as the new file says.
   const former = isJsonObject(formerVars) ? formerVars : {};
@@ -46,6 +46,7 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
     startedAt: first.time,
     identity: first.data.owner,
     goal: first.data.goal,
+    marks: second?.type === "marked" && second.data.inherited && second.time === first.time ? second.data.marks : [],
     model: first.data.model,
     vars: Object.fromEntries(chosen),
     // A call is written down when it ends, but was judged when it began.
@@ -96,6 +97,7 @@ function otherEntry({ type, time, data }: PastEvent): Entry | undefined {
   if (type === "approval_decided") {
     return { type: "decision", time, tool: data.tool, approve: data.decision === "approved" };
   }
+  if ((type === "marked" || type === "unmarked") && data.inherited) return { type, time, marks: data.marks };
   if (type === "transition" && data.cause === "after") return { type: "tick", time };
   if ((type !== "call" && type !== "look_up") || !data.use || data.outcome === "refused") return undefined;
   const writes = type === "call" && data.writes === true && data.origin !== "notify";
@@ -110,6 +112,7 @@ function interventionOf(event: PastEvent, events: readonly PastEvent[], index: n
   }
   if (actor === PAWL) return undefined;
   if (type === "caller_changed") return { type: "identify", actor, identity: data.owner };
+  if (type === "unmarked") return { type: "unmark", actor };
   if (type === "frozen") return { type: "freeze", actor, reason: data.reason };
   if (type === "model_assigned") return { type: "assign_model", actor, model: data.model };
   if (type === "resumed") return { type: "resume", actor, to: data.to };

@@ -6,14 +6,23 @@ import {
   type Gate,
   type Input,
   liveMinions,
+  marksMissing,
   type Run,
   textOf,
 } from "../../states/index.js";
 import { isClientTool } from "../../workflow/index.js";
 import { decisionsOn } from "../decisions.js";
-import { type Played, play, playAll, playOn } from "../play.js";
+import {
+  CONVERSATION,
+  conversationMarksOf,
+  type Played,
+  play,
+  playAll,
+  playOn,
+  withConversationMarks,
+} from "../play.js";
 import type { MemorySpending } from "../spending.js";
-import type { Decision, Entry, Episode, Intervention, RecordedCall } from "./episode.js";
+import type { Decision, Entry, Episode, Intervention, Marking, RecordedCall } from "./episode.js";
 import { Evidence } from "./evidence.js";
 import type { Names } from "./names.js";
 import { RecordedTools } from "./recorded-tools.js";
@@ -72,7 +81,16 @@ export class EpisodeReplay {
     this.#now = now;
     this.#run = playOn(
       { gate, now },
-      begin(gate, { id: runId, now, actor, identity, goal, vars, model }),
+      begin(withConversationMarks(gate, episode.marks ?? []), {
+        conversation: CONVERSATION,
+        id: runId,
+        now,
+        actor,
+        identity,
+        goal,
+        vars,
+        model,
+      }),
       this.#tools(),
     ).run;
   }
@@ -101,6 +119,7 @@ export class EpisodeReplay {
 
   #follow(entry: Entry): void {
     if (entry.type === "intervention") this.#intervene(entry);
+    else if (entry.type === "marked" || entry.type === "unmarked") this.#inherit(entry);
     else if (entry.type === "decision") this.#decide(entry);
     else if (entry.type === "exchange" && entry.writes) this.#evidence.noteWrite();
     else if (entry.type === "minion_start") {
@@ -164,9 +183,15 @@ export class EpisodeReplay {
       asOperator,
       minion,
     };
-    const first = this.#play(this.#run, input, call);
-    const asked = first.run.approvals.find(({ id }) => id === first.reply?.approval);
-    return asked ? this.#play(this.#decided(first.run, asked, heldBack !== "denied"), input, call) : first;
+    let played = this.#play(this.#run, input, call);
+    // The tool and each rule can ask for one approval.
+    for (let left = this.#gate.workflow.rules.length + 1; left > 0; left--) {
+      const { run, reply } = played;
+      const asked = run.approvals.find(({ id }) => id === reply?.approval);
+      if (!asked) break;
+      played = this.#play(this.#decided(run, asked, heldBack !== "denied"), input, call);
+    }
+    return played;
   }
 
   #decide({ tool, approve }: Decision): void {
@@ -177,6 +202,15 @@ export class EpisodeReplay {
 
   #decided(run: Run, approval: Approval, approve: boolean): Run {
     return playAll({ gate: this.#gate, run, now: this.#now }, decisionsOn(approval, approve, actor), this.#tools()).run;
+  }
+
+  #inherit({ type, marks }: Marking): void {
+    const before = conversationMarksOf(this.#run);
+    const gate = withConversationMarks(
+      this.#gate,
+      type === "marked" ? [...before, ...marks] : marksMissing(before, marks),
+    );
+    this.#run = play({ gate, run: this.#run, now: this.#now }, { type: "tick" }, this.#tools()).run;
   }
 
   #intervene({ input }: Intervention): void {

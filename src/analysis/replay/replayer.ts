@@ -33,9 +33,14 @@ export class Replayer {
     this.#isMasked = isMasked;
     const unset = unsetVariables(workflow);
     this.#unset = unset.length ? Object.fromEntries(unset.map((name) => [name, UNRECORDED])) : undefined;
-    const guards = [...workflow.calls.values()]
-      .filter(({ kind }) => kind !== "step")
-      .flatMap(({ when, require, approval }) => [when, approval?.when, ...require.map(({ that }) => that)]);
+    const tools = [...workflow.calls.values()].filter(({ kind }) => kind !== "step");
+    const guards = [
+      ...tools.map(({ when }) => when),
+      ...[...tools, ...workflow.rules].flatMap(({ require, approval }) => [
+        approval?.when,
+        ...require.map(({ that }) => that),
+      ]),
+    ];
     this.#guards = new Set(guards.filter((guard) => guard !== undefined));
   }
 

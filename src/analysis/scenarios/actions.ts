@@ -51,6 +51,8 @@ function inputOf(step: Step, snapshot: Snapshot, id: string): Input | undefined 
     return { type: "minion_answered", minion, answer: LAST_WORD };
   }
   if (caller) return { type: "identify", actor, identity: { ...ownerOf(snapshot.run), ...caller } };
+  if (step.mark) return { type: "tick" };
+  if (step.unmark) return { type: "unmark", actor };
   if (freeze) return { type: "freeze", actor };
   if (resume) return { type: "resume", to: resume === true ? undefined : resume, actor };
   if (cancel) return { type: "cancel", actor };

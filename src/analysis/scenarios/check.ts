@@ -18,12 +18,13 @@ export function checkScenarios(workflow: Workflow, file: ScenarioFile): Finding[
   return [
     ...Object.keys(file.tools ?? {}).flatMap((use) => checkUse(workflow, use, ["tools", use])),
     ...checkAnswers(workflow, file.answers, []),
-    ...file.scenarios.flatMap(({ vars, spent, answers, steps }, index) => {
+    ...file.scenarios.flatMap(({ vars, marks, spent, answers, steps }, index) => {
       const at = ["scenarios", index];
       const expects = steps.some(({ expect }) => expect);
       return [
         ...(expects ? [] : [mistake(at, "this scenario expects nothing", "Give one of its steps an expect.")]),
         ...checkVars(workflow, vars, at),
+        ...checkMarks(workflow, marks, [...at, "marks"]),
         ...checkUnset(workflow, vars, at),
         ...checkSpent(workflow, spent, at),
         ...checkAnswers(workflow, answers, at),
@@ -52,6 +53,7 @@ function checkStep(workflow: Workflow, step: Step, at: Path): Finding[] {
     ...(toolOf(step) ? [] : misplaced).map((path) =>
       mistake([...at, ...path], `${path.at(-1)} belongs to a call`, "Move it into the step that calls."),
     ),
+    ...checkMarks(workflow, step.mark, [...at, "mark"]),
     ...checkEnding(step, at),
     ...checkAnswers(workflow, step.answers, at),
     ...(step.expect ? checkExpectation(workflow, step.expect, [...at, "expect"]) : []),
@@ -68,7 +70,12 @@ function checkExpectation(workflow: Workflow, expect: Expectation, at: Path): Fi
       checkName(name, offerable(workflow, name), "tool", [...at, "not_offered"]),
     ),
     ...checkVars(workflow, expect.vars, at),
+    ...checkMarks(workflow, expect.marks, [...at, "marks"]),
   ];
+}
+
+function checkMarks({ marks }: Workflow, written: string | string[] | undefined, at: Path): Finding[] {
+  return listOf(written).flatMap((mark) => checkName(mark, [...marks], "mark", at));
 }
 
 function offerable({ states }: Workflow, name: string): string[] {

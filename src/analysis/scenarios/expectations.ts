@@ -1,5 +1,5 @@
 import type { Json } from "../../common/json.js";
-import { brief, type Reply, type Request, type Snapshot, sameJson, textOf } from "../../states/index.js";
+import { brief, marksOf, type Reply, type Request, type Snapshot, sameJson, textOf } from "../../states/index.js";
 import { type Expectation, listOf } from "./format.js";
 
 /** What one step left behind. */
@@ -45,6 +45,7 @@ export function mismatches(expect: Expectation, { snapshot, reply, sent }: Obser
   each("not_offered", offer, (name) => !offer.includes(name));
   each("instructions", instructions, (text) => instructions.join("\n").includes(text));
   for (const [name, value] of Object.entries(expect.vars ?? {})) compare(["vars", name], value, vars[name] ?? null);
+  compare(["marks"], expect.marks?.toSorted(), marksOf(snapshot.run));
   compare(["sent"], expect.sent, describeSent(sent, expect.sent ?? []));
   return found;
 }

@@ -39,6 +39,7 @@ const expectation = z.strictObject({
   not_offered: texts.optional(),
   instructions: texts.optional(),
   vars: values.optional(),
+  marks: z.array(text).optional(),
   sent: z.array(sentCall).optional(),
 });
 
@@ -51,6 +52,8 @@ const step = z.strictObject({
   deny: textOrTrue.optional(),
   as: writtenCaller.optional(),
   caller: writtenCaller.omit({ id: true }).optional(),
+  mark: texts.optional(),
+  unmark: z.literal(true).optional(),
   wait: duration.optional(),
   freeze: z.literal(true).optional(),
   resume: textOrTrue.optional(),
@@ -74,6 +77,7 @@ const scenario = z.strictObject({
   name: text,
   goal: z.string().optional(),
   vars: values.optional(),
+  marks: z.array(text).optional(),
   now: time.optional(),
   spent: z.array(spend).optional(),
   caller: writtenCaller.optional(),
@@ -95,6 +99,8 @@ export const ACTIONS = [
   "approve",
   "deny",
   "caller",
+  "mark",
+  "unmark",
   "wait",
   "freeze",
   "resume",

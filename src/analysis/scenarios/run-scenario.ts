@@ -4,13 +4,21 @@ import type { Json } from "../../common/json.js";
 import { begin, type Gate, type RunEvent, type Snapshot } from "../../states/index.js";
 import type { Path } from "../../workflow/findings.js";
 import { parseDuration } from "../../workflow/index.js";
-import { type Played, playAll, playOn, playUntil } from "../play.js";
+import {
+  CONVERSATION,
+  conversationMarksOf,
+  type Played,
+  playAll,
+  playOn,
+  playUntil,
+  withConversationMarks,
+} from "../play.js";
 import { MemorySpending } from "../spending.js";
 import { identityOf } from "../written-caller.js";
 import { inputsOf } from "./actions.js";
 import { CannedTools } from "./canned-tools.js";
 import { mismatches } from "./expectations.js";
-import { type Answers, type Expectation, type Scenario, type Step, toolOf } from "./format.js";
+import { type Answers, type Expectation, listOf, type Scenario, type Step, toolOf } from "./format.js";
 
 /** Fixed, so that a scenario gives the same result on every day. */
 const DEFAULT_START = "2030-01-01T12:00:00Z";
@@ -37,7 +45,15 @@ export function runScenario(sharedGate: Gate, scenario: Scenario, sharedAnswers:
     let tools = new CannedTools(gate.workflow, {}, tables);
     let played = playOn(
       { gate, now },
-      begin(gate, { id: "scenario", now, actor: "scenario", identity, goal, vars }),
+      begin(withConversationMarks(gate, scenario.marks ?? []), {
+        conversation: CONVERSATION,
+        id: "scenario",
+        now,
+        actor: "scenario",
+        identity,
+        goal,
+        vars,
+      }),
       tools,
     );
     let snapshot: Snapshot = { gate, run: played.run, now };
@@ -49,7 +65,7 @@ export function runScenario(sharedGate: Gate, scenario: Scenario, sharedAnswers:
       if (inputs.length || step.wait) {
         tools = new CannedTools(gate.workflow, step, tables);
         const until = snapshot.now + (parseDuration(step.wait ?? "") ?? 0);
-        played = inputs.length ? playAll(snapshot, inputs, tools) : playUntil(snapshot, until, tools);
+        played = inputs.length ? playAll(markedBy(step, snapshot), inputs, tools) : playUntil(snapshot, until, tools);
         if (toolOf(step) && !played.reply) throw stillWaiting();
         snapshot = { gate, run: played.run, now: until };
       }
@@ -76,6 +92,13 @@ function spendingBefore({ spent = [] }: Scenario, now: number): MemorySpending {
     spending.add({ rule, per: String(per), amount: new Big(amount), time, source: "earlier runs" });
   }
   return spending;
+}
+
+/** A step's `mark` stands for a call in another run of the conversation. */
+function markedBy({ mark }: Step, snapshot: Snapshot): Snapshot {
+  if (!mark) return snapshot;
+  const marks = [...conversationMarksOf(snapshot.run), ...listOf(mark)];
+  return { ...snapshot, gate: withConversationMarks(snapshot.gate, marks) };
 }
 
 /** A call that was only meant to set the scene must not be refused unnoticed. */

@@ -60,10 +60,21 @@ export function register(program: Command): void {
     .option("--not-done", "it did not happen: apply the tool's on_failure")
     .option("--write <id>", "which write, when several are in doubt")
     .action(resolve);
+  addCommand(program, "unmark <run>", {
+    summary: "clear the marks of a run and of its conversations",
+    details: "The model still remembers what it read. Another run keeps the marks that its own calls have set.",
+    example: 'pawl unmark ticket-42 --reason "I have read that mail."',
+  })
+    .option("--reason <text>", "why, for the ledger")
+    .action(unmark);
 }
 
 function freeze(run: string, options: WithReason): Promise<void> {
   return withSubject(run, options, async (client) => report(await client.freeze(run, options.reason), options));
+}
+
+function unmark(run: string, options: WithReason): Promise<void> {
+  return withSubject(run, options, async (client) => report(await client.unmark(run, options.reason), options));
 }
 
 function resume(run: string, options: CommonOptions & { to?: string }): Promise<void> {

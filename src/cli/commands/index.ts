@@ -40,7 +40,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
   ],
   "Decide and steer:": [
     { names: ["approvals", "approve", "deny", "act", "wait"], load: () => import("./people.js") },
-    { names: ["freeze", "resume", "cancel", "rollback", "resolve"], load: () => import("./control.js") },
+    { names: ["freeze", "resume", "cancel", "rollback", "resolve", "unmark"], load: () => import("./control.js") },
   ],
   "Keep the ledger:": [{ names: ["verify", "export", "prune", "ledger"], load: () => import("./upkeep.js") }],
 };

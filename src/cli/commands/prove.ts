@@ -6,6 +6,7 @@ import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import { paint, type Style } from "../../terminal/style.js";
 import type { Claim, Workflow } from "../../workflow/index.js";
+import { picks, type UsePattern } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { positiveDurationMs } from "../option-values.js";
@@ -41,17 +42,23 @@ function printProof(workflow: Workflow, claim: Claim, proof: Proof | undefined):
   if (!proof) return;
   const { verdict, path, reason } = proof;
   print(
-    `${paint(COLOURS[verdict], verdict.padEnd(INDENT.length))}${printable(`${claim.calls.join(", ")}: ${inWords(claim)}`)}`,
+    `${paint(COLOURS[verdict], verdict.padEnd(INDENT.length))}${printable(`${subjectOf(claim)}: ${inWords(claim)}`)}`,
   );
   for (const [index, line] of path.entries()) print(`${INDENT}${paint("dim", `${index + 1}.`)} ${printable(line)}`);
   if (reason) print(`${INDENT}${printable(reason)}`);
 
-  const undo = [...workflow.calls.values()].find((call) => call.undo && claim.calls.includes(call.undo.use));
+  const undo = [...workflow.calls.values()].find((call) => picks(claim.selector, call.undo?.use, true));
   if (undo && verdict === "proved") {
     print(
       `${INDENT}${paint("dim", printable(`Not covered: pawl rollback --undo sends ${undo.undo?.use} to undo ${undo.name}.`))}`,
     );
   }
+}
+
+function subjectOf({ selector: { calls, except, effect }, if: limit }: Claim): string {
+  const list = (patterns: readonly UsePattern[]) => patterns.map(({ source }) => source).join(", ");
+  const tools = calls ? `${effect ? `${effect}s of ` : ""}${list(calls)}` : `every ${effect ?? "call"}`;
+  return `${tools}${except.length ? ` except ${list(except)}` : ""}${limit ? `, if ${limit.source.trim()}` : ""}`;
 }
 
 function inWords(claim: Claim): string {

@@ -19,6 +19,8 @@ import {
 } from "./line.js";
 import { ENDING_TONES, glimpse, OUTCOMES, type Summary, VERBS } from "./summary.js";
 
+const IN_ANOTHER_RUN = "in another run of the conversation";
+
 /** A line has all the facts, for a log. A summary has a few words, for a view that shows the event itself beside it. */
 interface Describer<Type extends EventType> {
   line(event: LogEvent<Type>): Parts;
@@ -283,6 +285,26 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
     }),
   },
 
+  marked: {
+    line: (event) => [text(event.marks.join(", ")), note(whyMarked(event))],
+    summary: (event) => ({
+      icon: "frozen",
+      tone: "warn",
+      verb: "Marked",
+      name: event.marks.join(", "),
+      detail: whyMarked(event),
+    }),
+  },
+  unmarked: {
+    line: ({ marks, reason, inherited }) => [text(marks.join(", ")), note(inherited ? IN_ANOTHER_RUN : reason)],
+    summary: ({ marks, actor, inherited }) => ({
+      icon: "start",
+      tone: "accent",
+      verb: "Unmarked",
+      name: marks.join(", "),
+      detail: inherited ? IN_ANOTHER_RUN : `by ${actor}`,
+    }),
+  },
   frozen: {
     line: ({ reason }) => [text(reason)],
     summary: ({ reason }) => ({ icon: "frozen", tone: "cold", verb: "Frozen", detail: reason }),
@@ -328,4 +350,9 @@ export function lineOf(event: LogEvent): Part[] {
 
 export function summaryOf(event: LogEvent): Summary {
   return describerOf(event.type).summary(event);
+}
+
+function whyMarked({ rule, tool, minion }: { rule?: string; tool?: string; minion?: string }): string {
+  if (rule === undefined) return IN_ANOTHER_RUN;
+  return `by the rule ${rule}, at ${tool}${minion ? `, for ${minion} alone` : ""}`;
 }

@@ -6,7 +6,7 @@ import type { Sender } from "../sender.js";
 
 export function actingRoutes(registry: RunRegistry) {
   const routes = new Hono<{ Bindings: Sender }>();
-  for (const type of ["freeze", "resume", "cancel"] as const) {
+  for (const type of ["freeze", "resume", "cancel", "unmark"] as const) {
     routes.post(`/runs/:run/${type}`, async (context) => {
       const request = await readBody(context, type === "resume" ? BODY.resume : BODY.reason);
       return Response.json(await control(registry, context.req.param("run"), { ...request, type, ...context.env }));

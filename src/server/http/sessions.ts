@@ -1,5 +1,5 @@
 import type { Identity } from "../../common/identity.js";
-import { ELICITATION_MODES } from "../../runs/index.js";
+import { conversationOf, ELICITATION_MODES } from "../../runs/index.js";
 import { type ClientInfo, initializeRequest } from "../sdk/v1.js";
 import type { Served } from "../served.js";
 import { McpSession } from "../session.js";
@@ -110,6 +110,8 @@ export class Sessions {
       runName,
       view,
       keepStructured,
+      // The same in every process that takes the session up.
+      conversation: conversationOf("connection", id),
       onClose,
       observe: this.#options.observe,
     });

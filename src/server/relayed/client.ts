@@ -65,11 +65,16 @@ export class RelayedClient {
     const { takesRun, actor, goal, vars } = this.#options;
     // A run that began now would have no goal, and `pawl_start` could give it none.
     const mayBegin = !takesRun && (goal !== undefined || !this.runs.workflow.readsGoal);
-    const host = (await this.#existingRun(run)) ?? (mayBegin ? await this.#choice.own() : undefined);
-    const call = { tool: method, arguments: params, relayed: true, server, actor };
+    const { conversation } = this.#choice;
+    const call = { tool: method, arguments: params, relayed: true, server, actor, conversation };
+    let host = (await this.#existingRun(run)) ?? (mayBegin ? await this.#choice.own() : undefined);
+    if (!host) {
+      const sender = { ...call, identity: this.#choice.identity };
+      const reply = await this.runs.readWithoutRun(sender, { ...options, goal, vars });
+      if (reply) return reply;
+      host = await this.#choice.mint(undefined);
+    }
     if (host === "unknown" || host === "rate_limited") return host === "unknown" ? UNKNOWN_RUN : RATE_LIMITED;
-    if (!host)
-      return this.runs.readWithoutRun({ ...call, identity: this.#choice.identity }, { ...options, goal, vars });
     await this.#options.identifyTo(host);
     const identity = this.#choice.senderTo(host);
     // Only a model can be told to ask again.

@@ -7,6 +7,7 @@ import { forgetResult, noteListening, saveResult } from "../never-twice.js";
 import { takeOverJobs } from "../teardown/jobs.js";
 import { stopMinions } from "../teardown/minions.js";
 import { resumeClientCall, takeClientCall } from "./client-calls.js";
+import { followConversations, unmark } from "./conversations.js";
 import { identify, recallOwner } from "./identify.js";
 import { assignModel, takeMinionInput } from "./minions/turns.js";
 import { decideApproval, recordLateDecision, recordReveal } from "./operator/approvals.js";
@@ -23,6 +24,7 @@ export function advance({ gate, run, now }: Snapshot, input: Input): Advance {
   const draft = new Draft(gate, run, now, senderOf(input));
   if (input.type === "loaded") recallOwner(draft, input);
   if (mustAdopt(draft, input)) adopt(draft, { isFromSender: input.type === "answer" || input.type === "orphaned" });
+  followConversations(draft, "conversation" in input ? input.conversation : undefined);
   if (comesAfterWhatIsDue(input) && (draft.run !== run || (wakeAt(gate.workflow, run) ?? Infinity) <= now))
     settle(draft);
 
@@ -69,6 +71,7 @@ const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
   late_decision: recordLateDecision,
   server_question: (draft, { question, actor }) => draft.record("server_question", question, actor),
   reveal: recordReveal,
+  unmark,
   freeze: freezeByOperator,
   resume,
   cancel,

@@ -9,6 +9,7 @@ import { leavesOf } from "../model/states.js";
 import { checkVariables, typeMisfits } from "../policy/variables.js";
 import { chartOf } from "../transitions/chart.js";
 import { checkEntries, enter } from "../transitions/visits.js";
+import { followConversations } from "./conversations.js";
 import { settle } from "./settle.js";
 
 export interface Beginning {
@@ -20,6 +21,8 @@ export interface Beginning {
   readonly goal?: string;
   /** Other starting values than the file's. */
   readonly vars?: JsonObject;
+  /** The conversation that starts it, whose marks hold in it. */
+  readonly conversation?: string;
   readonly hasHooks?: boolean;
   /** For a run without a client: the model that stands in for one. */
   readonly model?: string;
@@ -28,7 +31,7 @@ export interface Beginning {
 /** Makes a new run, and takes it as far as it goes by itself. */
 export function begin(
   gate: Gate,
-  { id, now, actor, identity, goal = "", vars: chosen = {}, hasHooks, model }: Beginning,
+  { id, now, actor, identity, goal = "", vars: chosen = {}, conversation, hasHooks, model }: Beginning,
 ): Advance {
   const { workflow } = gate;
   const problems = typeMisfits(workflow, chosen, gate.evaluator);
@@ -45,6 +48,7 @@ export function begin(
   enter(draft, entered);
   const state = leavesOf(workflow, draft.run);
   draft.record("run_started", { workflow: name, digest, goal, vars, state, model, owner }, actor);
+  followConversations(draft, conversation);
 
   const violation = checkVariables(draft, {});
   if (violation) draft.failState(ROOT, violation.message, violation.code);

@@ -38,16 +38,17 @@ export function requestApproval(draft: Draft, job: Job, request: ApprovalRequest
   pauseMinionClock(draft, job, approval);
   const { waitMs } = approval;
   if (job.patient && waitMs > 0) draft.emit({ type: "await_approval", id: job.id, approval: approval.id, waitMs });
-  else replyPending(draft, job, approval);
+  else replyPending(draft, job, approval, request.related);
 }
 
-function addApproval(draft: Draft, job: Job, { rule, arguments: args, message }: ApprovalRequest): Approval {
+function addApproval(draft: Draft, job: Job, request: ApprovalRequest): Approval {
+  const { rule, ruleName, arguments: args, message, related } = request;
   const { by, signers, waitMs, expiresMs } = rule;
   const { tool, use, visit, minion, call = "" } = job;
   // A step has one set of arguments at a time, so an approval of its earlier ones is of no more use.
-  if (job.origin === "step") voidApprovals(draft, (approval) => approval.call === call);
+  if (job.origin === "step") voidApprovals(draft, (one) => one.call === call && !related.includes(one.id));
   const id = `${draft.run.id.slice(0, RUN_PREFIX_LENGTH)}-${draft.nextSerial()}`;
-  const question = { tool, arguments: args, by, message };
+  const question = { tool, arguments: args, by, message, rule: ruleName };
   const expiresAt = draft.now + expiresMs;
   const callers = [ownerOf(draft.run), job.identity].flatMap((caller) => caller?.person ?? []);
   const approval: Approval = {
@@ -72,10 +73,10 @@ function addApproval(draft: Draft, job: Job, { rule, arguments: args, message }:
   return approval;
 }
 
-function replyPending(draft: Draft, job: Job, approval: Approval): void {
-  const previous = draft.run.approvals.findLast(({ id, call }) => call === approval.call && id !== approval.id);
-  const why =
-    previous && `Approval ${previous.id} ${isOpen(previous) ? "is for other arguments" : closedAs(previous)}. `;
+function replyPending(draft: Draft, job: Job, approval: Approval, related: readonly string[]): void {
+  const isOfCall = ({ call, use }: Approval) => call === approval.call && use === approval.use;
+  const previous = draft.run.approvals.findLast((one) => isOfCall(one) && one.id !== approval.id);
+  const why = previous && `Approval ${previous.id} ${whyNotEnough(previous, related)}. `;
   const text = `${why ?? ""}${pendingText(approval)}\nOnce it is approved, make the same call again.`;
   const reply = { ...textReply("running", "approval_pending", text), approval: approval.id };
   const { origin, minion, call, use, native, actor } = job;
@@ -83,6 +84,11 @@ function replyPending(draft: Draft, job: Job, approval: Approval): void {
   const args = { arguments: approval.arguments, ...callerFields(job, approval.arguments) };
   draft.record("call", { ...sendId(job, 0), origin, minion, call, use, native, ...args, outcome, code }, actor);
   draft.reply(job.id, reply);
+}
+
+function whyNotEnough(previous: Approval, related: readonly string[]): string {
+  if (related.includes(previous.id)) return "is not the only one that this call needs";
+  return isOpen(previous) ? "is for other arguments" : closedAs(previous);
 }
 
 /** Time spent waiting for a person does not count against a minion's `timeout`. */

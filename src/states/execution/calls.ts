@@ -31,7 +31,7 @@ export function takeCall(draft: Draft, input: CallInput): void {
 export function execute(draft: Draft, id: string, decision: Decision): void {
   switch (decision.is) {
     case "allow":
-      if (decision.approval) useApproval(draft, decision.job, decision.approval);
+      for (const approval of decision.approvals) useApproval(draft, decision.job, approval);
       progress(draft, decision.job);
       break;
     case "deny":

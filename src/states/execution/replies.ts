@@ -1,11 +1,13 @@
 import { isCommand } from "../../workflow/shell.js";
 import type { Draft } from "../model/draft.js";
 import { type DecidedJob, type Job, replyOf, type Verdict, wasSent } from "../model/job.js";
+import { marksMissing } from "../model/marks.js";
 import { type Reply, shorten, textOf } from "../model/reply.js";
 import { slotOf } from "../model/slots.js";
 import { currentStateWithin } from "../model/states.js";
 import { isInDoubt } from "../model/status.js";
 import { saveResult, toFinishedWrite } from "../never-twice.js";
+import { marksSetBy } from "../policy/rules.js";
 
 const LONGEST_KEPT_RESULT = 4000;
 
@@ -23,7 +25,9 @@ export function answerCaller(draft: Draft, job: DecidedJob, verdict: Verdict): v
   if (kept) saveResult(draft, write);
   // A client asks for resources and completions by itself, which says nothing of whether the model is stuck.
   if (!job.asOperator && !job.relayed) countRefusals(draft, verdict);
-  draft.emit({ type: "reply", id: job.id, reply, write, kept, isPlain: job.detached });
+  // A new mark may change the offer and the instructions, of which the caller must then be told.
+  const isPlain = job.detached && !marksMissing(marksSetBy(draft.workflow, job), job.marks).length;
+  draft.emit({ type: "reply", id: job.id, reply, write, kept, isPlain });
 }
 
 /** A minion's calls are noted in its slot, and not in the run, where the client's briefing would show them. */

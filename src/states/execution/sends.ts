@@ -18,8 +18,10 @@ import { itemSlotOf } from "../model/slots.js";
 import { hasOpenWrite } from "../model/status.js";
 import { countEdit, dropReadySends, mayRetry, takeSharedResult } from "../never-twice.js";
 import { checkSend } from "../policy/checks.js";
+import { checkLateMarks } from "../policy/late-marks.js";
 import { checkResult, verdictOf } from "../policy/results.js";
 import { finish } from "./finish.js";
+import { setMarks } from "./marks.js";
 import { spendQuotas } from "./quotas.js";
 
 const RETRY_BACKOFF = { firstMs: 100, longestMs: 10_000 };
@@ -59,9 +61,13 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
   const { use, arguments: args } = send;
   const done = (verdict: Verdict, more?: Partial<Send>) => withSend(job, index, { status: "done", verdict, ...more });
   if (send.tries === 0) {
-    const denial = checkSend(draft, job, call, send) ?? spendQuotas(draft, { job, index, send });
+    const denial =
+      checkLateMarks(draft, job, call, send) ??
+      checkSend(draft, job, call, send) ??
+      spendQuotas(draft, { job, index, send });
     if (denial) return job.origin === "undo" ? dropReadySends(draft, done(denial)) : done(denial);
     countCalls(draft, job, 1);
+    setMarks(draft, job);
   }
   if (use === undefined) return done({ outcome: "success", value: call.kind === "submit" ? args : undefined });
   if (job.native) {

@@ -80,6 +80,7 @@ export type EventData = {
   undo_saved: SendId & { use: string; arguments: JsonObject };
 
   approval_requested: {
+    rule?: string;
     approval: string;
     tool: string;
     arguments: Json;
@@ -131,6 +132,10 @@ export type EventData = {
     tokens: number;
     durationMs: number;
   };
+
+  /** Set by a `rule`, for the run or for one `minion` alone; or `inherited` from another run of a conversation. */
+  marked: { marks: string[]; rule?: string; job?: string; tool?: string; minion?: string; inherited?: true };
+  unmarked: { marks: string[]; reason?: string; inherited?: true };
 
   frozen: { reason: string };
   resumed: { to?: string };

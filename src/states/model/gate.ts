@@ -33,6 +33,8 @@ export interface Gate {
   /** Where people reach the cockpit, with no slash at the end. */
   readonly cockpitUrl: () => string;
   readonly spending: Spending;
+  /** The marks that a conversation has now, sorted. Undefined where that is not known, so the run's copy stands. */
+  readonly conversationMarks: (id: string) => string[] | undefined;
   /** Sees each effect with the run and the events of that instant, which one input may take further. */
   readonly onEffect?: (effect: Effect, soFar: Snapshot & Advance) => void;
 }
@@ -100,6 +102,7 @@ export function createGate(workflow: Workflow, parts: Partial<Omit<Gate, "workfl
     mask: parts.mask ?? ((value) => value),
     cockpitUrl: parts.cockpitUrl ?? (() => USUAL_DAEMON_URL),
     spending: parts.spending ?? NOTHING_SPENT,
+    conversationMarks: parts.conversationMarks ?? (() => undefined),
     onEffect: parts.onEffect,
   };
 }

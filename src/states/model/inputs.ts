@@ -34,6 +34,8 @@ export interface CallInput {
   /** Who that is, unless it is the run's owner. */
   readonly identity?: Identity;
   readonly asOperator?: boolean;
+  /** The conversation that the call comes from. Its marks hold in the run from then on. */
+  readonly conversation?: string;
   /** The minion that calls. It has the tools of its own slot, and no others. */
   readonly minion?: string;
   /** Whether the caller will wait for an approval, in place of being told that one is pending. */
@@ -78,6 +80,7 @@ export type OperatorInput = { readonly actor: string; readonly identity?: Identi
   | { readonly type: "late_decision"; readonly approval: string; readonly approve: boolean }
   | { readonly type: "server_question"; readonly question: EventData["server_question"] }
   | { readonly type: "reveal"; readonly approval: string }
+  | { readonly type: "unmark"; readonly reason?: string }
   | { readonly type: "freeze"; readonly reason?: string }
   | { readonly type: "assign_model"; readonly model: string }
   | { readonly type: "resume"; readonly to?: string }
@@ -101,7 +104,7 @@ export type OperatorInput = { readonly actor: string; readonly identity?: Identi
 
 type UpkeepInput =
   /** Time has passed. `used` says that a client is using the run, which restarts `limits.idle`. */
-  | { readonly type: "tick"; readonly used?: boolean }
+  | { readonly type: "tick"; readonly used?: boolean; readonly conversation?: string }
   /** The run was read from storage; `goal` is the one in its first event, and `owner` the id of who started it. */
   | { readonly type: "loaded"; readonly goal: string; readonly owner?: string }
   /** A client's request has come, with what its token says of the sender now. */

@@ -42,7 +42,7 @@ type JobBase = {
   /** The caller's own arguments, without the bound ones. */
   readonly given: JsonObject;
   readonly writes: boolean;
-  /** A detached job can't change the run, so it is not stored in the run. It exists only in its effects. */
+  /** A detached job's answer can't change the run, so it is not stored in the run. It exists only in its effects. */
   readonly detached: boolean;
   readonly asOperator?: boolean;
   /** The minion that is its caller. */
@@ -69,6 +69,8 @@ export type DecidedJob = JobBase & {
   readonly sends: Send[];
   /** Whether `sends` are the items of an `each`. */
   readonly batch?: boolean;
+  /** The marks that held for its caller when it was decided, in a workflow that has marks. */
+  readonly marks?: string[];
   /** For an undo: where its rollback goes, and whether that leaves the run ended. */
   readonly restores?: Checkpoint;
   readonly stayEnded?: boolean;

@@ -24,7 +24,12 @@ export function notify(
   };
   const args = attempt(() => evaluateAll(draft, call.with, runScope(draft, { result })));
   if (args instanceof EvaluationError) {
-    const refusal = { outcome: "refused", code: "requirement_failed", cause: args.message } as const;
+    const refusal = {
+      outcome: "refused",
+      code: "requirement_failed",
+      cause: args.message,
+      rule: "notify.with",
+    } as const;
     draft.record("call", { job: "notify", tool: use, origin: "notify", use, arguments: {}, ...refusal });
   } else {
     const notice: Notice = { type: "notify", use, arguments: args, ...(reason === "frozen" && { isOfFreeze: true }) };

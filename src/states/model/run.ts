@@ -19,6 +19,10 @@ export type Run = {
   readonly active: Visit[];
   readonly vars: JsonObject;
   readonly error: Fault | null;
+  /** The marks that the run's own calls have set. */
+  readonly marks?: string[];
+  /** The conversations that have used the run, oldest first. Their marks hold in it too. */
+  readonly conversations?: Conversation[];
   /** How often each state was entered. */
   readonly visits: Counts;
   /** Calls sent by `Call.id`, for the calls that have `max_calls`. */
@@ -52,6 +56,9 @@ export type Run = {
   readonly frozen?: string;
   readonly ended?: Ending;
 };
+
+/** One model's memory, as far as Pawl can tell them apart. `id` is opaque, and `marks` is a copy of the ledger's. */
+export type Conversation = { readonly id: string; readonly marks: string[] };
 
 export type Ending = "succeeded" | "failed" | "cancelled";
 export type Counts = Readonly<Record<string, number>>;
@@ -102,7 +109,10 @@ export type Approval = {
   readonly id: string;
   readonly status: "pending" | "approved" | "denied" | "used" | "expired" | "stale";
   readonly by: "operator" | "user";
+  /** `Call.id`, or "" for a tool that `allow` passes through. */
   readonly call: string;
+  /** The entry of `rules` that asked for it, if the tool itself did not. */
+  readonly rule?: string;
   readonly use?: string;
   readonly tool: string;
   readonly visit: number;
@@ -158,6 +168,8 @@ export type Slot = {
   readonly turns?: number;
   readonly tokens?: number;
   readonly invalidSubmissions?: number;
+  /** The marks that its minions keep from the run. */
+  readonly marks?: string[];
   /** Whether one of its calls has succeeded. */
   readonly hasActed?: boolean;
   /** The call that waits for a person, and the time that was left when it began to. */

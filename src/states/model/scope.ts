@@ -12,9 +12,11 @@ import {
 import { callerOf } from "./caller.js";
 import type { Snapshot } from "./gate.js";
 import type { Send, Verdict } from "./job.js";
+import { marksValue } from "./marks.js";
 
 /** The names that every expression may read, and `more`. */
-export function runScope({ run, now }: Snapshot, more?: JsonObject): Scope {
+export function runScope(snapshot: Snapshot, more?: JsonObject): Scope {
+  const { run, now } = snapshot;
   return {
     vars: run.vars,
     goal: run.goal,
@@ -22,6 +24,7 @@ export function runScope({ run, now }: Snapshot, more?: JsonObject): Scope {
     now: new Date(now),
     error: run.error,
     caller: callerOf(run),
+    marks: marksValue(snapshot),
     ...more,
   };
 }
@@ -29,7 +32,7 @@ export function runScope({ run, now }: Snapshot, more?: JsonObject): Scope {
 /** The run's scope with a call's own names. Each `let` is evaluated when it is first read. */
 export function callScope(snapshot: Snapshot, call: Call, more?: JsonObject): Scope {
   const scope = runScope(snapshot, more);
-  // A look-up that has the name of `caller` hides it, also while the look-up has no value.
+  // A look-up that has the name of `caller` or `marks` hides it, also while the look-up has no value.
   for (const { name } of call.lookUps) if (more?.[name] === undefined) Reflect.deleteProperty(scope, name);
   for (const [name, template] of Object.entries(call.let)) {
     Object.defineProperty(scope, name, {

@@ -1,10 +1,13 @@
 import type { Workflow } from "../../workflow/index.js";
 import { type EventData, leavesDoubt, type PastEvent } from "./events.js";
 import { faultOf, type Job, leadsToOnFailure, neverArrived } from "./job.js";
+import { marksMissing, mergeMarks } from "./marks.js";
 import type { Fault } from "./reply.js";
 import type { Approval, Run } from "./run.js";
 
-/** Works out from a run's events, in order, what it does not record outright: its counts, doubts and approvals. */
+type Tallied = "digest" | "frozen" | "ended" | "error" | "marks" | "conversations" | "sent" | "jobs" | "approvals";
+
+/** Works out from a run's events, in order, what it does not record outright: its counts, marks, doubts and approvals. */
 export class Tally {
   digest = "";
   #frozen: Run["frozen"];
@@ -16,11 +19,13 @@ export class Tally {
   #writes = new Map<number, string | undefined>();
   #doubts = new Set<string>();
   #pending = new Set<string>();
+  #marks: string[] = [];
 
   /** A copy that can take further events, leaving this tally as it is. */
   copy(): Tally {
     const copy = new Tally();
     [copy.digest, copy.#frozen, copy.#ended] = [this.digest, this.#frozen, this.#ended];
+    copy.#marks = this.#marks;
     copy.#failures = new Map(this.#failures);
     [copy.#sent, copy.#doubts, copy.#pending] = [new Map(this.#sent), new Set(this.#doubts), new Set(this.#pending)];
     // A step's call never changes, so all tallies of a run can share them.
@@ -40,11 +45,13 @@ export class Tally {
     else if (type === "resumed") this.#frozen = undefined;
     else if (type === "approval_requested") this.#pending.add(data.approval);
     else if (type === "approval_decided" || type === "approval_closed") this.#pending.delete(data.approval);
+    else if (type === "marked" && data.minion === undefined) this.#marks = mergeMarks(this.#marks, data.marks);
+    else if (type === "unmarked") this.#marks = marksMissing(this.#marks, data.marks);
     else if (type === "call") this.#takeCall(step, data);
     else if (type === "resolved") this.#takeResolution(step, data);
   }
 
-  facts({ calls }: Workflow): Pick<Run, "digest" | "frozen" | "ended" | "error" | "sent" | "jobs" | "approvals"> {
+  facts({ calls }: Workflow): Pick<Run, Tallied> {
     const errors = [...this.#failures].flatMap(([id, fault]) => (id === "" || calls.get(id)?.onFailure ? fault : []));
     const [latest] = errors.sort((a, b) => b.step - a.step);
     return {
@@ -52,6 +59,8 @@ export class Tally {
       frozen: this.#frozen,
       ended: this.#ended,
       error: latest ? faultOf(latest) : null,
+      marks: this.#marks,
+      conversations: undefined,
       sent: Object.fromEntries(this.#sent),
       // The offer and the status ask only whether there is one of these.
       jobs: this.#doubts.size ? [{ sends: [{ status: "in_doubt" }] } as Job] : [],

@@ -4,6 +4,7 @@ import { type Call, type EvaluationError, type Rule, type Scope, splitUse } from
 import type { Snapshot } from "../model/gate.js";
 import type { CallInput } from "../model/inputs.js";
 import { type Denial, type Job, type RuleRef, refusal, ruleOf, type Send } from "../model/job.js";
+import { seenBy } from "../model/marks.js";
 import { shorten } from "../model/reply.js";
 import { attempt, callScope, evaluateText, runScope } from "../model/scope.js";
 import { itemSlotOf } from "../model/slots.js";
@@ -36,7 +37,7 @@ export function notOffered(name: string, { rule, reason }: Hidden): Denial {
 export function checkOffer(snapshot: Snapshot, job: Job): Denial | undefined {
   const tool = job.relayed
     ? findRelayed(snapshot, { tool: job.tool, arguments: job.given, server: job.use && splitUse(job.use).server })
-    : findTool(snapshot, job.tool, audienceOf(job));
+    : findTool(seenBy(snapshot, job.minion), job.tool, audienceOf(job));
   if (!(tool instanceof Tool)) return notOffered(job.tool, tool);
   return tool.call.id === job.call ? undefined : notOffered(job.tool, absent("another tool has the name now"));
 }
@@ -95,7 +96,7 @@ function firstBroken(
   return undefined;
 }
 
-/** The gate fails closed: a call whose `each`, `with`, `look_up` or `approval` can't be evaluated is refused. */
+/** The gate fails closed: a call whose `each`, `with` or `look_up` can't be evaluated is refused. */
 export function unchecked(job: Job, call: Call, error: EvaluationError): Denial {
   return uncheckedBy({ name: "expression", at: [...call.at] }, job, error);
 }

@@ -19,7 +19,7 @@ const BEST_FIRST: readonly Decision["is"][] = ["allow", "needs_facts", "needs_tu
 export function decideClientCall(snapshot: Snapshot, input: CallInput): Decision {
   const users = clientToolsOnOffer(snapshot).filter(({ call }) => call.use === input.tool);
   if (input.tool === stopOf(snapshot.gate.workflow) && (!users.length || mayAlwaysStop(snapshot))) {
-    return { is: "allow", job: withSends(newJob(input, {}), [unsent({}, { outcome: "success" })]) };
+    return { is: "allow", job: withSends(newJob(input, {}), [unsent({}, { outcome: "success" })]), approvals: [] };
   }
   const decisions = users.map(({ call }) => decide(snapshot, { ...input, tool: call.name }));
   const best = BEST_FIRST.flatMap((is) => decisions.filter((decision) => decision.is === is));

@@ -16,6 +16,7 @@ import {
   type Verdict,
   withSends,
 } from "../model/job.js";
+import { marksOf, seenBy } from "../model/marks.js";
 import { shorten } from "../model/reply.js";
 import type { Approval, FinishedWrite, Visit } from "../model/run.js";
 import { attempt, callScope, evaluateAll, itemsOf } from "../model/scope.js";
@@ -23,7 +24,7 @@ import { hasMinionsAtWork, itemNames, itemSlotOf } from "../model/slots.js";
 import { visitOf } from "../model/states.js";
 import { hasOpenWrite, isBusy, isInDoubt } from "../model/status.js";
 import { findRepeatedWrite, isUnderWayElsewhere, repeatsWrite } from "../never-twice.js";
-import { type ApprovalRequest, checkApproval, checkMinionApproval, checkStepApproval } from "./approvals.js";
+import { type ApprovalRequest, checkApprovals, checkMinionApproval, checkStepApproval } from "./approvals.js";
 import {
   checkArguments,
   checkAvailable,
@@ -42,8 +43,8 @@ import { Tool } from "./tools.js";
 
 /** What the gate says to a call. */
 export type Decision =
-  /** Under `each`, single items may have been refused. `approval` is the one that the call uses up. */
-  | { readonly is: "allow"; readonly job: DecidedJob; readonly approval?: Approval }
+  /** Under `each`, single items may have been refused. `approvals` are those that the call uses up. */
+  | { readonly is: "allow"; readonly job: DecidedJob; readonly approvals: readonly Approval[] }
   | { readonly is: "deny"; readonly job: DecidedJob; readonly denial: Denial }
   /** Send these look-ups, and ask again with their answers. */
   | { readonly is: "needs_facts"; readonly job: PendingJob; readonly lookUps: WantedLookUps }
@@ -64,7 +65,8 @@ const LONGEST_TOOL_NAME = 200;
  * const decision = decide({ gate, run, now }, { type: "call", id, actor, tool: "refund", arguments: { amount: 5 } });
  * if (decision.is === "deny") console.log(decision.denial.rule);
  */
-export function decide(snapshot: Snapshot, request: CallInput | PendingJob): Decision {
+export function decide(whole: Snapshot, request: CallInput | PendingJob): Decision {
+  const snapshot = seenBy(whole, request.minion);
   if ("type" in request) return decideNewCall(snapshot, request);
   const denial = request.origin === "step" ? checkStepApproval(snapshot, request) : checkOffer(snapshot, request);
   return denial ? deny(request, denial) : decideByRules(snapshot, request);
@@ -121,12 +123,12 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
   if (lookUps.requests.size) return { is: "needs_facts", job: { ...job, askedAt: asked.now }, lookUps };
 
   const sends = prepared.filter((send) => typeof send !== "string");
-  const decided = withSends(job, sends, each && true);
+  const marks = snapshot.gate.workflow.marks.length ? marksOf(snapshot.run) : undefined;
+  const decided = { ...withSends(job, sends, each && true), marks };
   const verdict = each ? undefined : sends[0]?.verdict;
   if (isDenial(verdict)) return { is: "deny", job: decided, denial: verdict };
 
-  const approval = attempt(() => checkApproval(snapshot, decided, call));
-  if (approval instanceof EvaluationError) return deny(job, unchecked(job, call, approval));
+  const approval = checkApprovals(snapshot, decided, call);
   if (approval.is === "deny") return deny(job, approval.denial);
   return approval.is === "allow" ? { ...approval, job: decided } : { ...approval, job };
 }

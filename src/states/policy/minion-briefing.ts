@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from "../../common/json.js";
 import { type Edge, type State, splitUse } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
+import { seenBy } from "../model/marks.js";
 import type { MinionCall } from "../model/run.js";
 import { namedVars } from "../model/scope.js";
 import { itemNames, liveSlotOf, minionOf, type SlotRef } from "../model/slots.js";
@@ -31,7 +32,8 @@ export interface MinionBriefing {
 }
 
 /** Undefined once the minion has ended. Throws when its instructions can't be evaluated. */
-export function briefMinion(snapshot: Snapshot, minion: string): MinionBriefing | undefined {
+export function briefMinion(whole: Snapshot, minion: string): MinionBriefing | undefined {
+  const snapshot = seenBy(whole, minion);
   const { run, gate } = snapshot;
   const place = liveSlotOf(gate.workflow, run, minion);
   const rules = place && minionOf(run, place.state);

@@ -27,6 +27,6 @@ function followsClock({ when, description, let: lets }: Call): boolean {
 
 /** True when two revisions of a run surely have the same offer and instructions. It evaluates no expression. */
 export function offersAlike(workflow: Workflow, a: Run, b: Run): boolean {
-  const parts = ["active", "vars", "owner", "sent", "error", "ended", "frozen"] as const;
+  const parts = ["active", "vars", "owner", "marks", "conversations", "sent", "error", "ended", "frozen"] as const;
   return parts.every((part) => a[part] === b[part]) && isInDoubt(a) === isInDoubt(b) && !offerFollowsClock(workflow, a);
 }

@@ -180,7 +180,7 @@ export function describeTool(snapshot: Snapshot, tool: Tool, names?: JsonObject)
     description: typeof own === "string" ? own : fallback,
     inputSchema: tool.arguments.schema,
     // Any other result may carry a briefing, and then has no structured content to fit a schema.
-    outputSchema: tool.isPlainRead && !call.show ? upstream?.outputSchema : undefined,
+    outputSchema: tool.hasPlainResults ? upstream?.outputSchema : undefined,
     annotations: upstream ? { ...upstream.annotations, readOnlyHint: !tool.writes } : undefined,
     extras: upstream?.extras,
   };

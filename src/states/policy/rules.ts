@@ -1,8 +1,15 @@
 import { picks, type Rule, type Workflow } from "../../workflow/index.js";
 import type { Job } from "../model/job.js";
 
+type Picked = Pick<Job, "origin" | "use" | "writes">;
+
 /** The entries of `rules` that apply to a job, in the file's order. An undo or a notification is the file's own call. */
-export function rulesFor({ rules }: Workflow, job: Pick<Job, "origin" | "use" | "writes">): readonly Rule[] {
+export function rulesFor({ rules }: Workflow, job: Picked): readonly Rule[] {
   if (!rules.length || job.origin === "undo" || job.origin === "notify") return [];
   return rules.filter(({ selector }) => picks(selector, job.use, job.writes));
+}
+
+/** The marks that a job sets as it is sent. */
+export function marksSetBy(workflow: Workflow, job: Picked): string[] {
+  return rulesFor(workflow, job).flatMap(({ marks }) => marks);
 }

@@ -13,6 +13,7 @@ import { isCommand, RIGHTS } from "../../workflow/shell.js";
 import type { Gate } from "../model/gate.js";
 import { NO_RULES } from "../model/job.js";
 import { Arguments } from "./arguments.js";
+import { rulesFor } from "./rules.js";
 
 const ANY_PARAMETERS = { type: "object" };
 
@@ -23,10 +24,12 @@ export class Tool {
   /** Why the upstream tool can't be had now. */
   readonly unavailable: string | undefined;
   readonly writes: boolean;
-  /** A plain read can't change the run, so it needs no turn. */
+  /** A plain read's answer can't change the run, so it needs no turn, even to ask for an approval or to set a mark. */
   readonly isPlainRead: boolean;
   /** Whether the client performs it. */
   readonly isNative: boolean;
+  /** Whether every result that is no error is the upstream's own, with no briefing and no wait for a person. */
+  readonly hasPlainResults: boolean;
   readonly #workflow: Workflow;
   #arguments: Arguments | undefined;
 
@@ -38,6 +41,8 @@ export class Tool {
     this.unavailable = call.use === undefined || this.upstream ? undefined : whyMissing(catalog, call.use);
     this.writes = writes(call, catalog);
     this.isPlainRead = !this.writes && !changesRun(call);
+    const rules = rulesFor(workflow, { origin: "caller", use: call.use, writes: this.writes });
+    this.hasPlainResults = this.isPlainRead && !call.show && !rules.some((rule) => rule.approval || rule.marks.length);
   }
 
   get arguments(): Arguments {

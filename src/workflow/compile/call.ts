@@ -92,7 +92,7 @@ function compileLookUps(written: WrittenCall["look_up"], at: Path, before: Names
   });
 }
 
-function compileApproval(
+export function compileApproval(
   written: WrittenCall["approval"],
   at: Path,
   names: Names,

@@ -14,6 +14,10 @@ export interface Context {
   readonly servers: ReadonlySet<string>;
   readonly builtIn: Workflow["builtIn"];
   readonly models: ReadonlySet<string>;
+  /** The marks that rules set. */
+  readonly marks: ReadonlySet<string>;
+  /** Filled in while compiling: the marks that any expression reads. */
+  readonly marksRead: Set<string>;
   /** Filled in while compiling: the names that any expression reads. */
   readonly reads: Set<string>;
 }
@@ -56,7 +60,7 @@ export function checkVariable(name: string, at: Path, context: Context, place: {
 
 export const GLOB = /[*?[{]/;
 
-/** Checks a `server.tool`, in which only `allow` may have a glob. */
+/** Checks a `server.tool`, whose tool may be a glob only where `mayBeGlob` says so. */
 export function toolName(use: string, at: Path, { findings, servers }: Context, mayBeGlob = false): string {
   const [, server, tool = ""] = /^([^.]+)\.(.+)$/.exec(use) ?? [];
   if (server === undefined) {
@@ -66,7 +70,9 @@ export function toolName(use: string, at: Path, { findings, servers }: Context, 
     const hint = server === "local" ? "Name the file that exports it in module." : suggest(server, servers, "servers");
     findings.error("unknown_server", at, `there is no server "${server}"`, { hint });
   } else if (!mayBeGlob && GLOB.test(tool)) {
-    findings.error("invalid_use", at, `"${use}" must name one tool`, { hint: "Only allow takes globs." });
+    findings.error("invalid_use", at, `"${use}" must name one tool`, {
+      hint: "Only allow, calls and except take globs.",
+    });
   }
   return use;
 }

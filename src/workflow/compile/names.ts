@@ -22,7 +22,7 @@ export interface CallNames {
 
 const EVERYWHERE = ["vars", "goal", "active", "now", "error"];
 /** Also everywhere, unless a `let` or a look-up has the name, as it may in a file that is older than the name. */
-const SHADOWABLE = ["caller"];
+const SHADOWABLE = ["caller", "marks"];
 
 const FIELDS = { error: ["code", "message"], caller: ["id", "name", "groups", "claims"] };
 
@@ -36,6 +36,11 @@ export const BUILT_IN_NAMES: ReadonlySet<string> = new Set([...EVERYWHERE, ...WH
 
 export function baseNames(context: Context): Names {
   return { context, inScope: new Set([...EVERYWHERE, ...SHADOWABLE]) };
+}
+
+/** Whether this is a built-in name that an older file may use as plain text, as in `marks.csv`. */
+export function isYoungName(name: string, { call }: Names): boolean {
+  return SHADOWABLE.includes(name) && !call?.lets.has(name) && !call?.lookUps.has(name);
 }
 
 export function plus(names: Names, ...more: readonly (string | false | undefined)[]): Names {
@@ -53,6 +58,7 @@ export function checkNames({ ast, reads }: Expression, at: Path, names: Names): 
   for (const name of fieldsRead(ast, "vars")) checkVariable(name, at, context, { near: `vars.${name}` });
   for (const name of statesNamed(ast)) stateName(name, at, context);
   if (names.inScope.has("args")) for (const name of fieldsRead(ast, "args")) call?.argumentReads.push({ name, at });
+  if (!isOwn("marks")) for (const mark of fieldsRead(ast, "marks")) checkMarkRead(mark, at, context);
   for (const [name, fields] of Object.entries(FIELDS)) {
     if (isOwn(name)) continue;
     for (const field of [...fieldsRead(ast, name)].filter((read) => !fields.includes(read))) {
@@ -60,6 +66,14 @@ export function checkNames({ ast, reads }: Expression, at: Path, names: Names): 
       context.findings.error("unknown_name", at, `${name} has no field "${field}"`, { hint, near: `${name}.${field}` });
     }
   }
+}
+
+/** Only a warning, since a rule of another workflow may set the mark in the same conversation. */
+function checkMarkRead(mark: string, at: Path, { findings, marks, marksRead }: Context): void {
+  marksRead.add(mark);
+  if (marks.has(mark)) return;
+  const details = { hint: suggest(mark, marks, "marks"), near: `marks.${mark}` };
+  findings.warning("unknown_mark", at, `no rule sets the mark "${mark}"`, details);
 }
 
 function checkInScope(name: string, at: Path, { context, inScope, call }: Names): void {

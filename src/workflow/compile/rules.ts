@@ -1,11 +1,13 @@
+import { Guards } from "../expressions/guard.js";
 import type { Path } from "../findings.js";
 import type * as format from "../format/rule.js";
 import type { Rule } from "../model.js";
+import { compileApproval } from "./call.js";
 import { type Context, compileEach } from "./context.js";
 import { baseNames, plus } from "./names.js";
 import { compileRequirements, type Written } from "./parts.js";
 import { compileQuota } from "./quota.js";
-import { compileSelector } from "./selector.js";
+import { compileOneOrMore, compileSelector } from "./selector.js";
 
 type WrittenRule = Written<typeof format.rule>;
 
@@ -25,7 +27,22 @@ function compileRule(written: WrittenRule, at: Path, context: Context): Rule {
     selector: compileSelector(written, at, context),
     require: compileRequirements(written.require, [...at, "require"], names),
     quota: compileQuota(written.quota, [...at, "quota"], names),
+    approval: compileApproval(written.approval, [...at, "approval"], names, new Guards()),
+    marks: compileOneOrMore(written.mark, [...at, "mark"], (mark, markAt) => checkMark(mark, markAt, context)),
   };
+}
+
+/** The marks that the file's rules set. */
+export function declareMarks(written: WrittenRule[] | undefined): Set<string> {
+  return new Set((written ?? []).flatMap(({ mark }) => mark ?? []));
+}
+
+function checkMark(mark: string, at: Path, { findings }: Context): string {
+  if (!/^[A-Za-z]\w*$/.test(mark)) {
+    const hint = "Start with a letter, and use only letters, digits and _.";
+    findings.error("invalid_name", at, `an expression can't refer to the mark "${mark}"`, { hint });
+  }
+  return mark;
 }
 
 /** A name has no dot, so that it can't be taken for the path by which any other refusal is recorded. */

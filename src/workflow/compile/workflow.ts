@@ -14,7 +14,7 @@ import { checkClientTools } from "./client.js";
 import { type Context, compileEach, durationMs } from "./context.js";
 import { baseNames, plus } from "./names.js";
 import { compileRequirements, compileUse } from "./parts.js";
-import { compileRules } from "./rules.js";
+import { compileRules, declareMarks } from "./rules.js";
 import { compileSettings, type Machine, type Settings } from "./settings.js";
 import { childrenOf, compileState } from "./state.js";
 
@@ -39,6 +39,8 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     servers: new Set([...Object.keys(written.servers ?? {}), ...(hasLocalTools ? ["local"] : [])]),
     builtIn: builtInServers(written),
     models: new Set(Object.keys(written.models ?? {})),
+    marks: declareMarks(written.rules),
+    marksRead: new Set(),
     reads: new Set(),
   };
   const root = compileState(written, { name: ROOT, parent: undefined, at: [] }, context);
@@ -67,6 +69,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     states: new Map(states.map((state) => [state.name, state])),
     calls: new Map(calls.map((call) => [call.id, call])),
     guarded: new Set(calls.flatMap(({ use }) => use ?? [])),
+    marks: [...new Set([...context.marks, ...context.marksRead])].sort(),
     readsGoal: context.reads.has("goal"),
     readsCaller: context.reads.has("caller"),
   };

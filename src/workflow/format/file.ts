@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { bindings, condition, count, duration, requirement, text, use } from "./parts.js";
-import { rule, tools } from "./rule.js";
+import { rule, selectorKeys, tools } from "./rule.js";
 import type { Pruned } from "./shape.js";
 import { sharedKeys, states } from "./state.js";
 
@@ -68,7 +68,8 @@ const redact = z.strictObject({
 });
 
 const claim = z.strictObject({
-  calls: tools.describe("The upstream or local tools that the claim is about."),
+  ...selectorKeys,
+  if: condition.optional().describe("The claim is only about the calls for which this is true."),
   only_when: condition.optional().describe("This is true whenever one of them is sent."),
   only_in: z.array(text).min(1).optional().describe("One of these states is active whenever one of them is sent."),
   only_after: text.optional().describe("This tool has succeeded before one of them is sent."),

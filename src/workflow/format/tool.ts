@@ -23,7 +23,7 @@ const change = {
     .describe("Where to move after set: a state, or the first of a list whose condition is true."),
 };
 
-const approval = z.strictObject({
+export const approval = z.strictObject({
   by: z
     .enum(["operator", "user"])
     .optional()

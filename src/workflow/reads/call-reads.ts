@@ -81,6 +81,7 @@ class ReadCollector {
     for (const { that, else: text, at } of rule.require) this.#visit([that, text], [...at, "that"], sink);
     const { quota } = rule;
     if (quota) this.#visit([quota.per, quota.amount, quota.else], quota.at, sink);
+    this.#visit([rule.approval?.when, rule.approval?.message], [...rule.at, "approval"], sink);
   }
 
   #visitState({ instructions, next, minion, at }: State): void {

@@ -1,4 +1,5 @@
 import { PawlError } from "../../../common/errors.js";
+import { mergeMarks } from "../../../states/index.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
 import type { Catalogs } from "../explore/catalogs.js";
 import type { Step } from "../explore/nodes.js";
@@ -36,11 +37,13 @@ export function confirm(
 }
 
 function setScene(stage: Stage, catalogs: Catalogs, { circumstances, supplied }: Step): void {
-  const { tools, withoutTools } = circumstances;
+  const { tools, withoutTools, marks } = circumstances;
   const { story } = stage;
   stage.usedUp = [...new Set(supplied.usedUp)];
   for (const rule of stage.usedUp) story.push(`For the moment, other runs have used up the quota "${rule}".`);
   stage.surroundings = { catalog: catalogs.under(tools), canSend: !withoutTools };
+  stage.marksElsewhere = mergeMarks(stage.marksElsewhere, marks);
+  if (marks) story.push(`A call in another run of the conversation sets the mark ${marks.join(" and ")}.`);
   for (const [use, said] of Object.entries(tools)) {
     const line = `Suppose that ${use} ${SUPPOSED[said]}.`;
     if (!story.includes(line)) story.push(line);

@@ -135,19 +135,24 @@ export class Reenactment {
   }
 
   /** The explored run had this call approved beforehand. Here it is asked for, approved and made again. */
-  #seeThroughApproval({ usedApproval }: Step, id: string, outcome: Advance | undefined): void {
+  #seeThroughApproval({ usedApproval }: Step, id: string, first: Advance | undefined): void {
     const { stage } = this;
-    const [approval] =
-      outcome?.effects.flatMap((effect) => (effect.type === "reply" && effect.reply.approval) || []) ?? [];
     const call = this.#calls.get(id);
-    const asked = stage.run.approvals.find((one) => one.id === approval);
-    if (!usedApproval || !asked || !call) return;
-    const decisions = decisionsOn(asked, true, ACTOR);
-    for (const input of decisions) stage.give(input);
-    const who = decisions.length > 1 ? `${decisions.length} people approve` : "A person approves";
-    stage.give(call.input, `${who} it, and the same call is made again.`);
-    for (const step of call.lookUps)
-      if (step.move.type === "looked up") this.#answerLookUps(step.move.job, step, false);
+    let outcome = first;
+    // The tool and each rule can ask for one approval.
+    for (let left = stage.workflow.rules.length + 1; usedApproval && call && left > 0; left--) {
+      const [approval] =
+        outcome?.effects.flatMap((effect) => (effect.type === "reply" && effect.reply.approval) || []) ?? [];
+      const asked = stage.run.approvals.find((one) => one.id === approval);
+      if (!asked) return;
+      const decisions = decisionsOn(asked, true, ACTOR);
+      for (const input of decisions) stage.give(input);
+      const who = decisions.length > 1 ? `${decisions.length} people approve` : "A person approves";
+      outcome = stage.give(call.input, `${who} it, and the same call is made again.`);
+      for (const step of call.lookUps) {
+        if (step.move.type === "looked up") outcome = this.#answerLookUps(step.move.job, step, false) ?? outcome;
+      }
+    }
   }
 
   #valueOf(term: Term | undefined): Json {

@@ -10,10 +10,12 @@ import {
   type Job,
   type LookUpEffect,
   leavesOf,
+  mergeMarks,
   type Run,
   type Snapshot,
 } from "../../../states/index.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
+import { CONVERSATION, conversationMarksOf } from "../../play.js";
 import { MemorySpending } from "../../spending.js";
 import { Monitor, NO_MEMORY } from "../monitor.js";
 import { withOtherRuns } from "../other-runs.js";
@@ -30,6 +32,8 @@ export class Stage {
   /** The rules whose quotas other runs have used up, for the next input. */
   usedUp: readonly string[] = [];
   readonly #spending = new MemorySpending();
+  /** What other runs of the conversation have set. */
+  marksElsewhere: string[] = [];
   /** The last that each job sent out, oldest first. */
   readonly #outgoing = new Map<string, Effect & { job: Job }>();
   #run: Run | undefined;
@@ -47,7 +51,7 @@ export class Stage {
 
   begin(beginning: Beginning, words: (states: string[]) => string): void {
     this.#take(
-      (gate) => begin(gate, beginning),
+      (gate) => begin(gate, { ...beginning, conversation: CONVERSATION }),
       ({ events: [first] }) => words(first?.type === "run_started" ? first.data.state : []),
     );
   }
@@ -97,7 +101,11 @@ export class Stage {
     };
 
     const spending = withOtherRuns(this.#spending, (rule) => this.usedUp.includes(rule));
-    const outcome = step(createGate(workflow, { ...this.surroundings, spending, onEffect }), monitor);
+    const conversationMarks = () => mergeMarks(this.#run && conversationMarksOf(this.#run), this.marksElsewhere);
+    const outcome = step(
+      createGate(workflow, { ...this.surroundings, spending, conversationMarks, onEffect }),
+      monitor,
+    );
     for (const change of outcome.quotaChanges ?? []) this.#spending.apply(change);
     if (!monitor.breach) tellUpTo(outcome);
     this.#memory = monitor.finish(outcome);

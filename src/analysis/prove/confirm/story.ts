@@ -54,6 +54,8 @@ export function tellEvents(events: readonly RunEvent[]): string[] {
         return `The run moves to ${data.to}${data.cause === "on_error" || data.cause === "after" ? `, by ${data.cause}` : ""}.`;
       case "state_failed":
         return `The state ${data.state} fails: ${data.message.replace(/\.?$/, ".")}`;
+      case "marked":
+        return data.inherited ? [] : `That sets the mark ${data.marks.join(" and ")}.`;
       case "retry":
         return "It is to be tried again.";
       case "call":

@@ -1,8 +1,9 @@
-import { leavesOf, type Run } from "../../../states/index.js";
+import { leavesOf, marksMissing, marksOf, mergeMarks, type Run } from "../../../states/index.js";
 import type { Suppositions } from "./catalogs.js";
 import { type Counters, describeLimit, nearLimits, REFUSALS } from "./counters.js";
 import type { Move } from "./move.js";
 import type { Played } from "./play.js";
+import { isQuiet } from "./quiet-moves.js";
 import type { Space } from "./space.js";
 
 /** What a situation leaves open, fixed for one move. */
@@ -11,6 +12,8 @@ export interface Circumstances {
   readonly counters: Counters;
   /** The process that takes the input has no tools, so calls that are due stay due. */
   readonly withoutTools?: boolean;
+  /** The marks that another run of the conversation has set since the last move. */
+  readonly marks?: readonly string[];
   /** So many approvals are pending that no more can be asked for. */
   readonly isCrowded?: boolean;
 }
@@ -32,7 +35,7 @@ export function startingCircumstances({ workflow, catalogs }: Space, move: Move)
 /** The circumstances, one change away, in which what was just played could have gone another way. */
 export function otherCircumstances(
   space: Space,
-  before: Run | undefined,
+  { before, move }: { before: Run | undefined; move: Move },
   usual: Circumstances,
   played: Played,
 ): Circumstances[] {
@@ -69,6 +72,11 @@ export function otherCircumstances(
   if (isRefusal && space.recovers && played.refusalCounts) counts.push({ [REFUSALS]: workflow.limits.refusalsInARow });
   others.push(...counts.map((more) => ({ counters: { ...usual.counters, ...more } })));
 
+  if (!isQuiet(move)) {
+    const unset = marksMissing(workflow.marks, mergeMarks(before && marksOf(before), usual.marks));
+    others.push(...unset.map((mark) => ({ marks: mergeMarks(usual.marks, [mark]) })));
+  }
+
   const asked = run.approvals.filter(({ id }) =>
     events.some(({ type, data }) => type === "approval_requested" && data.approval === id),
   );
@@ -84,6 +92,12 @@ export function oddityOf({ workflow }: Space, { counters, isCrowded }: Circumsta
   return isCrowded ? "the greatest number of pending approvals" : undefined;
 }
 
-export function circumstancesKey({ tools, counters, withoutTools, isCrowded }: Circumstances): string {
-  return JSON.stringify([Object.entries(tools).sort(), Object.entries(counters).sort(), withoutTools, isCrowded]);
+export function circumstancesKey({ tools, counters, withoutTools, isCrowded, marks }: Circumstances): string {
+  return JSON.stringify([
+    Object.entries(tools).sort(),
+    Object.entries(counters).sort(),
+    withoutTools,
+    isCrowded,
+    marks,
+  ]);
 }

@@ -7,6 +7,7 @@ import {
   type Claim,
   type Expression,
   fieldsRead,
+  picks,
   type Workflow,
   walk,
 } from "../../../workflow/index.js";
@@ -36,7 +37,8 @@ export function focusesFor(workflow: Workflow, claim: Claim): { least: Focus; na
   const calls = [...workflow.calls.values()];
   const tools = toolsIn(claim);
   const near = calls.filter((call) => usesOf(call).some((use) => tools.includes(use)));
-  const claimed = claim.kind === "only_when" ? [claim.condition] : [];
+  const claimed = [claim.kind === "only_when" ? claim.condition : [], claim.if ?? []].flat();
+  const guardsOf = (call: Call) => [...ownGuardsOf(call), ...generalGuardsOf(workflow, call.use)];
   const states = [...workflow.states.values()];
   const rules = [
     ...claimed,
@@ -45,6 +47,7 @@ export function focusesFor(workflow: Workflow, claim: Claim): { least: Focus; na
       ...next.flatMap(({ when }) => when ?? []),
       ...(minion?.each?.in.expressions ?? []),
     ]),
+    ...tools.flatMap((use) => generalGuardsOf(workflow, use)),
     ...workflow.invariants.map(({ that }) => that),
   ];
 
@@ -52,17 +55,25 @@ export function focusesFor(workflow: Workflow, claim: Claim): { least: Focus; na
   const ownCounters = near.map(({ id }) => `sent ${id}`);
   const inputs = states.flatMap(({ input }) => propertiesOf(input?.json));
   const all = [GOAL, ...inputs, ...rules.flatMap((rule) => namesIn(workflow, rule))];
-  const direct = [...claimed, ...near.flatMap(guardsOf)].flatMap((rule) => namesIn(workflow, rule));
+  const direct = [
+    ...claimed,
+    ...near.flatMap(guardsOf),
+    ...tools.flatMap((use) => generalGuardsOf(workflow, use)),
+  ].flatMap((rule) => namesIn(workflow, rule));
   const ownCounts: Focus["counts"] = (key, limit) => ownCounters.includes(key) && limit <= GREATEST_EXACT_LIMIT;
   const own = claimed.flatMap((rule) => namesIn(workflow, rule));
   return {
     least: { ...shared, names: withSources(workflow, own, bindingsOf), counts: ownCounts, isBlind: true },
     narrow: {
       ...shared,
-      names: withSources(workflow, direct),
+      names: withSources(workflow, direct, guardsOf),
       counts: ownCounts,
     },
-    wide: { ...shared, names: withSources(workflow, all), counts: (_, limit) => limit <= GREATEST_EXACT_LIMIT },
+    wide: {
+      ...shared,
+      names: withSources(workflow, all, guardsOf),
+      counts: (_, limit) => limit <= GREATEST_EXACT_LIMIT,
+    },
   };
 }
 
@@ -78,7 +89,17 @@ function bindingsOf(call: Call): Expression[] {
   return [...inBindings(call.let), ...inBindings(call.with)];
 }
 
-function guardsOf(call: Call): Expression[] {
+/** The conditions of the entries of `rules` that may pick a tool. */
+function generalGuardsOf({ rules }: Workflow, use: string | undefined): Expression[] {
+  return rules
+    .filter(({ selector }) => picks(selector, use))
+    .flatMap(({ require, approval }) => [
+      ...require.map(({ that }) => that),
+      ...(approval?.when ? [approval.when] : []),
+    ]);
+}
+
+function ownGuardsOf(call: Call): Expression[] {
   return [
     call.when ?? [],
     call.approval?.when ?? [],
@@ -102,7 +123,7 @@ function namesIn(workflow: Workflow, { ast, reads }: Expression): string[] {
 }
 
 /** These names, and all that is read to set them: by `set` itself, and by the parts of its call that `along` gives. */
-function withSources(workflow: Workflow, wanted: readonly string[], along = guardsOf): Set<string> {
+function withSources(workflow: Workflow, wanted: readonly string[], along: (call: Call) => Expression[]): Set<string> {
   const sources = new Map<string, Expression[]>();
   for (const call of workflow.calls.values()) {
     for (const [name, { expressions }] of [call.onSuccess, call.onFailure].flatMap((change) =>

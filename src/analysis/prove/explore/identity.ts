@@ -4,6 +4,7 @@ import {
   type DecidedJob,
   isUnusable,
   type Job,
+  marksOf,
   type PendingJob,
   type Run,
   type Send,
@@ -45,6 +46,9 @@ export function identify(space: Space, situation: Situation): { key: string; kno
     vars: Object.entries(run.vars).flatMap(([name, value]) => (focus.names.has(name) ? [value] : [])),
     goal: focus.names.has(GOAL) ? run.goal : null,
     owner: run.owner,
+    // No proof covers `unmark`, so it is all one whether a mark is the run's own or its conversation's.
+    marks: marksOf(run),
+    conversations: null,
     jobs: jobs.map((job) => essenceOfJob(space, situation, job)),
     active: run.active.map(essenceOfVisit),
     outbox: run.outbox,
@@ -71,7 +75,8 @@ export function identify(space: Space, situation: Situation): { key: string; kno
     memory.isFresh,
     memory.spoilers.map(({ job, index }) => [placeOf(job), index]),
     memory.overtaken.map(placeOf),
-    memory.approved.map(placeOf),
+    jobs.map(({ id }) => memory.approved.includes(id)),
+    jobs.map(({ id }) => [...new Set(memory.exempt.flatMap(({ job, index }) => (job === id ? index : [])))]),
   ]);
   return { key: hash("sha256", text, "base64"), known };
 }
@@ -90,9 +95,9 @@ function essenceOfVisit(visit: Visit): unknown {
   } satisfies Keyed<Visit, "serial" | "enteredAt">);
 }
 
-/** Only steps keep their approvals between moves, so the call says all else that matters. */
-function essenceOfApproval({ call, status, expiresAt, signedBy }: Approval): unknown {
-  return [call, status, expiresAt > NOW, status === "pending" && signedBy?.length];
+/** Only steps keep their approvals between moves, so the call and its question say all else that matters. */
+function essenceOfApproval({ call, by, signers, message, status, expiresAt, signedBy }: Approval): unknown {
+  return [call, by, signers, message === undefined, status, expiresAt > NOW, status === "pending" && signedBy?.length];
 }
 
 /** They say who is told of a job, and how. */
@@ -115,7 +120,7 @@ function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job
     if (job.batch && verdict) return [isUnusable(verdict), hasUndo && verdict.outcome, recorded || verdict.outcome];
     return essenceOfSend(send);
   });
-  const decided = { ...shared, batch: job.batch, sends } satisfies Keyed<
+  const decided = { ...shared, batch: job.batch, marks: job.marks, sends } satisfies Keyed<
     DecidedJob,
     Addressing | "restores" | "stayEnded"
   >;
@@ -144,6 +149,7 @@ function essenceOfSlot(slot: Slot): unknown {
   const essence = {
     status,
     item,
+    marks: slot.marks,
     hasActed: Boolean(hasActed),
     deadline: isOverdue(slot),
     sent: Object.entries(sent).sort(),

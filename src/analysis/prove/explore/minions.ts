@@ -4,12 +4,14 @@ import {
   isRunning,
   type Job,
   liveSlotOf,
+  marksMissing,
+  mergeMarks,
   type Run,
   type Slot,
   type SlotRef,
   slotsWhere,
 } from "../../../states/index.js";
-import type { State, Workflow } from "../../../workflow/index.js";
+import { keepsMarks, picks, type Rule, type State, type Workflow } from "../../../workflow/index.js";
 import { type Move, NOW, type Seat } from "./move.js";
 import type { Space } from "./space.js";
 
@@ -41,6 +43,19 @@ export function minionEndings({ workflow, horizon }: Space, run: Run): Move[] {
     // A timeout differs from another failure only in what the gate does first.
     if (horizon.hasRaces([state.name]) && !isOverdue(slot)) moves.push({ type: "minion deadline", seat });
     return moves;
+  });
+}
+
+/** The marks that live minions may yet set for themselves alone. Those that pass to the run may come at any time anyway. */
+export function minionMarkings({ workflow }: Space, run: Run): Move[] {
+  return slotsWhere(workflow, run, isRunning).flatMap((place) => {
+    const { state, slot } = place;
+    const mayPick = ({ selector }: Rule) =>
+      [...state.tools.values()].some(({ use }) => picks(selector, use)) ||
+      state.allow.some(({ server, pattern, isGlob }) => isGlob || picks(selector, `${server}.${pattern}`));
+    const rules = keepsMarks(workflow, state) ? workflow.rules.filter(mayPick) : [];
+    const marks = marksMissing(mergeMarks(...rules.map((rule) => rule.marks)), slot.marks);
+    return marks.map((mark): Move => ({ type: "minion marked", seat: seatOf(place), mark }));
   });
 }
 

@@ -26,6 +26,8 @@ export type Move =
   /** Unless it is known to have acted, it is taken to have called a tool that no claim names. */
   | { readonly type: "minion finishes"; readonly seat: Seat; readonly hasActed: boolean }
   | { readonly type: "minion deadline"; readonly seat: Seat }
+  /** A minion that keeps its marks has called a tool that sets one, and that is not followed. */
+  | { readonly type: "minion marked"; readonly seat: Seat; readonly mark: string }
   | { readonly type: "refused call" }
   | { readonly type: "answer"; readonly job: Job; readonly index: number; readonly ending: Ending }
   | { readonly type: "looked up"; readonly job: Job }

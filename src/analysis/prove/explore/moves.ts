@@ -1,9 +1,18 @@
-import { hasWorkDue, isBusy, isRunning, leavesOf, type Run, slotsWhere } from "../../../states/index.js";
+import {
+  hasWorkDue,
+  isBusy,
+  isRunning,
+  leavesOf,
+  marksMissing,
+  marksOf,
+  type Run,
+  slotsWhere,
+} from "../../../states/index.js";
 import { type State, splitUse, stopOf } from "../../../workflow/index.js";
 import { answersTo, crashMatters } from "./answers.js";
 import { usesOf } from "./focus.js";
 import { passesThrough } from "./horizon.js";
-import { hasYetToAct, isOverdue, minionEndings, sampleUses, seatOf } from "./minions.js";
+import { hasYetToAct, isOverdue, minionEndings, minionMarkings, sampleUses, seatOf } from "./minions.js";
 import { type Move, NOW, OPERATOR_FREEZE } from "./move.js";
 import type { Situation, Space } from "./space.js";
 
@@ -18,8 +27,19 @@ export function movesFrom(space: Space, { run, detached }: Situation): Move[] {
     return [...answers, ...crash, ...newCaller, ...lastReads];
   if (!answers.length && !run.outbox.length && !space.horizon.mayReachClaimed(run)) return [];
 
-  const tick: Move[] = hasDeadlinePassed(run) || hasWorkDue(space.workflow, run) ? [{ type: "tick" }] : [];
-  const moves = [...answers, ...crash, ...tick, ...passingTime(run), ...minionEndings(space, run), ...newCaller];
+  // A mark of another run reaches this one with any input, a mere tick too.
+  const mayBeMarked = marksMissing(space.workflow.marks, marksOf(run)).length > 0;
+  const tick: Move[] =
+    mayBeMarked || hasDeadlinePassed(run) || hasWorkDue(space.workflow, run) ? [{ type: "tick" }] : [];
+  const moves = [
+    ...answers,
+    ...crash,
+    ...tick,
+    ...passingTime(run),
+    ...minionEndings(space, run),
+    ...minionMarkings(space, run),
+    ...newCaller,
+  ];
   if (run.frozen !== undefined) return [...moves, ...decisions(run), { type: "resume" }];
   // A refusal can fail a state, and has the gate look at `next` again.
   const refusal: Move[] = space.recovers || space.readsClock ? [{ type: "refused call" }] : [];

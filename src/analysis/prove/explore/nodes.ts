@@ -67,19 +67,28 @@ export function nodeAfter(space: Space, variables: Variables, way: Way, played: 
 }
 
 function oddityIn(move: Move): string | undefined {
+  if (move.type === "minion marked") return `a minion that has marked itself ${move.mark}`;
   if (move.type === "other write") return "a slow write of a tool that no claim names";
   return move.type === "minion finishes" && !move.hasActed ? "a minion that only uses what allow gives it" : undefined;
 }
 
 const ODDITY_COST = 200;
+/** More than a call and its answer, so that a story in which the run marks itself comes first. */
+const MARK_ELSEWHERE_COST = 9;
 const MOVE_COSTS: Partial<Record<Move["type"], number>> = { crash: 8, freeze: 8, "refused call": 6, "minion fails": 5 };
 
 /** Shorter stories come first, and among equals those with fewer mishaps. */
 function costOf({ move, circumstances, supplied, oddity }: Step): number {
-  const { tools, counters, withoutTools } = circumstances;
+  const { tools, counters, withoutTools, marks = [] } = circumstances;
   const endings = move.type === "answer" ? [move] : (supplied.lookUps ?? []);
   const mishaps =
     endings.filter(({ ending }) => ending !== "success").length + Object.keys({ ...tools, ...counters }).length * 2;
   const isRare = withoutTools || Object.values(tools).includes("gone");
-  return (MOVE_COSTS[move.type] ?? 4) + mishaps + (isRare ? 8 : 0) + (oddity ? ODDITY_COST : 0);
+  return (
+    (MOVE_COSTS[move.type] ?? 4) +
+    mishaps +
+    marks.length * MARK_ELSEWHERE_COST +
+    (isRare ? 8 : 0) +
+    (oddity ? ODDITY_COST : 0)
+  );
 }

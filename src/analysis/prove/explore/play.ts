@@ -1,6 +1,7 @@
 import { PawlError } from "../../../common/errors.js";
-import { type Advance, advance, begin, createGate, type Gate } from "../../../states/index.js";
+import { type Advance, advance, begin, createGate, type Gate, mergeMarks } from "../../../states/index.js";
 import { type Call, variablesFromEnvironment } from "../../../workflow/index.js";
+import { CONVERSATION, conversationMarksOf } from "../../play.js";
 import { MemorySpending } from "../../spending.js";
 import { ACTOR } from "../inputs.js";
 import { type Breach, type Memory, Monitor, NO_MEMORY } from "../monitor.js";
@@ -58,6 +59,7 @@ export function play(
       turn.supplied.usedUp = [...(turn.supplied.usedUp ?? []), rule];
       return true;
     }),
+    conversationMarks: () => mergeMarks(from && conversationMarksOf(from.run), circumstances.marks),
     onEffect: monitor.onEffect,
   });
 
@@ -83,7 +85,15 @@ function start({ space: { workflow, readsCaller }, branch, supplied }: Turn, gat
   const vars = Object.fromEntries(fromEnvironment.map(([name, term]) => [name, markerOf(term)]));
   const { identity, terms } = readsCaller ? unknownCaller(branch) : {};
   supplied.caller = terms;
-  return begin(gate, { id: "run", now: NOW, actor: ACTOR, identity, goal: markerOf(supplied.value), vars });
+  return begin(gate, {
+    id: "run",
+    conversation: CONVERSATION,
+    now: NOW,
+    actor: ACTOR,
+    identity,
+    goal: markerOf(supplied.value),
+    vars,
+  });
 }
 
 function proceed(

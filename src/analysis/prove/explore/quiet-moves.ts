@@ -1,9 +1,9 @@
-import type { Job, Run } from "../../../states/index.js";
+import { type Job, mergeMarks, type Run } from "../../../states/index.js";
 import { ACTOR } from "../inputs.js";
-import { withSlot } from "./minions.js";
+import { slotAt, withSlot } from "./minions.js";
 import { type Move, NOW, OTHER_WRITE } from "./move.js";
 
-const QUIET = ["deadline", "minion deadline", "expire", "other write"] as const;
+const QUIET = ["deadline", "minion deadline", "minion marked", "expire", "other write"] as const;
 const LONG_AGO = NOW - 1000;
 
 /** A move that gives the gate no input. It only alters the run, and the gate sees that with the next one. */
@@ -19,6 +19,8 @@ export function afterQuietMove(run: Run, move: QuietMove, id: string): Run {
       return withDeadlinePassed(run, move);
     case "minion deadline":
       return withSlot(run, move.seat, { deadline: LONG_AGO });
+    case "minion marked":
+      return withSlot(run, move.seat, { marks: mergeMarks(slotAt(run, move.seat)?.marks, [move.mark]) });
     case "expire": {
       const approvals = run.approvals.map((one) => (one.call === move.call ? { ...one, expiresAt: LONG_AGO } : one));
       return { ...run, approvals };

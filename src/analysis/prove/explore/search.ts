@@ -107,7 +107,8 @@ class Search {
       this.#steps++;
       const reason = this.#whyStop();
       if (reason !== undefined) throw new OutOfReach(reason);
-      for (const other of otherCircumstances(space, before?.run, circumstances, played)) this.#plan(venture, other);
+      for (const other of otherCircumstances(space, { before: before?.run, move }, circumstances, played))
+        this.#plan(venture, other);
 
       const node = nodeAfter(space, this.#variables, { from, move, circumstances, branch, cost: this.#cost }, played);
       const transitions = played.outcome.events.filter(({ type }) => type === "transition").length;

@@ -7,11 +7,10 @@ const copies = new WeakMap<Workflow, Workflow>();
 export function simplified(written: Workflow): Workflow {
   let copy = copies.get(written);
   if (!copy) {
-    const states = new Map<string, State>();
     copy = {
       ...written,
-      root: copyState(written.root, undefined, states),
-      states,
+      // A minion's instructions can do no more than fail it, and it may fail at any time.
+      ...copyStates(written, (state) => (state.minion ? { instructions: [] } : {})),
       calls: new Map([...written.calls].map(([id, call]) => [id, oneByOne(call)])),
       // To be cancelled for idleness only cuts a run short.
       limits: { ...written.limits, idleMs: undefined },
@@ -30,11 +29,18 @@ function oneByOne(call: Call): Call {
   return call.each && isOfUnknownLength(call.each.in) ? { ...call, each: { ...call.each, concurrency: 1 } } : call;
 }
 
-/** A minion's instructions can do no more than fail it, and it may fail at any time. */
-function copyState(state: State, parent: State | undefined, states: Map<string, State>): State {
-  const children: State[] = [];
-  const copy: State = { ...state, parent, children, instructions: state.minion ? [] : state.instructions };
-  states.set(copy.name, copy);
-  children.push(...state.children.map((child) => copyState(child, copy, states)));
-  return copy;
+/** The tree of states, each with what `change` gives for it. */
+export function copyStates(
+  { root }: Workflow,
+  change: (state: State) => Partial<State>,
+): Pick<Workflow, "root" | "states"> {
+  const states = new Map<string, State>();
+  const copy = (state: State, parent: State | undefined): State => {
+    const children: State[] = [];
+    const made: State = { ...state, ...change(state), parent, children };
+    states.set(made.name, made);
+    children.push(...state.children.map((child) => copy(child, made)));
+    return made;
+  };
+  return { root: copy(root, undefined), states };
 }

@@ -81,13 +81,18 @@ function withFewTries({ workflow, claim }: Space, job: Job): Job {
   };
 }
 
-/** Of each step that is still to be taken, the approval that the gate would look at. */
+/** Of each step that is still to be taken, the approvals that the gate would look at: those given, and the latest. */
 function stepApprovals({ workflow }: Space, { approvals, active }: Run): Approval[] {
   return approvals.flatMap((approval) => {
     const { call, visit, status } = approval;
     const isLatest = approvals.findLast((other) => other.call === call) === approval;
     const isAhead = active.some(({ serial, stepsLeft }) => serial === visit && stepsLeft.includes(call));
-    const bears = isLatest && isAhead && status !== "used" && status !== "stale" && workflow.calls.has(call);
+    const bears =
+      (isLatest || status === "approved") &&
+      isAhead &&
+      status !== "used" &&
+      status !== "stale" &&
+      workflow.calls.has(call);
     return bears ? [{ ...approval, arguments: null }] : [];
   });
 }

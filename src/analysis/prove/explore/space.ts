@@ -73,7 +73,8 @@ export function spaceOf(written: Workflow, claim: Claim, focus: Focus): Space {
     readsError: /(?<!on_)error/.test(text),
     readsClock: /now\b/.test(text),
     readsCaller: written.readsCaller || /caller\b/.test(JSON.stringify(claim.written)),
-    callerApprovals: calls.some(({ kind, approval }) => kind !== "step" && approval),
+    callerApprovals:
+      written.rules.some(({ approval }) => approval) || calls.some(({ kind, approval }) => kind !== "step" && approval),
   };
 }
 

@@ -89,7 +89,7 @@ export function inputFor(
       supplied.value = unknown();
       return resolution(move.job, move.index, move.done, markerOf(supplied.value));
     case "decide": {
-      const pending = run.approvals.find(({ call }) => call === move.call);
+      const pending = run.approvals.findLast(({ call }) => call === move.call);
       const [next] = pending ? decisionsOn(pending, move.approve, ACTOR) : [];
       if (!next) throw IMPOSSIBLE;
       return next;

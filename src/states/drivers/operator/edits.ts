@@ -1,13 +1,13 @@
 import { PawlError } from "../../../common/errors.js";
 import type { JsonObject } from "../../../common/json.js";
-import { type Call, ROOT, type Workflow } from "../../../workflow/index.js";
+import { type Call, picks, ROOT, type Workflow } from "../../../workflow/index.js";
 import type { Draft } from "../../model/draft.js";
-import { sameJson } from "../../model/gate.js";
 import type { Input } from "../../model/inputs.js";
-import type { Run } from "../../model/run.js";
+import type { Approval, Run } from "../../model/run.js";
 import { slotsFit } from "../../model/slots.js";
 import { currentStateWithin, lineageOf } from "../../model/states.js";
 import { hasOpenWrite, isBusy } from "../../model/status.js";
+import { asksSamePeople } from "../../policy/approvals.js";
 import { typeMisfits } from "../../policy/variables.js";
 import { voidApprovals } from "../../teardown/approvals.js";
 import { chartOf } from "../../transitions/chart.js";
@@ -90,11 +90,15 @@ export function adopt(draft: Draft, { isFromSender = false } = {}): void {
   if (!isFromSender && !draft.gate.canSend && isBusy(run) && hasOpenWrite(run)) return;
   draft.update({ digest: workflow.digest, vars: { ...workflow.vars, ...run.vars } });
   draft.record("workflow_changed", { from: run.digest, to: workflow.digest });
-  // The same name and arguments may now reach another tool than the one that the person had in mind, or need other people.
-  voidApprovals(draft, ({ call: id, use, signers }) => {
-    const call = workflow.calls.get(id);
-    return !call || call.use !== use || !sameJson(call.approval?.signers ?? null, signers ?? null);
-  });
+  voidApprovals(draft, (approval) => !isStillAsked(workflow, approval));
+}
+
+/** After an edit, the same name and arguments may reach another tool than the person had in mind, or need other people. */
+function isStillAsked({ calls, rules }: Workflow, approval: Approval): boolean {
+  const call = calls.get(approval.call);
+  if (approval.call !== "" && (!call || call.use !== approval.use)) return false;
+  const askers = [call, ...rules.filter(({ selector }) => picks(selector, approval.use))];
+  return askers.some((asker) => asker?.approval && asksSamePeople(asker.approval, approval));
 }
 
 /** The built-in invariants of a run that comes from storage: its states exist, and its goal is the first one. */
