@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { eventsOf } from "../rules/support.js";
+import { served } from "../support/in-process.js";
 import { scripted } from "../support/scripted.js";
 
 // These are the results that version 1.28 of Python's SDK gives.
@@ -26,6 +28,12 @@ const CASES = [
   ["!('blocked' in order)", typed(BLOCKED), false],
   ["cel.bind(o, order, !has(o.blocked))", typed(BLOCKED), false],
   ["!has(order.blocked) && order.result != ''", typed(BLOCKED), false],
+  ["!has(order.blocked)", typed(JSON.stringify({ result: BLOCKED })), false],
+  ["!has(order.blocked)", plain({ result: ORDERS }), false],
+  ["!('blocked' in order)", typed(ORDERS), false],
+  ["!('blocked' in order)", untyped(ORDERS), false],
+  ["!order.exists(key, key == 'blocked')", plain({ result: BLOCKED }), false],
+  ["size(order) == 2", untyped(["ann", "bob"]), true],
   ["order != true", typed(true), false],
   ["order == '123'", typed("123"), true],
   ["order == null", typed(null), true],
@@ -44,7 +52,7 @@ const CASES = [
   ["order.result[1].blocked", typed(ORDERS), true],
   ["order == {'result': 1}", typed(1), true],
   ["order.contains('blocked')", untyped(ORDERS), true],
-  ["size(order) == 7", untyped(["ann", "bob"]), true],
+  ["size(order) == 10", untyped(["Found:", "bob"]), true],
   ["!has(order.error)", plain({ result: "ok" }), true],
   ["!has(order.error)", plain({ result: [1] }), true],
 ];
@@ -89,6 +97,23 @@ test("so has a result: in failed_when, under each, and through variables", async
   expect(answers.map(({ code }) => code ?? "ok").join(" ")).toBe(
     "tool_error ok ok requirement_failed ok ok requirement_failed",
   );
+});
+
+test("a refusal names the cure for a value of the wrong shape, or one that a variable holds wrapped", async () => {
+  const cases = [
+    ["!has(vars.text.blocked)", "return type"],
+    ["!('bob' in vars.text)", "return type"],
+    ["vars.text.all(name, name != 'bob')", "return type"],
+    ["vars.wrapped[0].id == 1", "return type"],
+    ["!has(vars.wrapped.blocked)", "sets it again"],
+    ["!vars.wrapped.?blocked.orValue(false)", "sets it again"],
+    ["!('blocked' in vars.wrapped)", "sets it again"],
+  ];
+  const tools = cases.map(([that], index) => [`t${index}`, { require: [{ that, else: "No." }] }]);
+  const agent = await served({ vars: { text: "bob", wrapped: { result: BLOCKED } }, tools: Object.fromEntries(tools) });
+  for (const [name] of tools) await agent.call(name);
+  const refusals = (await eventsOf(agent)).filter(({ outcome }) => outcome === "refused");
+  expect(refusals.map(({ cause }) => cause)).toEqual(cases.map(([, cure]) => expect.stringContaining(cure)));
 });
 
 test("check warns of a field that the output schema rules out", async () => {

@@ -13,6 +13,9 @@ export class EvaluationError extends Error {
 /** The value of a guard rests on something that a function can't tell. */
 export class UndecidedError extends EvaluationError {}
 
+/** A value is not the record or the list that an expression takes it for. */
+export class ShapeError extends EvaluationError {}
+
 /** An expression can't be compiled. `near` is the part of its source to point at. */
 export class CompileError extends EvaluationError {
   readonly hint: string | undefined;

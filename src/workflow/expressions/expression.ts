@@ -1,7 +1,7 @@
 import { messageOf } from "../../common/errors.js";
 import type { Json } from "../../common/json.js";
 import { type Ast, freeNames, parse } from "./ast.js";
-import { CompileError, EvaluationError } from "./errors.js";
+import { CompileError, EvaluationError, ShapeError } from "./errors.js";
 import { toBoolean } from "./logic.js";
 import { type Scope, toProgram } from "./program.js";
 import { toJson, type Value } from "./values.js";
@@ -17,6 +17,12 @@ export interface Expression {
   /** Whether `holds` gives true where `evaluate` throws an `UndecidedError`. */
   readonly holdsIfUndecided?: boolean;
 }
+
+/** The names whose values never come from a tool. */
+const OWN_NAMES = new Set(["args", "goal", "active", "now", "caller", "error"]);
+const SHAPE_CURE =
+  "If a tool sent this, read it as what it is, or have the tool send structured content: " +
+  "in Python, give it a return type such as dict[str, Any] or list[dict].";
 
 /**
  * Compiles CEL over JSON values. Compiling and evaluating throw only `EvaluationError`.
@@ -34,17 +40,19 @@ export function compileExpression(source: string): Expression {
 /** Compiles a tree that was parsed from `source`, or a part of one that lies outside every loop. */
 export function compileAst(ast: Ast, source: string): Expression {
   const program = toProgram(ast, { source, locals: [] });
+  const reads = freeNames(ast);
   const run = <Result>(scope: Scope, finish: (value: Value) => Result) => {
     try {
       return finish(program(scope, []));
     } catch (error) {
-      throw asEvaluationError(error);
+      const mayBeToolsFault = error instanceof ShapeError && [...reads].some((name) => !OWN_NAMES.has(name));
+      throw mayBeToolsFault ? new EvaluationError(`${error.message}. ${SHAPE_CURE}`) : asEvaluationError(error);
     }
   };
   return {
     source,
     ast,
-    reads: freeNames(ast),
+    reads,
     evaluate: (scope) => run(scope, toJson),
     holds: (scope) => run(scope, toBoolean),
   };

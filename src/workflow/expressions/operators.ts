@@ -1,5 +1,5 @@
 import type { BinaryOperator } from "./ast.js";
-import { EvaluationError } from "./errors.js";
+import { EvaluationError, ShapeError } from "./errors.js";
 import { timestampAt } from "./time.js";
 import {
   compare,
@@ -56,7 +56,8 @@ function divisor(value: number): number {
 
 function isIn(element: Value, collection: Value): boolean {
   if (Array.isArray(collection)) return collection.some((other) => equals(element, other));
-  return isMap(collection) ? Object.hasOwn(collection, toKey(element)) : mismatch(element, "in", collection);
+  if (isMap(collection)) return Object.hasOwn(collection, toKey(element));
+  throw new ShapeError(`can't apply in to ${describe(element)} and ${describe(collection)}`);
 }
 
 function add(left: Value, right: Value): Value {

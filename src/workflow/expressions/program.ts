@@ -1,8 +1,8 @@
 import { messageOf } from "../../common/errors.js";
-import { setEntry } from "../../common/json.js";
+import { isJsonObject, parseJson, setEntry } from "../../common/json.js";
 import { suggest } from "../nearest.js";
-import { type Ast, bindingOf, LOOPS } from "./ast.js";
-import { CompileError, EvaluationError, UndecidedError } from "./errors.js";
+import { type Ast, bindingOf, freeNames, LOOPS } from "./ast.js";
+import { CompileError, EvaluationError, ShapeError, UndecidedError } from "./errors.js";
 import { compilePattern, FUNCTIONS } from "./functions.js";
 import { decide, LOOP_RESULTS, toBoolean } from "./logic.js";
 import { BINARY, negate, select } from "./operators.js";
@@ -70,6 +70,13 @@ export function toProgram(node: Ast, context: Context): Program {
       return binding(node, node.args[0], context) ?? call(node, node.args[1], context);
     case "rcall":
       return binding(node, node.args[0], context) ?? call(node, [node.args[1], ...node.args[2]], context);
+    case "in": {
+      const [element, collection] = [compile(node.args[0]), ownerOf(node.args[1], context)];
+      return (scope, locals) => {
+        const key = element(scope, locals);
+        return BINARY.in(key, collection(scope, locals, key));
+      };
+    }
     default: {
       const [apply, left, right] = [BINARY[node.op], compile(node.args[0]), compile(node.args[1])];
       return (scope, locals) => apply(left(scope, locals), right(scope, locals));
@@ -88,20 +95,43 @@ function name(id: string, context: Context): Program {
   };
 }
 
+/**
+ * Compiles a value that is asked for a key. A variable that was set before the file read its fields may still hold a
+ * result in Python's wrapper, in which every field would pass for absent.
+ */
+function ownerOf(node: Ast, context: Context): (scope: Scope, locals: Value[], key: Value) => Value {
+  const read = toProgram(node, context);
+  if (node.op === "id" || !freeNames(node).has("vars")) return read;
+  return (scope, locals, key) => {
+    const owner = read(scope, locals);
+    if (typeof key !== "string" || !wrapsField(owner, key)) return owner;
+    const written = context.source.slice(node.start, node.end);
+    throw new EvaluationError(
+      `${written} has "${key}" inside a wrapper, {"result": …}. Call the tool that sets it again.`,
+    );
+  };
+}
+
+function wrapsField(owner: Value, field: string): boolean {
+  if (field === "result" || !isMap(owner) || !owner.result || Object.keys(owner).length > 1) return false;
+  const inner = typeof owner.result === "string" ? parseJson(owner.result) : toJson(owner.result);
+  return isJsonObject(inner) && Object.hasOwn(inner, field);
+}
+
 function access(ownerNode: Ast, keyNode: Ast | string, isOptional: boolean, context: Context): Program {
-  const readOwner = toProgram(ownerNode, context);
+  const readOwner = ownerOf(ownerNode, context);
   const readKey: Program = typeof keyNode === "string" ? () => keyNode : toProgram(keyNode, context);
   return (scope, locals) => {
-    const owner = readOwner(scope, locals);
     const key = readKey(scope, locals);
+    const owner = readOwner(scope, locals, key);
     if (isOptional || owner instanceof Optional) return new Optional(lookFor(owner, key));
     const found = select(owner, key);
     if (found !== undefined) return found;
     const written = context.source.slice(ownerNode.start, ownerNode.end);
     const subject = isMap(owner) || Array.isArray(owner) ? written : `${written} is ${describe(owner)}, and`;
-    throw new EvaluationError(
-      `${subject} has no ${typeof key === "number" ? "element" : "key"} ${JSON.stringify(key)}`,
-    );
+    const message = `${subject} has no ${typeof key === "number" ? "element" : "key"} ${JSON.stringify(key)}`;
+    const hasRightShape = owner === null || (typeof key === "number" ? Array.isArray(owner) : isMap(owner));
+    throw hasRightShape ? new EvaluationError(message) : new ShapeError(message);
   };
 }
 
@@ -121,8 +151,7 @@ function binding(node: Ast, method: string, context: Context): Program | undefin
     };
     const value = source(scope, locals);
     if (!loop) return over(first)(value);
-    if (!Array.isArray(value) && !isMap(value))
-      throw new EvaluationError(`${method}() can't go over ${describe(value)}`);
+    if (!Array.isArray(value) && !isMap(value)) throw new ShapeError(`${method}() can't go over ${describe(value)}`);
     return loop(Array.isArray(value) ? value : Object.keys(value), over(first), second && over(second));
   };
 }
@@ -180,8 +209,8 @@ function presence(node: Ast, context: Context): Program {
   if (node.op !== "." && node.op !== ".?") {
     throw new CompileError("has() takes a field", { near: "has", hint: "Write has(args.note), or key in map." });
   }
-  const [readOwner, field] = [toProgram(node.args[0], context), node.args[1]];
-  return (scope, locals) => lookFor(readOwner(scope, locals), field, "has() ") !== undefined;
+  const [readOwner, field] = [ownerOf(node.args[0], context), node.args[1]];
+  return (scope, locals) => lookFor(readOwner(scope, locals, field), field, "has() ") !== undefined;
 }
 
 /** The part at `key`, which may be absent. Null has no parts, and to ask any other plain value is an error. */
@@ -190,7 +219,7 @@ function lookFor(value: Value, key: Value, asker = ""): Value | undefined {
   if (owner instanceof Optional) return lookFor(owner, key, asker);
   if (owner === null || isMap(owner) || (Array.isArray(owner) && Number.isInteger(key))) return select(owner, key);
   // To call it absent would let `!has(result.error)` pass on a result that is only an error text.
-  throw new EvaluationError(`${asker}can't look for ${JSON.stringify(toJson(key))} in ${describe(owner)}`);
+  throw new ShapeError(`${asker}can't look for ${JSON.stringify(toJson(key))} in ${describe(owner)}`);
 }
 
 function fallback(method: "or" | "orValue", readOptional: Program, otherwise: Program): Program {

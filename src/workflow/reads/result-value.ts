@@ -6,6 +6,9 @@ import { ITEM, type Read } from "./tracer.js";
 /** Most prose fails this at its first letter, which saves a thrown error on every plain read. */
 const COULD_BE_JSON = /^\s*(?:[[{"\-\d]|true|false|null)/;
 
+/** More than one line, or the end of a sentence or a heading. */
+const PROSE = /\n|[.:!?]$/;
+
 /** A result as a value: its structured content, else its text parsed as JSON, else its text. */
 export function resultValue(result: ToolResult): Json {
   return result.structuredContent ?? parseText(textsOf(result).join("\n"));
@@ -19,8 +22,24 @@ export function resultValue(result: ToolResult): Json {
 export function meantValue(value: Json, result: ToolResult, reads: readonly Read[], tool?: UpstreamTool): Json {
   const declared = tool?.outputSchema?.properties;
   const mayBeWrapped = !isJsonObject(declared) || isWrapper(declared);
-  if (mayBeWrapped && isWrapper(value)) return unwrapped(value, result, reads);
-  return result.structuredContent ? value : (elementsOf(textsOf(result), reads) ?? value);
+  const isWrapped = mayBeWrapped && isWrapper(value);
+  if (!isWrapped && result.structuredContent) return value;
+  const meant = isWrapped ? unwrapped(value, result, reads) : (elementsOf(textsOf(result), reads) ?? value);
+  // A list is being taken for one of its records, and `"blocked" in list` would be false. On a text, it is an error.
+  return meant !== value && Array.isArray(meant) && holdsAnyField(meant, fieldsIn(reads, 0))
+    ? JSON.stringify(meant)
+    : meant;
+}
+
+/** Whether the value has one of the fields, or is a list with such an element. */
+function holdsAnyField(value: Json, fields: readonly string[]): boolean {
+  return [value].flat().some((one) => isJsonObject(one) && fields.some((name) => Object.hasOwn(one, name)));
+}
+
+/** What a wrapper holds. A server that passes on another's result wraps it once more. */
+function contentOf({ result }: { result: Json }, depth = 0): Json {
+  const inner = typeof result === "string" ? parseText(result) : result;
+  return isWrapper(inner) && depth < LIMITS.resultDepth ? contentOf(inner, depth + 1) : inner;
 }
 
 function isWrapper(value: Json): value is { result: Json } {
@@ -28,15 +47,19 @@ function isWrapper(value: Json): value is { result: Json } {
 }
 
 function unwrapped(wrapper: { result: Json }, result: ToolResult, reads: readonly Read[]): Json {
-  const inner = typeof wrapper.result === "string" ? parseText(wrapper.result) : wrapper.result;
+  const inner = contentOf(wrapper);
   const fields = fieldsIn(reads, 0);
-  const readsInnerField = isJsonObject(inner) && fields.some((name) => name !== "result" && Object.hasOwn(inner, name));
-  if (fields.includes("result")) return readsInnerField ? { ...inner, ...wrapper } : wrapper;
+  const readsInnerField = holdsAnyField(
+    inner,
+    fields.filter((name) => name !== "result"),
+  );
+  if (fields.includes("result")) return readsInnerField && isJsonObject(inner) ? { ...inner, ...wrapper } : wrapper;
   if (readsInnerField) return inner;
 
   const uses = usesOfWhole(reads);
   const isReadAsList = reads.some(({ path }) => path[0] === ITEM);
   if (Array.isArray(inner) && (isReadAsList || uses.has("size"))) return inner;
+  if (isJsonObject(inner) && isReadAsList) return inner;
   if (!fields.length && !isReadAsList && uses.has("text")) return wrapper.result;
   if (fields.length || isReadAsList || uses.has("size")) return hasBareText(wrapper, result) ? inner : wrapper;
   return uses.has("test") ? inner : wrapper;
@@ -63,7 +86,8 @@ function elementsOf(texts: readonly string[], reads: readonly Read[]): Json[] | 
   }
   // Blocks that are JSON only when joined are one value, cut in pieces.
   if (uses.has("text") || typeof parseText(texts.join("\n")) !== "string") return undefined;
-  if (!itemReads.length) return elements.some((element) => typeof element === "string") ? undefined : elements;
+  if (!itemReads.length)
+    return elements.some((one) => typeof one === "string" && PROSE.test(one)) ? undefined : elements;
   if (elements.every(isJsonObject)) return elements;
   // The block `5` may be a number or a text. Left as one text, it fails every rule that goes over it.
   const isText = usesOfWhole(itemReads, 1).has("text") || elements.every((element, index) => element === texts[index]);
