@@ -87,3 +87,13 @@ test("a tool's when hides it, and an invariant breaks", async () => {
   expect(await agent.names()).toEqual(["shown", "move", "pawl_status"]);
   expect(await agent.call("move")).toMatchObject({ code: "state_failed" });
 });
+
+test.each([
+  ["within", "done"],
+  ["!within", "failed"],
+])("a step under %s is not sent for such a path, and the run is %s", async (sign, state) => {
+  const steps = [{ when: `${sign}("secret/b", "/p/secret")`, use: "local.write" }];
+  const agent = await served({ states: { here: { steps, next: "done", on_error: "failed" }, done: {}, failed: {} } });
+  expect(await agent.status()).toMatchObject({ state: [state] });
+  expect(agent.sent).toEqual([]);
+});

@@ -110,7 +110,10 @@ test("a refusal names the cure for a value of the wrong shape, or one that a var
     ["!('blocked' in vars.wrapped)", "sets it again"],
   ];
   const tools = cases.map(([that], index) => [`t${index}`, { require: [{ that, else: "No." }] }]);
-  const agent = await served({ vars: { text: "bob", wrapped: { result: BLOCKED } }, tools: Object.fromEntries(tools) });
+  const agent = await served({
+    vars: { text: "bob", wrapped: { result: BLOCKED } },
+    states: { here: { tools: Object.fromEntries(tools) } },
+  });
   for (const [name] of tools) await agent.call(name);
   const refusals = (await eventsOf(agent)).filter(({ outcome }) => outcome === "refused");
   expect(refusals.map(({ cause }) => cause)).toEqual(cases.map(([, cure]) => expect.stringContaining(cure)));

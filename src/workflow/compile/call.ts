@@ -32,8 +32,7 @@ export function compileCall(written: WrittenCall, identity: Identity, outer: Nam
     use: written.use && toolName(written.use, at("use"), context),
     description: prose(written.description, at("description"), names.offer),
     byOperator: written.by === "operator",
-    // A step's `when` chooses a way, as an edge's does, and neither answer is the safe one.
-    when: when && identity.kind !== "step" ? guards.admitting(when) : when,
+    when: when && guards.admitting(when),
     input: compileArgumentSchema(written.input, at("input"), context),
     each: compileFanOut(written.each, at("each"), names.offer, timeoutMs),
     let: guards.lets,
