@@ -15,7 +15,7 @@ const QUOTE = String.raw`\\{0,15}["']`;
 const GAP = String.raw`(?:\s|\\{1,8}[nrt]){0,64}`;
 const NAME = String.raw`[\w.-]{1,64}`;
 /** Between two words of a command: in a shell's line, in a list as JSON or code has it, or in a YAML list. */
-const NEXT_WORD = String.raw`(?:(?:${QUOTE})?(?:\r?\n|\\{1,8}n) {0,64}- |${QUOTE},${GAP}(?=${QUOTE})|[ \t](?:\\{1,2}(?:\r?\n|\\n)[ \t]{0,64})?)`;
+const NEXT_WORD = String.raw`(?:(?:${QUOTE})?(?:\r?\n|\\{1,8}n) {0,64}- |${QUOTE},${GAP}(?=${QUOTE})|[ \t]{1,64}(?:\\{1,2}(?:\r?\n|\\n)[ \t]{0,64})?)`;
 const WORD = new RegExp(String.raw`(?:${QUOTE})?([^\s"'\\]{0,256}(?:\\[^\s"'\\nr][^\s"'\\]{0,256})?)`, "y");
 const STARTS_QUOTED = new RegExp(QUOTE, "y");
 /** What follows an option that prose only speaks of. */
@@ -42,6 +42,7 @@ const FORMS: readonly Form[] = [
   // <password>X</password>, and <property name="password">X</property>
   form(String.raw`<(?:\w{1,32}:)?(${NAME})(?:\s[^<>]{0,256})?(?<!/)>`, ifSensitive(takeContent)),
   form(String.raw`\s(?:name|key)=${QUOTE}(${NAME})${QUOTE}>`, ifSensitive(takeContent)),
+  form(String.raw`\stype=${QUOTE}password${QUOTE}[^<>]{0,256}?\svalue=`, takeWord),
   // A name that is itself a value, beside the secret: in XML's elements, or in its attributes, YAML or JSON.
   form(String.raw`<(?:name|key)>(${NAME})<\\?/\w{3,4}>${GAP}<(?:value|string)>`, ifSensitive(takeContent)),
   form(
@@ -61,6 +62,8 @@ const FORMS: readonly Form[] = [
     takeAfterKeyword,
     "i",
   ),
+  form(String.raw`\bPASSWORD${GAP}(?=\\{0,15}')(?<=\s|\\n)`, takeWord),
+  form(String.raw`\bpassword[ \t]{1,16}(\$\w{0,32}\$)`, takeUpTo, "i"),
   form(
     String.raw`(?:identified (?:with \S{1,64} )?by|password for \S{1,128} ?=)[ \t]{0,16}(?=${QUOTE})|(?<=\buser \S{1,64} )identified by (?!password\b)`,
     takeWord,
@@ -90,7 +93,11 @@ function ifSensitive(take: (value: Value, start: number) => number | undefined):
 function takeOption(value: Value, start: number, option: string, judge: NameJudge): number | undefined {
   const word = wordAt(value, start);
   if (!isLoginOption(option, word)) {
-    return word && !PROSE.test(word) && isSecretOption(option, word, judge) ? takeWord(value, start) : undefined;
+    // A help text sets an option's description apart by several spaces.
+    const isDescription = /^ {2}[A-Za-z][a-z]* /.test(value.text.slice(start - 2, start + word.length + 1));
+    return word && !PROSE.test(word) && !isDescription && isSecretOption(option, word, judge)
+      ? takeWord(value, start)
+      : undefined;
   }
   const quote = matchAt(STARTS_QUOTED, value.text, start);
   const password = start + quote.length + word.indexOf(":") + 1;

@@ -37,6 +37,8 @@ const SHAPES: readonly Shape[] = [
     anywhere: true,
   },
   { kind: "url-password", pattern: /:\\?\/\\?\/[^\s:/"]{0,128}:([^\s/"]{1,2048})@/, anywhere: true },
+  // A token in place of a user, as Git takes one.
+  { kind: "url-password", pattern: /https?:\\?\/\\?\/([\w-]{20,256})@/, accepts: (token) => /\d/.test(token) },
   // A slash ends the host of a web address, so digits before one are a port. Other URLs often have it unescaped.
   {
     kind: "url-password",

@@ -7,6 +7,9 @@ const OPENING_QUOTE = /\\{0,15}["']/y;
 const TRIPLE_QUOTE = /(\\{0,15}["'])\1\1/y;
 const AUTH_SCHEME = /(?:bearer|basic|token|digest) +/iy;
 
+/** As in `token = await signIn()` and `Password: must be longer`. */
+const STARTS_CODE_OR_PROSE = /^(?:(?:await|new|yield) [A-Za-z]|(?:must|should) (?:be|have|contain|not) )/;
+
 const ESCAPE = String.raw`\\{1,15}["']|\\{1,8}[nr]`;
 export const END_OF = {
   query: /[\s&#"'<>\\]/g,
@@ -63,7 +66,7 @@ function takeBare({ text, sensitivity, spans }: Value, start: number, ending: Re
   const isSecret = isNumber
     ? isSecretNumber(written, sensitivity)
     : sensitivity === "secret" && isSecretValue(written, sensitivity);
-  if (isSecret && !isOrdinaryWord(written)) {
+  if (isSecret && !isOrdinaryWord(written) && !STARTS_CODE_OR_PROSE.test(text.slice(start, start + 24))) {
     const secret = { kind: "secret", text: ending === END_OF.query ? decodeQuery(written) : written };
     spans.push({ start, end, secret, learn: true, quote: isNumber ? quote : undefined });
   }

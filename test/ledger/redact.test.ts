@@ -69,6 +69,9 @@ describe("what is masked", () => {
     "deploy --api-key § --now",
     "deploy --password '§' \\\n  --client-secret \\\n  § -v",
     'keytool -storepass "§"',
+    "deploy --api-key   § --now; curl -u  bob:§ shop",
+    '<input type="password" id="p" value="§">',
+    "ALTER ROLE ada ENCRYPTED PASSWORD\n  '§'; alter role bob password $$§$$",
     "curl -u bob:§ shop; curl -su 'bob:§' shop; curl --user=bob:§ shop; curl -ubob:§ shop",
     "mysql -u root -p§ shop; sshpass -p § ssh -p 2222 db; docker login -u ada -p § hub; redis-cli -a §",
     "run(['deploy', '--token', '§', '-u', 'bob:§'])",
@@ -97,6 +100,13 @@ describe("what is masked", () => {
     expect(JSON.parse(shown(JSON.stringify({ text })))).toEqual({ text: expected });
     // One that is too short for its echo to be looked for shows that each place is found by itself.
     if (!template.includes("ENV")) expect(shown(template.replaceAll("§", "x/9"))).toBe(expected);
+  });
+
+  test("a token in place of a URL's user", () => {
+    expect(shown([`https://${filler(40)}@h/a.git`, "https://ada@h/a.git"])).toEqual([
+      "https://*@h/a.git",
+      "https://ada@h/a.git",
+    ]);
   });
 
   test("a value in a list that the items before it name", () => {
@@ -197,6 +207,7 @@ test.for(
     "usage: deploy [--api-key API_KEY] [--password <password>] --token $TOKEN\n  --secret    Where to find it",
     "psql --no-password shop; docker login --password-stdin hub; llm --max-tokens 500 --token-file a.txt",
     "git push -u origin main:main; docker run -u 1000:1000 -p 80:80 app; date -u +%H:%M; mysql -p shop; mkdir -p a",
+    "const token = await signIn(); secret = new Secret();\nPassword: must be at least 8 characters",
     "Unexpected token 'export'. The secret \"db-login\" was not found.",
     "properties:\n  password:\n    type: string\n  token:\n    description: Who it is\nscript: |\n  make",
     "if not token:\n    return\nprint('Your password ' + hint); getSecret('billing'); pick('password', 'email')",
