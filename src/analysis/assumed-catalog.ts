@@ -4,6 +4,8 @@ import { lockedCatalog } from "../workflow/lock/index.js";
 interface Known {
   /** The names that were called. A glob takes in those that it matches. */
   readonly called: Iterable<string>;
+  /** Each `server.tool` that is known to exist. No other server is taken to have a tool of its name. */
+  readonly used?: Iterable<string>;
   /** Each `server.tool` that is known to only read. */
   readonly reads?: Iterable<string>;
 }
@@ -13,10 +15,12 @@ interface Known {
  * accepts any arguments. Like a tool without `readOnlyHint`, it writes,
  * unless it is among `reads` or the workflow looks it up.
  */
-export function assumeCatalog(workflow: Workflow, { called, reads = [] }: Known): Catalog {
+export function assumeCatalog(workflow: Workflow, { called, used = [], reads = [] }: Known): Catalog {
+  const placed = new Set([...used].map((use) => splitUse(use).tool));
+  const unplaced = [...called].filter((name) => !placed.has(name));
   const readers = new Set([...reads, ...lookedUp(workflow)]);
   const catalog = new Map<string, { tools: Map<string, UpstreamTool> }>();
-  for (const use of upstreamTools(workflow, called)) {
+  for (const use of [...upstreamTools(workflow, unplaced), ...used]) {
     const { server, tool: name } = splitUse(use);
     const listing = catalog.get(server) ?? { tools: new Map() };
     const annotations = readers.has(use) ? { readOnlyHint: true } : undefined;

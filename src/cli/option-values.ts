@@ -26,3 +26,12 @@ export function positiveDurationMs(text: string): number {
   if (ms > 0) return ms;
   throw new InvalidArgumentError("Give a duration of 1ms or more.");
 }
+
+/** A time, given as how long ago it was or in ISO 8601. A date alone starts at midnight UTC. */
+export function pointInTime(text: string): number {
+  const ago = parseDuration(text);
+  if (ago !== undefined) return Math.max(Date.now() - ago, 0);
+  const time = /^\d{4}-\d\d-\d\d([T ]|$)/.test(text) ? Date.parse(text) : Number.NaN;
+  if (!Number.isNaN(time)) return time;
+  throw new InvalidArgumentError("Give how long ago, such as 12h or 7d, or a time, such as 2030-01-31T09:00:00Z.");
+}

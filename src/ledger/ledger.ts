@@ -27,6 +27,8 @@ export interface Ledger {
   loadRun(runId: string): Promise<StoredRun | undefined>;
   /** Newest first, with masked bodies. Needs no key. */
   listRuns(filter?: RunFilter): Promise<StoredRun[]>;
+  /** A page of a workflow's runs that have an event at or after `since`, oldest first. */
+  activeRuns(query: ActiveRunsQuery): Promise<{ id: string; number: number; step: number }[]>;
   countRunsByStatus(): Promise<Record<string, number>>;
   countStarts(starts: StartWindow): Promise<number>;
   /** Runs whose `wakeAt` has come, earliest first, and then the runs that are leased. */
@@ -182,6 +184,14 @@ export interface RunFilter {
   /** The id of the last run of the page before. */
   readonly before?: string;
   readonly limit?: number;
+}
+
+export interface ActiveRunsQuery {
+  readonly workflow: string;
+  readonly since: number;
+  /** The `number` of the last run of the page before, or 0. */
+  readonly after: number;
+  readonly limit: number;
 }
 
 export interface NewEvent {

@@ -11,6 +11,7 @@ import { QuotaConflict } from "./quotas/changes.js";
 import { createQuotaStore } from "./quotas/store.js";
 import { NO_RUN } from "./rows.js";
 import {
+  activeRuns,
   countRunsByStatus,
   countStarts,
   dueRuns,
@@ -98,6 +99,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
 
     head: (runId) => store.read(() => readHead(runId)),
     loadRun: (runId) => store.read(() => loadRun(keyring, runId)),
+    activeRuns: (query) => store.read(() => activeRuns(dialect, query)),
     listRuns: (filter = {}) => store.read(() => listRuns(dialect, filter)),
     countRunsByStatus: () => store.read(countRunsByStatus),
     countStarts: (starts) => store.read(() => countStarts(starts)),

@@ -1,7 +1,16 @@
 import { PATCHES, readBody } from "./bodies.js";
 import { isSigned, matchesHead } from "./chain.js";
 import type { Keyring } from "./keyring.js";
-import type { Head, Ledger, OpenWrite, RunFilter, SharingQuery, StartWindow, StoredRun } from "./ledger.js";
+import type {
+  ActiveRunsQuery,
+  Head,
+  Ledger,
+  OpenWrite,
+  RunFilter,
+  SharingQuery,
+  StartWindow,
+  StoredRun,
+} from "./ledger.js";
 import {
   describeRun,
   type HeadRow,
@@ -69,6 +78,16 @@ function narrowestIndex({ idPrefix, name, workflow, status, needsPerson }: RunFi
   if (needsPerson) return "runs_needing_person";
   if (status !== undefined) return workflow === undefined ? "runs_by_status" : "runs_by_workflow_status";
   return workflow === undefined ? undefined : "runs_by_workflow";
+}
+
+/** A plain read adds an event and leaves the run's own rows' times as they are, so the last event is asked. */
+export function* activeRuns(dialect: Dialect, { workflow, since, after, limit }: ActiveRunsQuery) {
+  return yield* query<{ id: string; number: number; step: number }>(
+    `SELECT id, number, heads.step FROM runs ${dialect.indexedBy("runs_by_workflow")} CROSS JOIN heads CROSS JOIN events
+     WHERE workflow = ? AND number > ? AND heads.run_id = id AND events.run_id = id AND events.step = heads.step
+       AND events.time >= ? ORDER BY number LIMIT ?`,
+    ...[workflow, after, since, limit],
+  );
 }
 
 export function* countRunsByStatus(): Work<Record<string, number>> {

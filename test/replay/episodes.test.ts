@@ -81,7 +81,7 @@ test("the summary has one entry for a rule that can't be evaluated, whatever eac
   const calls = ["x", "y", "both"].map((id) => call("t", { id }));
   const summary = new Summary();
   summary.add((await replayChunks(workflow, [Buffer.from(JSON.stringify({ calls }))]))[0]);
-  expect(summary.rules.map(({ first, tally }) => [first.cause, tally.count])).toEqual([
+  expect(summary.groups.map(({ first, tally }) => [first.cause, tally.count])).toEqual([
     ['vars.a has no key "x"', 2],
     ['vars.b has no key "both"', 1],
   ]);
@@ -168,6 +168,7 @@ describe.concurrent("pawl replay", () => {
     const refused = [1, 2].map((number) => ({ call: number, ...refusal }));
     expect({ code, ...JSON.parse(stdout) }).toEqual({
       code: 1,
+      summary: expect.objectContaining({ calls: 3, newlyRefused: 2, newlyAllowed: 0, unknown: 0 }),
       episodes: [{ id: "a\u001b[2J", refused, unknown: [] }],
     });
   });

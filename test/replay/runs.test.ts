@@ -145,7 +145,7 @@ test("pawl replay --run reads the ledger and adds nothing to it", async () => {
   ]);
   expect(same).toMatchObject({ code: 0, stdout: "1 episode, 2 calls: 0 refused, 0 unknown\n" });
   const refused = [{ call: 1, tool: "pay", code: "requirement_failed", message: "Too much." }];
-  expect(stricter).toEqual({ episodes: [{ id, refused, unknown: [] }] });
+  expect(stricter.episodes).toEqual([{ id, refused, unknown: [] }]);
   expect(await ledger.lastPosition()).toBe(position);
 });
 

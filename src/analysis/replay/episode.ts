@@ -1,6 +1,6 @@
 import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
-import type { Input, MinionInput } from "../../states/index.js";
+import type { Code, Input, MinionInput } from "../../states/index.js";
 import type { Answer } from "../../workflow/index.js";
 
 /** Recorded traffic of one run, from a file or from the ledger. */
@@ -17,8 +17,10 @@ export interface Episode {
   readonly entries: readonly Entry[];
   /** Whether any part of it is masked. */
   readonly hasMasks: boolean;
-  /** Each `server.tool` that the record shows to be a read. */
-  readonly reads?: readonly string[];
+  /** For each `server.tool` that the record shows being called, whether it only reads. */
+  readonly reads?: ReadonlyMap<string, boolean>;
+  /** How many calls of a client's or a provider's own tools the record has besides. */
+  readonly leftOut?: number;
 }
 
 export type Entry = RecordedCall | Exchange | Intervention | Decision | MinionStart | MinionWord | Tick | Marking;
@@ -39,15 +41,26 @@ export interface Answered {
   readonly answeredAt?: number;
 }
 
+/** One way to make a call. */
+export interface Route {
+  readonly tool: string;
+  readonly arguments: Json;
+}
+
 /** A call by the model, a minion or an operator. These are what a replay judges. */
-export interface RecordedCall extends Timed, Answered {
+export interface RecordedCall extends Timed, Answered, Route {
   readonly type: "call";
   /** Its place among the calls, from 0. */
   readonly number: number;
   /** Its id in the ledger, by which a recorded rollback names it. */
   readonly job?: string;
-  readonly tool: string;
-  readonly arguments: Json;
+  /** The `server.tool` that it was for, and the arguments with the bound ones, where the record has them. */
+  readonly use?: string;
+  readonly sent?: Json;
+  /** Whether `use`, and not its name, says which tool it is for. */
+  readonly isFollowed?: boolean;
+  /** Other tools with that `use`, for the states in which `tool` is not on offer. */
+  readonly otherRoutes?: readonly Route[];
   /** For a resource or a prompt, with the server that answered. */
   readonly relayed?: boolean;
   readonly server?: string;
@@ -58,6 +71,10 @@ export interface RecordedCall extends Timed, Answered {
   readonly minion?: string;
   /** Set when the gate of that time did not let it through. */
   readonly heldBack?: "denied" | "otherwise";
+  /** Whether a log shows a briefing after its result, and so was made behind the gate. */
+  readonly isBriefed?: boolean;
+  /** How the gate of that time refused it. */
+  readonly refusal?: { readonly code: Code; readonly message: string; readonly cause?: string; readonly rule?: string };
 }
 
 /** A call that the gate of that time made by itself: a step, a look-up or an undo. */

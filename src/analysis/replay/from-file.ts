@@ -8,8 +8,8 @@ import { answerWith } from "../play.js";
 import { identityOf, writtenCaller } from "../written-caller.js";
 import type { Episode, RecordedCall } from "./episode.js";
 import { linesOf } from "./lines.js";
-import type { Verdicts } from "./replay-episode.js";
 import type { Replayer } from "./replayer.js";
+import type { Verdicts } from "./verdicts.js";
 
 const time = z.iso.datetime({ offset: true, error: "must be a time, such as 2030-01-31T09:00:00Z" }).optional();
 

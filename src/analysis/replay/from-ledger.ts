@@ -23,6 +23,8 @@ export interface RecordedRun {
   readonly events: readonly PastEvent[];
   /** The starting values in the file that the run began under. */
   readonly formerVars: Json | undefined;
+  /** Each version of the workflow that it was under. */
+  readonly definitions?: readonly JsonObject[];
 }
 
 /** A run's history as an episode for `workflow`. */
@@ -52,14 +54,31 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
     // A call is written down when it ends, but was judged when it began.
     entries: entries.sort((a, b) => a.time - b.time),
     hasMasks: events.some(({ data }) => isMasked(data as Json) || Object.values(data as JsonObject).some(isExcerpt)),
-    reads: events.flatMap(({ type, data }) =>
-      type === "call" && data.use && data.durationMs !== undefined && !data.writes ? data.use : [],
+    reads: new Map(
+      events.flatMap(({ type, data }) =>
+        type === "call" && data.use && data.durationMs !== undefined ? [[data.use, !data.writes]] : [],
+      ),
     ),
   };
 }
 
 function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
-  const { job, tool, relayed, native, use, given, asOperator, minion, outcome, code, durationMs } = data;
+  const {
+    job,
+    tool,
+    relayed,
+    native,
+    use,
+    given,
+    asOperator,
+    minion,
+    outcome,
+    code,
+    message = "",
+    cause,
+    rule,
+    durationMs,
+  } = data;
   const server = relayed && use ? splitUse(use).server : undefined;
   const call = {
     type: "call",
@@ -67,6 +86,8 @@ function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
     job,
     time: time - (durationMs ?? 0),
     tool: (native && use) || tool,
+    use,
+    sent: given && !isExcerpt(data.arguments) ? data.arguments : undefined,
     native,
     barred: data.rule === ruleId(PROTECTED) ? data.message : undefined,
     relayed,
@@ -77,7 +98,8 @@ function recordedCall({ time, data }: CallEvent, number: number): RecordedCall {
   const args = recordedArguments(given ?? data.arguments);
   const wentThrough = outcome === "success" || (outcome === "failure" && code !== "cancelled");
   if (wentThrough) return { ...call, arguments: args, answer: answerOf(data), answeredAt: time };
-  return { ...call, arguments: args, heldBack: code === "denied" ? code : "otherwise" };
+  const refusal = outcome === "refused" && code ? { code, message, cause, rule } : undefined;
+  return { ...call, arguments: args, heldBack: code === "denied" ? code : "otherwise", refusal };
 }
 
 function minionEntry({ type, time, data }: PastEvent): Entry | undefined {

@@ -2,11 +2,11 @@ import { PawlError } from "../../common/errors.js";
 import {
   type Approval,
   begin,
-  type Code,
   type Gate,
   type Input,
   liveMinions,
   marksMissing,
+  offer,
   type Run,
   textOf,
 } from "../../states/index.js";
@@ -27,26 +27,9 @@ import { Evidence } from "./evidence.js";
 import type { Names } from "./names.js";
 import { RecordedTools } from "./recorded-tools.js";
 import { isUnrecorded, type Unknowns } from "./unknowns.js";
+import type { Finding, Refusal, Verdicts } from "./verdicts.js";
 
 const actor = "replay";
-
-export interface Refusal {
-  readonly call: number;
-  readonly tool: string;
-  readonly code: Code;
-  readonly message: string;
-  /** What the ledger would say of it, beyond the code. */
-  readonly cause: string | undefined;
-  /** The same for all refusals by one rule of the tool. */
-  readonly rule: string;
-}
-
-export interface Verdicts {
-  readonly id: Episode["id"];
-  readonly calls: number;
-  readonly refused: Refusal[];
-  readonly unknown: number[];
-}
 
 interface Setting {
   /** Unlike an episode's id, it is sure to differ from that of every other episode that shares the `spending`. */
@@ -67,6 +50,10 @@ export class EpisodeReplay {
   readonly #decidedLater: ReadonlySet<string>;
   /** The replay's own minion for each recorded one. */
   readonly #minions = new Map<string, string>();
+  readonly #refused: Refusal[] = [];
+  readonly #newlyAllowed: Finding[] = [];
+  readonly #observed: Finding[][] = [];
+  readonly #unknown: number[] = [];
   #run: Run;
   #now: number;
 
@@ -97,24 +84,24 @@ export class EpisodeReplay {
 
   /** Yields the time of each entry before it takes that entry, so that episodes can be interleaved. */
   *judgeAll(): Generator<number, Verdicts> {
-    const { id, entries } = this.#episode;
-    const refused: Refusal[] = [];
-    const unknown: number[] = [];
+    const { id, entries, leftOut = 0 } = this.#episode;
     for (const [position, entry] of entries.entries()) {
       yield entry.time;
       this.#catchUp(entry);
       this.#evidence.moveTo(position);
-      if (entry.type === "call") {
-        const verdict = this.#judge(entry);
-        if (verdict === "unknown") unknown.push(entry.number);
-        else if (verdict !== "allowed") refused.push(verdict);
-      } else {
-        this.#follow(entry);
-      }
+      if (entry.type === "call") this.#judge(this.#routed(entry));
+      else this.#follow(entry);
       this.#evidence.noteEntry(entry);
     }
-    const calls = entries.filter(({ type }) => type === "call").length;
-    return { id, calls, refused: refused.sort((a, b) => a.call - b.call), unknown: unknown.sort((a, b) => a - b) };
+    return {
+      id,
+      calls: entries.filter(({ type }) => type === "call").length,
+      leftOut,
+      refused: this.#refused.sort((a, b) => a.call - b.call),
+      newlyAllowed: this.#newlyAllowed,
+      observed: this.#observed,
+      unknown: this.#unknown.sort((a, b) => a - b),
+    };
   }
 
   #follow(entry: Entry): void {
@@ -147,11 +134,27 @@ export class EpisodeReplay {
     }
   }
 
-  #judge(call: RecordedCall): Refusal | "allowed" | "unknown" {
+  #routed(call: RecordedCall): RecordedCall {
+    if (!call.otherRoutes?.length) return call;
+    const minion = this.#minions.get(call.minion ?? "");
+    const audience = minion ? { minion } : call.asOperator ? "operator" : "model";
+    const onOffer = offer({ gate: this.#gate, run: this.#run, now: this.#now }, audience).map(({ name }) => name);
+    return { ...call, ...[call, ...call.otherRoutes].find(({ tool }) => onOffer.includes(tool)) };
+  }
+
+  #judge(call: RecordedCall): void {
+    const played = this.#attempt(call);
+    if (!played) this.#unknown.push(call.number);
+    else if (played.refusal) this.#refused.push(played.refusal);
+    else if (call.refusal) this.#newlyAllowed.push(findingOf(call, call.refusal));
+  }
+
+  /** Undefined when the verdict can't be told. */
+  #attempt(call: RecordedCall): (Played & { refusal: Refusal | undefined }) | undefined {
     const unknowns = this.#unknowns;
     const wasLost = unknowns.lostTrack;
-    if (wasLost && (call.relayed || call.native || this.#names.isEverOffered(call.tool))) return "unknown";
-    if (call.minion !== undefined && !this.#minions.has(call.minion)) return "unknown";
+    if (wasLost && (call.relayed || call.native || this.#names.isEverOffered(call.tool))) return undefined;
+    if (call.minion !== undefined && !this.#minions.has(call.minion)) return undefined;
 
     unknowns.inDoubt = unknowns.isMasked(call.arguments);
     const takeBackSpends = this.#gate.spending.checkpoint();
@@ -164,7 +167,7 @@ export class EpisodeReplay {
     if (call.heldBack) unknowns.lostTrack = wasLost;
     if (call.heldBack || refusal) takeBackSpends();
     else this.#run = played.run;
-    return isUnknown ? "unknown" : (refusal ?? "allowed");
+    return isUnknown ? undefined : { ...played, refusal };
   }
 
   #call(call: RecordedCall): Played {
@@ -232,14 +235,31 @@ export class EpisodeReplay {
   }
 }
 
-function refusalOf(
-  { number, tool }: RecordedCall,
-  { reply, events }: Played,
-  { lastFailure }: Unknowns,
-): Refusal | undefined {
+function refusalOf(call: RecordedCall, { reply, events }: Played, { lastFailure }: Unknowns): Refusal | undefined {
   if (reply?.outcome !== "refused" || !reply.code) return undefined;
-  const cause = events.find((event) => event.type === "call")?.data.cause;
+  const { cause, rule } = events.find((event) => event.type === "call")?.data ?? {};
+  const finding = findingOf(call, { code: reply.code, message: textOf(reply.result), cause, rule });
   // Why an expression has no value differs from call to call, as with the key that a map lacks.
-  const rule = lastFailure && cause?.endsWith(lastFailure.message) ? JSON.stringify(lastFailure.source) : cause;
-  return { call: number, tool, code: reply.code, message: textOf(reply.result), cause, rule: rule ?? reply.code };
+  const reason = lastFailure && cause?.endsWith(lastFailure.message) ? JSON.stringify(lastFailure.source) : undefined;
+  return { ...finding, reason: reason ?? finding.reason, isNew: !wasRefused(call, finding.message) };
+}
+
+function findingOf(call: RecordedCall, { code, message, cause, rule }: NonNullable<RecordedCall["refusal"]>): Finding {
+  const { number, tool, arguments: args } = call;
+  return {
+    call: number,
+    tool,
+    arguments: args,
+    code,
+    message,
+    cause,
+    rule: rule ?? `pawl.${code}`,
+    reason: cause ?? code,
+  };
+}
+
+/** A log has no verdicts, but one that was made behind the gate has the refusal's words as the call's error. */
+function wasRefused({ refusal, answer, isBriefed }: RecordedCall, message: string): boolean {
+  if (refusal) return true;
+  return isBriefed === true && answer?.kind === "result" && textOf(answer.result) === message;
 }

@@ -5,8 +5,9 @@ import { assumeCatalog } from "../assumed-catalog.js";
 import { MemorySpending } from "../spending.js";
 import type { Episode } from "./episode.js";
 import { Names } from "./names.js";
-import { EpisodeReplay, type Verdicts } from "./replay-episode.js";
+import { EpisodeReplay } from "./replay-episode.js";
 import { type MaskTest, UNRECORDED, Unknowns } from "./unknowns.js";
+import type { Verdicts } from "./verdicts.js";
 
 /** Bounds the catalog when a file is full of made-up names. */
 const MOST_NAMES_KEPT = 1000;
@@ -17,20 +18,22 @@ const MOST_NAMES_KEPT = 1000;
  * @example new Replayer(workflow, containsMask).replay(episode).refused
  */
 export class Replayer {
-  readonly #workflow: Workflow;
-  readonly #isMasked: MaskTest;
+  readonly workflow: Workflow;
+  readonly isMasked: MaskTest;
   readonly #guards: ReadonlySet<Expression>;
   /** A `${VAR}` that was not set is no value to judge by. */
   readonly #unset: JsonObject | undefined;
   readonly #spending = new MemorySpending();
   #episodeCount = 0;
-  #called = new Set<string>();
+  readonly #called = new Set<string>();
+  readonly #followed = new Set<string>();
+  readonly #reads = new Set<string>();
   /** Shared between episodes, since the gate compiles its schemas once for each catalog. */
   #shared: { catalog: Catalog; names: Names } | undefined;
 
   constructor(workflow: Workflow, isMasked: MaskTest) {
-    this.#workflow = workflow;
-    this.#isMasked = isMasked;
+    this.workflow = workflow;
+    this.isMasked = isMasked;
     const unset = unsetVariables(workflow);
     this.#unset = unset.length ? Object.fromEntries(unset.map((name) => [name, UNRECORDED])) : undefined;
     const tools = [...workflow.calls.values()].filter(({ kind }) => kind !== "step");
@@ -52,22 +55,30 @@ export class Replayer {
     }
   }
 
-  /** Takes the calls of all the episodes in the order of time, since that decides which of them a quota refuses. */
-  replayTogether(episodes: readonly Episode[]): Verdicts[] {
-    const verdicts: Verdicts[] = [];
-    const waiting = episodes.map((episode, index) => ({
-      index,
-      time: episode.startedAt,
-      steps: this.#stepsOf(episode),
-    }));
-    waiting.sort((a, b) => a.time - b.time);
-    for (let next = waiting.shift(); next; next = waiting.shift()) {
-      const step = next.steps.next();
-      if (step.done) verdicts[next.index] = step.value;
-      else
-        waiting.splice(waiting.findLastIndex(({ time }) => time <= step.value) + 1, 0, { ...next, time: step.value });
+  /**
+   * Takes the calls of episodes that overlap in the order of time, since that decides which of them a quota refuses.
+   * The episodes must come in the order of their starts. Each is handed back when it ends, so only those that overlap
+   * are held in memory.
+   */
+  async *replayTogether<One extends Episode>(episodes: AsyncIterable<One>): AsyncGenerator<[One, Verdicts]> {
+    const hasQuota = this.workflow.rules.some(({ quota }) => quota);
+    const waiting: { episode: One; time: number; steps: Generator<number, Verdicts> }[] = [];
+    function* advance(until: number): Generator<[One, Verdicts]> {
+      for (let next = waiting[0]; next && next.time <= until; next = waiting[0]) {
+        waiting.shift();
+        const step = next.steps.next();
+        if (step.done) yield [next.episode, step.value];
+        else enqueue({ ...next, time: step.value });
+      }
     }
-    return verdicts;
+    const enqueue = (one: (typeof waiting)[number]) =>
+      waiting.splice(waiting.findLastIndex(({ time }) => time <= one.time) + 1, 0, one);
+
+    for await (const episode of episodes) {
+      enqueue({ episode, time: episode.startedAt, steps: this.#stepsOf(episode) });
+      yield* advance(hasQuota ? episode.startedAt : Infinity);
+    }
+    yield* advance(Infinity);
   }
 
   *#stepsOf(recorded: Episode): Generator<number, Verdicts> {
@@ -75,27 +86,34 @@ export class Replayer {
       ? { ...recorded, vars: { ...this.#unset, ...recorded.vars }, hasMasks: true }
       : recorded;
     const { catalog, names } = this.#upstreamsOf(episode);
-    const unknowns = new Unknowns(this.#guards, this.#isMasked, episode.hasMasks);
+    const unknowns = new Unknowns(this.#guards, this.isMasked, episode.hasMasks);
     const gate = {
-      ...createGate(this.#workflow, { catalog, evaluator: unknowns, canSend: true }),
+      ...createGate(this.workflow, { catalog, evaluator: unknowns, canSend: true }),
       spending: this.#spending,
     };
     const runId = `replay${++this.#episodeCount}`;
     return yield* new EpisodeReplay({ runId, gate, unknowns, names }, episode).judgeAll();
   }
 
-  #upstreamsOf({ entries, reads }: Episode): { catalog: Catalog; names: Names } {
-    const called = entries.filter((entry) => entry.type === "call").map(({ tool }) => tool);
-    if (reads) return this.#assume(called, reads);
-    if (!this.#shared || called.some((name) => !this.#called.has(name))) {
-      this.#called = new Set([...(this.#called.size < MOST_NAMES_KEPT ? this.#called : []), ...called]);
-      this.#shared = this.#assume(this.#called);
+  #upstreamsOf({ entries, reads = new Map() }: Episode): { catalog: Catalog; names: Names } {
+    const known = [this.#called, this.#followed, this.#reads];
+    const count = () => known.reduce((sum, { size }) => sum + size, 0);
+    const before = count();
+    if (before > MOST_NAMES_KEPT) for (const names of known) names.clear();
+    for (const call of entries) {
+      if (call.type !== "call") continue;
+      if (call.isFollowed && call.use) this.#followed.add(call.use);
+      else this.#called.add(call.tool);
+    }
+    let isOutdated = before > MOST_NAMES_KEPT;
+    for (const [use, isRead] of reads) {
+      if (isRead) this.#reads.add(use);
+      else if (this.#reads.delete(use)) isOutdated = true;
+    }
+    if (!this.#shared || isOutdated || count() !== before) {
+      const catalog = assumeCatalog(this.workflow, { called: this.#called, used: this.#followed, reads: this.#reads });
+      this.#shared = { catalog, names: new Names(this.workflow, catalog) };
     }
     return this.#shared;
-  }
-
-  #assume(called: Iterable<string>, reads?: readonly string[]): { catalog: Catalog; names: Names } {
-    const catalog = assumeCatalog(this.#workflow, { called, reads });
-    return { catalog, names: new Names(this.#workflow, catalog) };
   }
 }

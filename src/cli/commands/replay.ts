@@ -1,75 +1,70 @@
 import { createReadStream, statSync } from "node:fs";
 import type { Command } from "commander";
-import { loadRules } from "../../analysis/load-rules.js";
-import {
-  episodeOfRun,
-  type RecordedRun,
-  Replayer,
-  replayLines,
-  Summary,
-  type Tally,
-  type Verdicts,
-} from "../../analysis/replay/index.js";
-import { counted } from "../../common/counted.js";
+import { inspectRules } from "../../analysis/load-rules.js";
+import { lineOfRule, Replayer, replayLines, replayRuns, Summary, type Verdicts } from "../../analysis/replay/index.js";
 import { PawlError } from "../../common/errors.js";
-import { printable } from "../../common/printable.js";
-import { findRun } from "../../operator/find-run.js";
-import { containsMask } from "../../redact/index.js";
-import { shorten } from "../../states/index.js";
-import { paint } from "../../terminal/style.js";
+import { containsMask, createRedactor } from "../../redact/index.js";
 import { unsetVariables } from "../../workflow/index.js";
 import { addCommand, type CommonOptions, collect } from "../command.js";
 import { EXIT } from "../exit.js";
-import { print, printJson, warn } from "../output.js";
+import { notEmpty, pointInTime } from "../option-values.js";
+import { warn } from "../output.js";
 import { ProgressBar } from "../progress.js";
+import { JsonReport } from "../replay/json-report.js";
+import { printSummary, summaryAsJson } from "../replay/summary.js";
 
 interface Options extends CommonOptions {
   readonly run?: string[];
+  readonly since?: number;
+  readonly workflow?: string;
+  readonly failOnChange?: boolean;
 }
-
-const LONGEST_LINE = 300;
 
 export function register(program: Command): void {
   addCommand(program, "replay <workflow> [episodes...]", {
     summary: "show what a workflow would have refused in recorded traffic",
-    arguments: { episodes: "JSON Lines files, with one episode a line; - reads them from stdin" },
-    example: "pawl replay workflow.yaml episodes.jsonl",
+    arguments: { episodes: "files of episodes, model API messages or a client's transcripts; - reads stdin" },
+    example: "pawl replay workflow.yaml --since 7d",
   })
     .option("--run <run>", "a run in the ledger; may be repeated", collect)
+    .option("--since <time>", "the workflow's runs in the ledger that were active since then, such as 7d", pointInTime)
+    .option("--workflow <name>", "take the runs of this workflow instead", notEmpty)
+    .option("--fail-on-change", "exit with 1 only if a call is newly refused or newly allowed")
     .action(replay);
 }
 
 async function replay(path: string, files: string[], options: Options): Promise<void> {
-  if (!files.length && !options.run) {
-    const hint = "Name a JSON Lines file of episodes, - for standard input, or a run with --run.";
+  const { run, json, failOnChange } = options;
+  if (!files.length && !run && !isBulk(options)) {
+    const hint = "Name a file, - for standard input, a run with --run, or the ledger's recent runs with --since 7d.";
     throw new PawlError("invalid_input", "There is nothing to replay.", { hint });
   }
-  const workflow = await loadRules(path);
+  const { workflow, locate } = await inspectRules(path);
   const replayer = new Replayer(workflow, containsMask);
   const summary = new Summary();
-  const episodes: object[] = [];
-  const take = (verdicts: Verdicts) => {
-    summary.add(verdicts);
-    const { id, refused, unknown } = verdicts;
-    if (options.json)
-      episodes.push({
-        id,
-        refused: refused.map(({ call, tool, code, message }) => ({ call, tool, code, message })),
-        unknown,
-      });
-  };
-
-  for await (const verdicts of replayFiles(replayer, files)) take(verdicts);
-  const runs = [];
-  for await (const run of readRuns(options)) runs.push(episodeOfRun(run, workflow, containsMask));
-  for (const verdicts of replayer.replayTogether(runs)) take(verdicts);
+  const report = json ? new JsonReport() : undefined;
+  for (const source of [replayFiles(replayer, files), replayLedger(replayer, options)]) {
+    for await (const verdicts of source) {
+      summary.add(verdicts);
+      report?.add(verdicts);
+    }
+  }
 
   const unset = summary.unknown.count ? unsetVariables(workflow) : [];
   for (const name of unset)
     warn(`vars.${name} needs an environment variable that is not set, so it counts as unknown.`);
-  if (summary.refused) process.exitCode = EXIT.failed;
-  if (options.json) printJson({ episodes });
-  else printSummary(summary);
+  const { newlyRefused, newlyAllowed } = summary.counts;
+  if (failOnChange ? newlyRefused + newlyAllowed : summary.refused) process.exitCode = EXIT.failed;
+  const lineOf = (rule: string) => lineOfRule(rule, workflow, locate);
+  // These masks are never compared, so they need no fingerprint.
+  const redactor = createRedactor({ fingerprint: () => "-", credentials: workflow.credentials, ...workflow.redact });
+  const presentation = { path, lineOf, redactor };
+  if (report) await report.print(summaryAsJson(summary, presentation));
+  else printSummary(summary, presentation, { showsChanges: failOnChange || isBulk(options) });
+}
+
+function isBulk({ since, workflow }: Options): boolean {
+  return since !== undefined || workflow !== undefined;
 }
 
 async function* replayFiles(replayer: Replayer, files: readonly string[]): AsyncGenerator<Verdicts> {
@@ -109,52 +104,38 @@ function sizeOf(file: string): number {
   }
 }
 
-async function* readRuns({ run: references, ledger: location }: Options): AsyncGenerator<RecordedRun> {
-  if (!references) return;
+async function* replayLedger(replayer: Replayer, options: Options): AsyncGenerator<Verdicts> {
+  const { run: references = [], workflow: name = replayer.workflow.name, since = 0 } = options;
+  if (!references.length && !isBulk(options)) return;
   // Replaying files alone needs no database driver.
-  const [{ openLedger }, { pastEventOf }] = await Promise.all([
+  const [{ openLedger }, { RunReader }] = await Promise.all([
     import("../../ledger/index.js"),
-    import("../../runs/records.js"),
+    import("../replay/read-runs.js"),
   ]);
-  const ledger = await openLedger(location, { create: false });
+  const ledger = await openLedger(options.ledger, { create: false });
+  const bar = new ProgressBar(0);
   try {
-    for (const reference of references) {
-      const { id, step } = await findRun(ledger, reference);
-      const events = (await ledger.eventsAfter(id, 0, { limit: step })).map(pastEventOf);
-      const [first] = events;
-      const former = first?.type === "run_started" ? await ledger.loadWorkflow(first.data.digest) : undefined;
-      yield { id, events, formerVars: former?.definition.vars };
+    const reader = new RunReader(ledger);
+    const named = await Promise.all(references.map((reference) => reader.named(reference)));
+    const ids = named.map(({ id }) => id);
+    const byStart = named.sort((a, b) => (a.events[0]?.time ?? 0) - (b.events[0]?.time ?? 0));
+    const ofNamed: Verdicts[] = [];
+    for await (const verdicts of replayRuns(replayer, byStart, { follow: false })) ofNamed.push(verdicts);
+    yield* ofNamed.sort((a, b) => ids.indexOf(String(a.id)) - ids.indexOf(String(b.id)));
+    if (!isBulk(options)) return;
+
+    let count = 0;
+    for await (const verdicts of replayRuns(replayer, reader.activeSince(name, since, ids), { follow: true })) {
+      bar.update(0, `${++count} runs`);
+      yield verdicts;
     }
+    if (count || ids.length) return;
+    const when = since ? ` that was active since ${new Date(since).toISOString()}` : "";
+    warn(
+      `The ledger has no run of "${name}"${when}. If it was recorded under another name, give that with --workflow.`,
+    );
   } finally {
+    bar.clear();
     await ledger.close();
   }
-}
-
-function printSummary({ rules, unknown, episodes, episodesRefused, calls, refused }: Summary): void {
-  for (const { first, tally } of rules) {
-    printGroup(tally, `${paint("bold", oneLine(first.tool))}  ${paint("magenta", first.code)}`, [
-      oneLine(first.message),
-      ...(first.cause ? [paint("dim", oneLine(first.cause))] : []),
-    ]);
-  }
-  if (unknown.count) {
-    printGroup(unknown, paint("yellow", "unknown"), ["The record lacks a value that the verdict needs, or masks it."]);
-  }
-  const where = refused ? ` in ${counted(episodesRefused, "episode")}` : "";
-  print(
-    `${counted(episodes, "episode")}, ${counted(calls, "call")}: ${refused} refused${where}, ${unknown.count} unknown`,
-  );
-}
-
-function printGroup({ count, examples }: Tally, heading: string, lines: readonly string[]): void {
-  const places = examples.map(({ id, call }) => `${oneLine(String(id))} call ${call}`).join(", ");
-  print(`${String(count).padStart(6)}  ${heading}`);
-  for (const line of [...lines, paint("dim", `at ${places}${count > examples.length ? ", …" : ""}`)]) {
-    print(`        ${line}`);
-  }
-  print();
-}
-
-function oneLine(text: string): string {
-  return printable(shorten(text.replaceAll(/\s+/g, " ").trim(), LONGEST_LINE));
 }
