@@ -9,22 +9,34 @@ interface StarterTool {
 }
 
 const LONGEST_NAME = 40;
+/** What a workflow accepts as the name of a tool. */
+const VALID_NAME = /^(?!pawl_)[\w-]{1,64}$/;
 const OWN_TOOLS = ["begin_changes", "finish"];
 
-/** Every tool under a name of its own that clients accept. One that does not say that it only reads is a write. */
-export function nameTools(servers: readonly ImportedServer[]): Map<string, StarterTool> {
-  const named = new Map<string, StarterTool>();
+/**
+ * Every tool under a name of its own that clients accept. One that does not say that it only reads is a write.
+ * In an `open` workflow a tool keeps its name wherever it can, and all that share a name get their server's prefix.
+ */
+export function nameTools(servers: readonly ImportedServer[], { open = false } = {}): Map<string, StarterTool> {
+  const all = servers.flatMap(({ name: server, tools }) => tools.map((tool) => ({ server, tool })));
   const clean = (text: string) => text.replaceAll(/[^\w-]/g, "_").slice(0, LONGEST_NAME);
-  const isTaken = (name: string) => named.has(name) || OWN_TOOLS.includes(name) || name.startsWith("pawl_");
-  for (const { name: server, tools } of servers) {
-    for (const tool of tools) {
-      let name = isTaken(clean(tool.name)) ? clean(`${server}_${tool.name}`) : clean(tool.name);
-      for (let count = 2; isTaken(name); count++) name = clean(`t${count}_${tool.name}`);
-      named.set(name, {
-        use: `${server}.${tool.name}`,
-        effect: tool.annotations?.readOnlyHint === true ? "read" : "write",
-      });
-    }
+  const isShared = (name: string) => all.filter(({ tool }) => tool.name === name).length > 1;
+  const kept = new Set(
+    all.map(({ tool }) => tool.name).filter((one) => open && VALID_NAME.test(one) && !isShared(one)),
+  );
+  const reserved = open ? kept : new Set(OWN_TOOLS);
+  const named = new Map<string, StarterTool>();
+  const isTaken = (name: string) => named.has(name) || reserved.has(name) || !VALID_NAME.test(name);
+  const freeName = (server: string, own: string) => {
+    let name = isTaken(clean(own)) || (open && isShared(own)) ? clean(`${server}_${own}`) : clean(own);
+    for (let count = 2; isTaken(name); count++) name = clean(`t${count}_${own}`);
+    return name;
+  };
+  for (const { server, tool } of all) {
+    named.set(kept.has(tool.name) ? tool.name : freeName(server, tool.name), {
+      use: `${server}.${tool.name}`,
+      effect: tool.annotations?.readOnlyHint === true ? "read" : "write",
+    });
   }
   return named;
 }
@@ -39,27 +51,13 @@ export function starterText(
   imported: readonly ImportedServer[],
   tools: ReadonlyMap<string, StarterTool>,
 ): string {
-  const servers = Object.fromEntries(imported.map((server) => [server.name, server.settings]));
-  const logins = imported
-    .filter(({ needsLogin }) => needsLogin)
-    .map((server) => `# ${loginAdvice("FILE", server.name)}\n`);
-  const schema = pathToFileURL(createRequire(import.meta.url).resolve("pawl-mcp/workflow.schema.json"));
-  const block = (value: object, depth: number) => {
-    const text = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
-    return text.replaceAll(/^/gm, "  ".repeat(depth));
-  };
   const having = (effect: StarterTool["effect"], more?: object) =>
     Object.fromEntries(
       [...tools].filter(([, tool]) => tool.effect === effect).map(([key, tool]) => [key, { ...tool, ...more }]),
     );
   const finish = { description: "The work is complete.", goto: "done" };
 
-  return `# yaml-language-server: $schema=${schema}
-# After each edit, run: pawl check FILE
-${block({ pawl: 1, name }, 0)}
-
-# The MCP servers that pawl stands in front of. \${VAR} is read from the environment.
-${logins.join("")}${block({ servers }, 0)}
+  return `${preamble(name, imported)}
 
 # On offer in every state: the tools that their server marks as read-only.
 ${block({ tools: having("read") }, 0)}
@@ -84,4 +82,37 @@ ${block({ ...having("write", { approval: { by: "user" } }), finish }, 3)}
 
   done: { final: success }
 `;
+}
+
+/** The text of a workflow that offers every tool and refuses nothing, so that the ledger records what an agent does. */
+export function openText(
+  name: string,
+  imported: readonly ImportedServer[],
+  tools: ReadonlyMap<string, StarterTool>,
+): string {
+  return `${preamble(name, imported)}
+
+# Every tool is on offer, no call is held back, and the ledger records each one.
+# Add a rule, and see what it would have refused: pawl replay FILE --since 7d
+${block({ tools: Object.fromEntries(tools) }, 0)}
+`;
+}
+
+function preamble(name: string, imported: readonly ImportedServer[]): string {
+  const servers = Object.fromEntries(imported.map((server) => [server.name, server.settings]));
+  const logins = imported
+    .filter(({ needsLogin }) => needsLogin)
+    .map((server) => `# ${loginAdvice("FILE", server.name)}\n`);
+  const schema = pathToFileURL(createRequire(import.meta.url).resolve("pawl-mcp/workflow.schema.json"));
+  return `# yaml-language-server: $schema=${schema}
+# After each edit, run: pawl check FILE
+${block({ pawl: 1, name }, 0)}
+
+# The MCP servers that pawl stands in front of. \${VAR} is read from the environment.
+${logins.join("")}${block({ servers }, 0)}`;
+}
+
+function block(value: object, depth: number): string {
+  const text = stringify(value, { lineWidth: 0, aliasDuplicateObjects: false }).trimEnd();
+  return text.replaceAll(/^/gm, "  ".repeat(depth));
 }
