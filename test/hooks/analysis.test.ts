@@ -69,6 +69,13 @@ test("proofs count a call that the client is let make, also between runs", async
   expect(claims.map(({ verdict }) => verdict)).toEqual(["proved", "violated", "violated", "violated", "violated"]);
 });
 
+test("a claim's glob stands for the client's real tools", async () => {
+  const states = { work: { tools: { finish: { goto: "done" } } }, done: { final: "success" } };
+  const prove = ["write", "read"].map((effect) => ({ calls: "*.*", effect, only_in: ["work"] }));
+  const box = project({ allow: ["ide.*"], states, prove });
+  expect((await box.json("prove", box.file)).map(({ verdict }) => verdict)).toEqual(["proved", "violated"]);
+});
+
 test("a replay judges a chat's calls as its hooks did", async () => {
   const box = project();
   await box.serve();

@@ -236,6 +236,24 @@ describe("a chat", () => {
     ]);
   });
 
+  test("keeps its marks in its next run, even one that was set between runs, and another chat has none", async () => {
+    const rules = [
+      { name: "taint", calls: "ide.read", mark: ["untrusted"] },
+      { name: "no_web", calls: "ide.fetch", require: [{ that: "!marks.untrusted", else: "Not after a read." }] },
+    ];
+    const states = { work: { tools: { finish: { goto: "done" } } }, done: { final: "success" } };
+    const box = project({ allow: ["ide.read", "ide.fetch"], rules, states });
+    const agent = await box.serve();
+    const fetchIn = (chat) => box.chat(chat).tool("WebFetch", { url: "https://example.com" });
+    await box.chat("a").prompt();
+    await agent.call("finish");
+    expect(await box.chat("a").tool("Read", { file_path: "mail.txt" })).toBeUndefined();
+
+    await box.chat("a").prompt();
+    expect(await fetchIn("a")).toContain("Not after a read.");
+    expect(await fetchIn("b")).toBeUndefined();
+  });
+
   test("from which no hook was heard has Pawl's tools, with a note", async () => {
     const agent = await project().serve("fixed");
     const result = await agent.call("pawl_call", { tool: "advance" });

@@ -1,4 +1,4 @@
-import { type Claim, picks, type Selector, splitUse, type Workflow } from "../../workflow/index.js";
+import { type Claim, clientListing, picks, type Selector, splitUse, type Workflow } from "../../workflow/index.js";
 import { upstreamTools } from "../assumed-catalog.js";
 import { sampleNames } from "./glob-samples.js";
 
@@ -19,6 +19,12 @@ export function claimedTools(workflow: Workflow, { selector }: Claim): string[] 
   const uses = new Set(named);
   for (const server of new Set(allows.map((allow) => allow.server))) {
     const own = allows.filter((allow) => allow.server === server);
+    if (workflow.builtIn.get(server) === "client") {
+      // A client's tools are all known, and differ in more than their names.
+      const names = [...clientListing().tools.keys()].filter((name) => own.some(({ matches }) => matches(name)));
+      for (const name of names) uses.add(`${server}.${name}`);
+      continue;
+    }
     const patterns = [...own.map(({ pattern }) => pattern), ...selectors.flatMap((one) => toolPatterns(one, server))];
     const samples = sampleNames([...patterns, ...taken, "pawl_*"]);
     if (!samples) return undefined;
