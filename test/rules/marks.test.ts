@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { stringify } from "yaml";
 import { defineWorkflow, keepsMarks } from "../../src/workflow/index.js";
 import { callStateless, openSession, rpc, startDaemon } from "../daemon/rig.js";
+import { project } from "../hooks/support.js";
 import { served } from "../support/in-process.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";
 import { sandbox } from "../support/sandbox.js";
@@ -76,6 +77,24 @@ describe("a mark", () => {
     agent.release("a");
     await going;
     expect(agent.sent.map(({ tool }) => tool)).toEqual(["write", "read"]);
+  });
+
+  it("sticks to the chat that hooks name, and to no other", async () => {
+    const { chat } = project({ rules: rulesFor("ide.fetch", "ide.edit"), states: { work: { allow: ["ide.*"] } } });
+    const edit = (id) => chat(id).tool("Write", { file_path: "a.js" });
+    await chat("one").tool("WebFetch", { url: "https://example.com" });
+    expect([await edit("one"), await edit("two")]).toEqual([expect.stringContaining("Not after reading."), undefined]);
+  });
+
+  it("hides a tool in a past step only from when it was set", async ({ onTestFinished }) => {
+    const states = { open: { allow: ["up.echo"], tools: { share: { when: "!marks.untrusted" } } } };
+    const daemon = await startDaemon(onTestFinished, {
+      definition: { rules: rulesFor("up.echo", "up.write"), states },
+    });
+    const { run } = await (await daemon.agent({ path: "/mcp/test?tools=dynamic" })).call("echo");
+    const shown = async (step) => (await daemon.api(`runs/${run}/steps/${step}`)).text();
+    expect(await shown(1)).not.toContain("when is false");
+    expect(await shown(2)).toContain("when is false: !marks.untrusted");
   });
 
   it.skipIf(!hasPostgres)("follows a session, or else its caller, to another replica", async ({ onTestFinished }) => {
