@@ -9,6 +9,7 @@ const USUAL = [
   "growth",
   "large-runs",
   "quotas",
+  "search",
   "watch",
   "context",
   "minions",

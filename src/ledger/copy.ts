@@ -24,6 +24,7 @@ const TABLES = {
   heads: ["run_id"],
   patches: ["run_id", "revision"],
   events: ["position"],
+  search_blocks: ["number"],
   versions: ["run_id", "name", "series", "number"],
   workflows: ["digest"],
   workflow_uses: ["run_id", "digest"],

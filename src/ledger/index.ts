@@ -2,4 +2,5 @@ export { type CopyReport, copyLedger } from "./copy.js";
 export type * from "./ledger.js";
 export { dataFolder, resolveLocation } from "./location.js";
 export { type LedgerOptions, openLedger } from "./open.js";
+export type { StoredCall } from "./search/calls.js";
 export { isTokenId } from "./tokens.js";

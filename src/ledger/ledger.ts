@@ -4,6 +4,8 @@ import type { LoginStore } from "../common/logins.js";
 import type { QuotaChange } from "../common/quotas.js";
 import type { Redactor } from "../redact/index.js";
 import type { QuotaStore } from "./quotas/store.js";
+import type { StoredCall } from "./search/calls.js";
+import type { CallQuery } from "./search/search.js";
 
 /**
  * Where runs and their history live. Everything goes in through a redactor, and what a run needs verbatim is also
@@ -45,6 +47,8 @@ export interface Ledger {
   /** Every run's events after a `position`, oldest first. No event ever appears behind one already returned. */
   feedAfter(position: number, limit: number): Promise<StoredEvent[]>;
   lastPosition(): Promise<number>;
+  /** The calls of every run that match, newest first and masked. Needs no key. */
+  findCalls(query: CallQuery): AsyncIterable<StoredCall>;
 
   /** Keeps a version of a workflow, once for each digest. */
   saveWorkflow(version: WorkflowVersion, redactor: Redactor): Promise<void>;

@@ -22,6 +22,7 @@ import {
   runsSharing,
 } from "./run-queries.js";
 import { renewLeases } from "./run-writes.js";
+import { CallSearch } from "./search/search.js";
 import type { Store } from "./store.js";
 import { createToken, findToken, listTokens, revokeToken } from "./tokens.js";
 import { verify } from "./verify.js";
@@ -65,6 +66,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
   const watchers = new Watchers(store);
   const workflows = new Workflows(keyring);
   const recentHeads = new RecentHeads();
+  const search = new CallSearch(store);
   const writer = () => ({ dialect, workflows, recentHeads, key: keyring.require() });
 
   return {
@@ -82,7 +84,9 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
           if (!(error instanceof QuotaConflict)) throw error;
           return undefined;
         });
-      if (head) void watchers.notify(runId, true);
+      if (!head) return undefined;
+      search.noteEvents(change.events.length);
+      void watchers.notify(runId, true);
       if (head && concernsOthers) void watchers.notify(undefined, false);
       return head;
     },
@@ -91,6 +95,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
         sync: false,
         announce: () => NO_RUN,
       });
+      search.noteEvents(events.length);
       void watchers.notify(undefined, true);
     },
     async renewLeases(runIds, lease) {
@@ -111,6 +116,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     eventsAfter: (runId, step, options = {}) => store.read(() => eventsAfter(keyring, runId ?? NO_RUN, step, options)),
     feedAfter: (position, limit) => store.read(() => feedAfter(dialect, position, limit)),
     lastPosition: () => store.read(() => lastPosition(dialect)),
+    findCalls: (query) => search.find(query),
 
     saveWorkflow: (version, redactor) => store.write(() => workflows.save(version, redactor), { sync: false }),
     loadWorkflow: (digest) => store.read(() => workflows.load(digest)),
@@ -129,6 +135,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
       await store.read(readKeyCheck);
     },
     close() {
+      search.close();
       watchers.clear();
       return store.close();
     },

@@ -1,4 +1,5 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { dropBlocksOf } from "./search/blocks.js";
 import { type Dialect, query, queryOne, type Store, type Work } from "./store.js";
 
 /** Few enough that other writers never wait long. */
@@ -32,6 +33,7 @@ function* deleteRuns(dialect: Dialect, ids: readonly string[], finishedBefore: n
     // The head is locked first, as in a commit, and the run is judged again in case one has just revived it.
     yield* query(`SELECT step FROM heads WHERE run_id = ? ${dialect.lockHeads}`, id);
     if (!(yield* queryOne(`DELETE FROM runs WHERE id = ? AND ${PRUNABLE} RETURNING id`, id, finishedBefore))) continue;
+    yield* dropBlocksOf(dialect, id);
     for (const table of ["heads", "patches", "events", "versions"])
       yield* query(`DELETE FROM ${table} WHERE run_id = ?`, id);
     yield* releaseWorkflows(id);

@@ -162,6 +162,15 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
   // The marks of each conversation that has any. See conversations.ts.
   ({ id, clustered }) => `
     CREATE TABLE conversations (id ${id} PRIMARY KEY, marks TEXT NOT NULL) ${clustered};`,
+  // The search index, which starts empty and can always be built again from the events. See search/blocks.ts.
+  ({ integer, time }) => `
+    CREATE TABLE search_blocks (
+      number ${integer} PRIMARY KEY,
+      first_time ${time} NOT NULL,
+      last_time ${time} NOT NULL,
+      terms TEXT NOT NULL,
+      postings TEXT NOT NULL
+    );`,
 ];
 
 export function refuseNewer(version: number, location: string): void {

@@ -34,6 +34,8 @@ export interface Dialect {
   readonly settledPosition: string;
   /** A statement that makes new positions and run numbers follow those that were copied in. */
   readonly afterCopy: string | undefined;
+  /** The function of a text and a part that gives the part's place, or 0. */
+  readonly indexOf: string;
   indexedBy(index: string): string;
 }
 

@@ -38,6 +38,8 @@ export function createOperatorClient(options: ClientOptions) {
     inbox: () => ask<Api.Inbox>("inbox"),
     approvals: () => ask<Api.PendingApproval[]>("approvals"),
     quotas: (query: Api.QuotaQuery = {}) => ask<Api.QuotaSummary[]>("quotas", { query }),
+    /** One page of calls, newest first. */
+    search: (query: Api.CallQuery = {}) => ask<Api.CallPage>("search", { query }),
     follow: (following?: FollowOptions) => follow(options, following),
 
     /** A pending approval with nothing hidden. The ledger records who asked. */

@@ -12,7 +12,7 @@ import {
 } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { parseDuration } from "../workflow/index.js";
-import { STATUSES } from "./types.js";
+import { OUTCOMES, STATUSES } from "./types.js";
 
 const MOST_EVENTS_PER_PAGE = 1000;
 const MOST_LABELS = 200;
@@ -28,6 +28,16 @@ const label = name
   .regex(/^(?!\s)\P{C}*(?<!\s)$/u, "expected no control character, and no space at either end")
   .normalize();
 const duration = z.string().transform(parseDuration).pipe(z.number("expected an age such as 30d or 12h"));
+const isoMoment = z.iso.datetime({ offset: true, local: true });
+/** An age or a time, as a function of the present. Without an offset it is local, as the commands print it. */
+const moment = z.string().transform((text, context) => {
+  const ageMs = parseDuration(text);
+  if (ageMs !== undefined) return (now: number) => now - ageMs;
+  const time = /^[\d-]+$/.test(text) ? `${text}T00:00` : text.replace(" ", "T");
+  if (isoMoment.safeParse(time.replace(/(T\d\d:\d\d)(?!:)/, "$1:00")).success) return () => Date.parse(time);
+  context.addIssue("expected an age such as 7d, or a time such as 2025-03-01 or 2025-03-01T09:30Z");
+  return z.NEVER;
+});
 const reason = z.string().max(LONGEST_REASON).optional();
 // These come from JSON.parse. Zod's own JSON type would copy them, and overflow the stack on a deep one.
 const json = z.custom<Json>();
@@ -51,6 +61,18 @@ export const QUERY = {
     workflow: name.optional(),
     rule: name.optional(),
     limit: digits.pipe(z.number().min(1)).optional(),
+  }),
+  search: z.strictObject({
+    text: name.optional(),
+    tool: name.optional(),
+    rule: name.optional(),
+    caller: name.optional(),
+    outcome: z.enum(OUTCOMES).optional(),
+    workflow: name.optional(),
+    since: moment.optional(),
+    until: moment.optional(),
+    before: digits.optional(),
+    limit: pageLimit,
   }),
   verify: z.strictObject({ run: name.optional() }),
 };

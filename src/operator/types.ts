@@ -1,6 +1,7 @@
 // What the operator API sends and takes. All of it is plain JSON, with secrets masked and times in ISO 8601.
 import type { Caller, Role } from "../common/identity.js";
 import type { Json, JsonObject } from "../common/json.js";
+import type { CallFilter } from "../ledger/search/terms.js";
 import type { EventData, EventType, OfCaller } from "../states/model/events.js";
 import type { Code, Outcome } from "../states/model/reply.js";
 import type { Status } from "../states/model/status.js";
@@ -18,6 +19,8 @@ export const STATUSES = [
   "failed",
   "cancelled",
 ] as const satisfies readonly Status[];
+
+export const OUTCOMES = ["success", "failure", "running", "refused"] as const satisfies readonly Outcome[];
 
 /** Enough of an id to name a run by. */
 export function shortId(id: string): string {
@@ -163,6 +166,35 @@ export interface ActionResult {
 
 /** An approver is told nothing of the run. */
 export type DecisionResult = Omit<ActionResult, "run"> & { readonly run?: RunDetail };
+
+export interface CallQuery extends CallFilter {
+  /** An age such as `7d`, or a time in ISO 8601. Both ends are inclusive. */
+  readonly since?: string;
+  readonly until?: string;
+  /** The `next` of the page before. */
+  readonly before?: number;
+  readonly limit?: number;
+}
+
+export interface FoundCall {
+  /** Null for a call that reached no run. */
+  readonly run: string | null;
+  readonly step: number;
+  readonly time: string;
+  readonly tool: string;
+  readonly use: string | null;
+  readonly arguments: Json;
+  readonly outcome: Outcome;
+  readonly code: Code | null;
+  readonly rule: string | null;
+  readonly caller: NonNullable<OfCaller["caller"]>;
+}
+
+export interface CallPage {
+  readonly calls: readonly FoundCall[];
+  /** Present when there are more. */
+  readonly next?: number;
+}
 
 export interface QuotaQuery {
   readonly workflow?: string;

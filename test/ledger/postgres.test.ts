@@ -10,6 +10,7 @@ import { growthSuite } from "./growth.suite.js";
 import { postgresPlace, sqlitePlace } from "./places.js";
 import { change, quotasSuite, spend } from "./quotas.suite.js";
 import { runsSuite } from "./runs.suite.js";
+import { searchSuite } from "./search.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
 
 describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
@@ -32,6 +33,7 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
   bodiesSuite(newPlace);
   growthSuite(newPlace);
   quotasSuite(newPlace);
+  searchSuite(newPlace);
 
   test("a spend reads a few rows of its account, though its queries were planned while there were none", async () => {
     const place = await newPlace();

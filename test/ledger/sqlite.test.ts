@@ -15,6 +15,7 @@ import { growthSuite } from "./growth.suite.js";
 import { sqlitePlace, temporaryFolder } from "./places.js";
 import { quotasSuite } from "./quotas.suite.js";
 import { runsSuite } from "./runs.suite.js";
+import { searchSuite } from "./search.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
 
 describe("on SQLite", () => {
@@ -24,6 +25,7 @@ describe("on SQLite", () => {
   bodiesSuite(sqlitePlace);
   growthSuite(sqlitePlace);
   quotasSuite(sqlitePlace);
+  searchSuite(sqlitePlace);
 
   test("processes that create and write one ledger at once lose nothing and never see it busy", async () => {
     const places = Array.from({ length: 6 }, () => sqlitePlace());

@@ -54,6 +54,14 @@ for (const [store, { digest, tokens, steps }] of Object.entries(readStored("ledg
     }
     const agentOf = async (run) => connect(await api("tokens", { role: "agent", run }));
 
+    test("is searchable, with a run's owner as the caller", async () => {
+      const { id } = await show("waiting");
+      const query = new URLSearchParams({ text: "waiting 20", tool: "up.pay", workflow: "shop", caller: "local" });
+      expect((await api(`search?${query}`)).calls).toMatchObject([
+        { run: id, tool: "refund", outcome: "running", code: "approval_pending", caller: { id: "local" } },
+      ]);
+    });
+
     test("opens whole: every event is exported as it was signed", async () => {
       expect(await api("verify")).toMatchObject({ verdict: "intact" });
       const key = Buffer.from(hkdfSync("sha256", KEY, "pawl", "sign", 32));

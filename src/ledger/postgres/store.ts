@@ -21,6 +21,7 @@ const DIALECT: Dialect = {
   settledPosition: "SELECT settled_position() AS position",
   afterCopy: `SELECT setval('positions', greatest(settled_position(), 1)),
     setval(pg_get_serial_sequence('runs', 'number'), coalesce((SELECT max(number) FROM runs), 1))`,
+  indexOf: "strpos",
   indexedBy: () => "",
 };
 

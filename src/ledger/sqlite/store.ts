@@ -17,6 +17,7 @@ const DIALECT: Dialect = {
   insertEvent: `INSERT INTO events VALUES ((${LAST_POSITION}) + 1, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
   settledPosition: LAST_POSITION,
   afterCopy: undefined,
+  indexOf: "instr",
   indexedBy: (index) => `INDEXED BY ${index}`,
 };
 

@@ -10,6 +10,7 @@ import { check, QUERY } from "../requests.js";
 import { runAtStep } from "../run-at-step.js";
 import type { RunRegistry } from "../run-registry.js";
 import { detailOf, listRuns } from "../run-views.js";
+import { searchCalls } from "../search.js";
 import { textStream } from "../text-stream.js";
 
 export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
@@ -36,6 +37,7 @@ export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
       Response.json(await resumeTargets(registry, await findRun(ledger, req.param("run")))),
     )
     .get("/quotas", async ({ req }) => Response.json(await listQuotas(registry, check(QUERY.quotas, req.query()))))
+    .get("/search", async ({ req }) => Response.json(await searchCalls(registry, check(QUERY.search, req.query()))))
     .get("/events", async ({ req }) => {
       const { after = 0, limit = EVENTS_PER_PAGE } = check(QUERY.eventsWithoutRun, req.query());
       return Response.json((await ledger.eventsAfter(null, after, { limit })).map(toLogEvent));

@@ -1,0 +1,67 @@
+import { describe, expect, test } from "vitest";
+import { copyLedger } from "../../src/ledger/index.js";
+import { BLOCK_SIZE } from "../../src/ledger/search/blocks.js";
+import { Random } from "../faults/simulation/random.js";
+import { event, start } from "./fixtures.js";
+import { sqlitePlace } from "./places.js";
+
+const WORDS = ["Order", "77", "177", "100%", "a_b", "it's", '"q"', "c:\\d", "ПРИВЕТ", "注文", "?", "$1", "--"];
+
+async function stepsOf(ledger, query) {
+  const steps = [];
+  for await (const { step } of ledger.findCalls(query)) steps.push(step);
+  return steps;
+}
+
+export function searchSuite(newPlace) {
+  describe("search", () => {
+    test("it finds what a plain filter of the calls finds, in stored blocks and in the last one", async () => {
+      const ledger = await (await newPlace()).open();
+      const random = new Random(1);
+      const calls = Array.from({ length: 2 * BLOCK_SIZE + 100 }, (_, index) => ({
+        step: index + 1,
+        time: 5000 + index - random.pick([0, 0, 600]),
+        type: random.chance(0.8) ? "call" : "look_up",
+        tool: random.pick(["pay", "pay_more", "read"]),
+        text: `${random.pick(WORDS)}${random.pick([" ", "\n", "\0", ""])}${random.pick(WORDS)}`,
+      }));
+      const events = calls.map(({ type, time, tool, text }) => event({ tool, arguments: [text] }, { type, time }));
+      await start(ledger, "r", { events });
+
+      for (let round = 0; round < 30; round++) {
+        const words = [random.pick([...WORDS, "%", "_", "\\", "' OR 1=1", "ривет", "tool"]), random.pick(WORDS)];
+        const [tool, since] = [random.pick(["pay", "read", undefined]), random.pick([0, 5400])];
+        const [until, before] = [random.pick([9000, 5700]), random.pick([undefined, BLOCK_SIZE, 700])];
+        const text = words.slice(0, random.pick([1, 2])).join(" ");
+        const holds = (call) => (word) => `${call.tool} ${call.text}`.toLowerCase().includes(word.toLowerCase());
+        const expected = calls
+          .filter((call) => call.type === "call" && call.step < (before ?? Infinity))
+          .filter((call) => call.time >= since && call.time <= until && call.tool === (tool ?? call.tool))
+          .filter((call) => text.split(" ").every(holds(call)));
+        const query = { text, tool, since, until, before };
+        expect(await stepsOf(ledger, query), JSON.stringify(query)).toEqual(expected.map(({ step }) => step).reverse());
+      }
+    });
+
+    test("a writer keeps the index up, a copy has it, and a pruned run leaves no word in it", async () => {
+      const place = await newPlace();
+      const ledger = await place.open();
+      const said = (text) => event({ tool: "say", arguments: { text, password: "hunter2-hunter2" } });
+      await start(ledger, "old", { run: { finished: true }, events: [said("zebra")] });
+      await start(ledger, "new", { events: Array.from({ length: BLOCK_SIZE }, (_, index) => said(`<${index}>`)) });
+      const indexOf = async ({ sql }) => JSON.stringify(await sql("SELECT terms FROM search_blocks"));
+      await expect.poll(() => indexOf(place)).toContain("zebra");
+      expect(await indexOf(place)).not.toContain("hunter2");
+
+      const copy = sqlitePlace();
+      await copyLedger(place.location, copy.location, { env: place.env });
+      expect(await indexOf(copy)).toBe(await indexOf(place));
+      expect(await stepsOf(await copy.open(), { text: "zebra" })).toEqual([1]);
+
+      await ledger.prune({ finishedBefore: 2000 });
+      expect(await indexOf(place)).not.toContain("zebra");
+      expect(await stepsOf(ledger, { text: "zebra" })).toEqual([]);
+      expect(await stepsOf(ledger, { text: "<7>" })).toEqual([8]);
+    });
+  });
+}
