@@ -1,7 +1,7 @@
 import { messageOf, PawlError } from "../../common/errors.js";
 import { formatMebibytes } from "../../common/limits.js";
 
-const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
+export const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
 const LINE_FEED = 0x0a;
 
 export interface Line {
@@ -19,7 +19,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, name: string): Asy
     size += part.length;
     if (size <= LONGEST_LINE_BYTES) return;
     const message = `${name}, line ${number}: it is longer than ${formatMebibytes(LONGEST_LINE_BYTES)}.`;
-    throw new PawlError("invalid_input", message, { hint: "Put each episode on a line of its own." });
+    throw new PawlError("invalid_input", message, { hint: "Put each episode or conversation on a line of its own." });
   };
 
   try {
@@ -34,7 +34,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, name: string): Asy
     }
   } catch (error) {
     if (error instanceof PawlError) throw error;
-    const hint = "Name a JSON Lines file of episodes.";
+    const hint = "Name a file of JSON or JSON Lines.";
     throw new PawlError("invalid_input", `Can't read ${name}: ${messageOf(error)}.`, { hint, cause: error });
   }
   yield { number, bytes: Buffer.concat(parts) };

@@ -122,3 +122,9 @@ function watched<Value extends object>(value: Value, onText: (text: string) => v
     },
   });
 }
+
+/** A quick test that spares most episodes the watch for masks. */
+export function showsMask(value: Json | undefined): boolean {
+  if (typeof value === "string") return value.includes("[redacted:");
+  return typeof value === "object" && value !== null && Object.values(value).some(showsMask);
+}

@@ -1,7 +1,6 @@
-import { createReadStream, statSync } from "node:fs";
 import type { Command } from "commander";
 import { inspectRules } from "../../analysis/load-rules.js";
-import { lineOfRule, Replayer, replayLines, replayRuns, Summary, type Verdicts } from "../../analysis/replay/index.js";
+import { lineOfRule, Replayer, replayRuns, Summary, type Verdicts } from "../../analysis/replay/index.js";
 import { PawlError } from "../../common/errors.js";
 import { containsMask, createRedactor } from "../../redact/index.js";
 import { unsetVariables } from "../../workflow/index.js";
@@ -10,6 +9,7 @@ import { EXIT } from "../exit.js";
 import { notEmpty, pointInTime } from "../option-values.js";
 import { warn } from "../output.js";
 import { ProgressBar } from "../progress.js";
+import { replayFiles } from "../replay/files.js";
 import { JsonReport } from "../replay/json-report.js";
 import { printSummary, summaryAsJson } from "../replay/summary.js";
 
@@ -65,43 +65,6 @@ async function replay(path: string, files: string[], options: Options): Promise<
 
 function isBulk({ since, workflow }: Options): boolean {
   return since !== undefined || workflow !== undefined;
-}
-
-async function* replayFiles(replayer: Replayer, files: readonly string[]): AsyncGenerator<Verdicts> {
-  const bar = new ProgressBar(files.reduce((total, file) => total + sizeOf(file), 0));
-  const now = Date.now();
-  let [bytes, episodes, calls] = [0, 0, 0];
-  async function* chunksOf(file: string): AsyncGenerator<Buffer> {
-    for await (const chunk of file === "-" ? process.stdin : createReadStream(file)) {
-      bytes += chunk.length;
-      yield chunk;
-    }
-  }
-  try {
-    for (const name of files) {
-      const before = episodes;
-      for await (const verdicts of replayLines(replayer, chunksOf(name), { name, now })) {
-        episodes++;
-        calls += verdicts.calls;
-        bar.update(bytes, `${calls} calls`);
-        yield verdicts;
-      }
-      if (episodes > before) continue;
-      bar.clear();
-      warn(`${name} holds no episode.`);
-    }
-  } finally {
-    bar.clear();
-  }
-}
-
-function sizeOf(file: string): number {
-  try {
-    return statSync(file).size;
-  } catch {
-    // Reading it will say what is wrong.
-    return 0;
-  }
 }
 
 async function* replayLedger(replayer: Replayer, options: Options): AsyncGenerator<Verdicts> {
