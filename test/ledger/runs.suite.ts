@@ -5,6 +5,21 @@ const ids = (runs) => runs.map(({ id }) => id);
 
 export function runsSuite(newPlace) {
   describe("runs", () => {
+    test("a change that was judged before another run marked its conversation is a conflict", async () => {
+      const ledger = await (await newPlace()).open();
+      await Promise.all([start(ledger, "reader"), start(ledger, "writer")]);
+      const revise = (runId, expected, marks) =>
+        append(ledger, runId, [event()], { run: record(), conversations: [{ id: "chat", expected, marks }] });
+
+      expect(await revise("reader", [], ["untrusted"])).toMatchObject({ revision: 2 });
+      expect(await revise("writer", [], [])).toBeUndefined();
+      expect(Object.fromEntries(await ledger.conversationMarks(["chat", "other"]))).toEqual({
+        chat: ["untrusted"],
+        other: [],
+      });
+      expect(await revise("writer", ["untrusted"], ["untrusted"])).toMatchObject({ revision: 2 });
+    });
+
     test("a run reads back as it was committed, whatever characters it holds", async () => {
       const ledger = await (await newPlace()).open();
       const odd = "\0 \ud800 \x01 \udc00 😀 '; ? $1 \\";
