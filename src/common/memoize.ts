@@ -1,5 +1,5 @@
 const MOST_KEPT = 10_000;
-const LONGEST_KEPT = 256;
+export const LONGEST_MEMOIZED = 256;
 
 /** Keeps the results for short texts, since a run's names and secrets come again with every commit. */
 export function memoize<Result>(compute: (text: string) => Result): (text: string) => Result {
@@ -10,7 +10,7 @@ export function memoize<Result>(compute: (text: string) => Result): (text: strin
     result = compute(text);
     if (results.size === MOST_KEPT) results.clear();
     // The key is copied, because a part of a string keeps the whole alive.
-    if (text.length <= LONGEST_KEPT) results.set(structuredClone(text), result);
+    if (text.length <= LONGEST_MEMOIZED) results.set(structuredClone(text), result);
     return result;
   };
 }

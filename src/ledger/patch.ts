@@ -64,8 +64,18 @@ function changeBetween(old: Json | undefined, value: Json | undefined, depth: nu
   if (value === undefined) return [];
   if (typeof old === "string" && typeof value === "string") return spliceText(old, value) ?? [value];
   if (!isContainer(old) || !isContainer(value)) return [value];
+  if (isSameRecord(old, value)) return undefined;
   const change = spliceList(old, value) ?? patchBetween(old, value, depth) ?? [value];
   return Object.keys(change).length > 0 ? change : undefined;
+}
+
+/** A quick test for the unchanged items of a long list, which are copies and so not the same object. */
+function isSameRecord(old: Container, value: Container): boolean {
+  if (Array.isArray(old) || Array.isArray(value)) return false;
+  const [oldKeys, keys] = [Object.keys(old), Object.keys(value)];
+  return (
+    oldKeys.length === keys.length && keys.every((key, index) => key === oldKeys[index] && old[key] === value[key])
+  );
 }
 
 function applyChange(old: Json | undefined, change: Json): Json | undefined {

@@ -22,17 +22,37 @@ export function createLiteralFinder(secrets: Iterable<Secret>): Finder {
     if (repeats) spans[spans.length - 1] = { ...last, end: Math.max(end, last.end) };
     else spans.push({ start, end, secret, learn: true });
   };
-  if (spellings.length > FEW_SPELLINGS) {
-    const search = createAutomaton(spellings);
-    return (text, spans) => search(text, (spelling, start) => note(spans, spelling, start));
-  }
+  const mayHoldOne = createPrefilter(spellings);
+  let search: ReturnType<typeof createAutomaton> | undefined;
   return (text, spans) => {
+    const isMany = spellings.length > FEW_SPELLINGS;
+    if ((isMany || text.length < spellings.length) && !mayHoldOne(text)) return;
+    if (isMany) {
+      search ??= createAutomaton(spellings);
+      search(text, (spelling, start) => note(spans, spelling, start));
+      return;
+    }
     for (const spelling of spellings) {
       if (spelling.length > text.length) continue;
       for (let start = text.indexOf(spelling); start >= 0; start = text.indexOf(spelling, start + spelling.length)) {
         note(spans, spelling, start);
       }
     }
+  };
+}
+
+/** Rules out a text in which no word's first four characters occur, which most texts are, with no search. */
+function createPrefilter(words: readonly string[]): (text: string) => boolean {
+  if (words.some(({ length }) => length < 4)) return () => true;
+  const hashAt = (text: string, at: number) =>
+    (text.charCodeAt(at) << 21) ^
+    (text.charCodeAt(at + 1) << 14) ^
+    (text.charCodeAt(at + 2) << 7) ^
+    text.charCodeAt(at + 3);
+  const starts = new Set(words.map((word) => hashAt(word, 0)));
+  return (text) => {
+    for (let at = 0; at + 4 <= text.length; at++) if (starts.has(hashAt(text, at))) return true;
+    return false;
   };
 }
 

@@ -10,10 +10,14 @@ export interface Rules {
   readonly judge: NameJudge;
   readonly finders: readonly Finder[];
   readonly maskOf: (secret: Secret) => string;
+  /** The secrets that a text gives away by itself, and not as an echo. */
+  readonly secretsIn: (text: string) => readonly Secret[];
   /** Short texts that are neither a secret nor a sensitive name by these rules. The same few come with every call. */
   readonly plainTexts: Set<string>;
   /** For rules that serve one commit, whose run and events hold many of the same texts. */
   readonly covered?: Map<string, Covered>;
+  /** For rules that serve one commit, in which a variable stands in both the run and an event. */
+  readonly lists?: Map<Json[], { readonly value: Json; readonly found: readonly Secret[] }>;
 }
 
 interface Covered {
@@ -36,6 +40,7 @@ const MAX_PASSES = 6;
 const MOST_PLAIN_TEXTS = 2000;
 /** V8 copies a part of a string only up to this length. A longer one would keep the whole alive. */
 const LONGEST_PLAIN_TEXT = 12;
+const SHORTEST_SHARED_LIST = 16;
 const SMALLEST_TELLING_NUMBER = 1000;
 
 /** One pass over one value. It notes the secrets that could turn up elsewhere with nothing to give them away. */
@@ -49,6 +54,10 @@ export class Masker implements Visitor<Place> {
 
   mask(value: Json): Json {
     return mapJson(value, PLAIN, this);
+  }
+
+  secretsIn(text: string): readonly Secret[] {
+    return this.#cover(text).found;
   }
 
   key(key: string): string {
@@ -72,13 +81,27 @@ export class Masker implements Visitor<Place> {
     return start === undefined || outer.sensitivity !== "plain" ? outer : { ...outer, secretStart: start };
   }
 
+  whole(list: Json[] | JsonObject, place: Place): Json | undefined {
+    const { lists } = this.#rules;
+    if (!lists || place !== PLAIN || !Array.isArray(list) || list.length < SHORTEST_SHARED_LIST) return undefined;
+    let masked = lists.get(list);
+    if (!masked) {
+      // Lists within it are walked, so that no depth of them overflows the stack.
+      const masker = new Masker({ ...this.#rules, lists: undefined });
+      masked = { value: masker.mask(list), found: masker.found };
+      lists.set(list, masked);
+    }
+    for (const secret of masked.found) this.found.push(secret);
+    return masked.value;
+  }
+
   leaf(leaf: Leaf, place: Place): Leaf {
     if (typeof leaf === "number") return this.#maskNumber(leaf, place);
     if (typeof leaf !== "string") return leaf;
     if (place.secretStart) return this.#maskFrom(leaf, place.secretStart);
     if (!isSecretValue(leaf, place.sensitivity) || isMask(leaf)) return this.#maskText(leaf);
     // A part may be a secret in its own right, such as the token after "Bearer".
-    this.#maskText(leaf);
+    for (const secret of this.#rules.secretsIn(leaf)) this.found.push(secret);
     return this.#maskWhole(leaf, !(place.inherited && isPlainWords(leaf)));
   }
 
@@ -122,7 +145,7 @@ export class Masker implements Visitor<Place> {
 
   #coverSecrets(original: string): string {
     const covered = this.#rules.covered?.get(original) ?? this.#cover(original);
-    if (covered.text !== original) this.#rules.covered?.set(original, covered);
+    this.#rules.covered?.set(original, covered);
     for (const secret of covered.found) this.found.push(secret);
     return covered.text;
   }

@@ -1,9 +1,9 @@
 import type { Json } from "../common/json.js";
-import { memoize } from "../common/memoize.js";
+import { LONGEST_MEMOIZED, memoize } from "../common/memoize.js";
 import { findAssignments } from "./assignments.js";
 import { createLiteralFinder, type Finder } from "./literals.js";
 import { Masker, type Rules } from "./masker.js";
-import { BLANK, formatMask, type Secret } from "./masks.js";
+import { BLANK, formatMask, type Secret, type Span } from "./masks.js";
 import { findNamed } from "./named.js";
 import { createNameJudge, isOrdinaryWord, MIN_LEARNT_LENGTH } from "./names.js";
 import { sparingPaths } from "./paths.js";
@@ -52,7 +52,8 @@ export function createRedactor({
   credentials = [],
 }: RedactorOptions): Redactor {
   const judge = memoize(createNameJudge(fields));
-  const maskOf = ({ kind, text }: Secret) => formatMask(kind, fingerprint(text));
+  const masksOfKind = memoize((kind) => memoize((text) => formatMask(kind, fingerprint(text))));
+  const maskOf = ({ kind, text }: Secret) => masksOfKind(kind)(text);
   const own = credentials
     .flatMap((text) => withoutScheme({ kind: "credential", text }))
     .filter(({ text }) => text.trim().length >= MIN_CREDENTIAL_LENGTH);
@@ -67,16 +68,26 @@ export function createRedactor({
     ...patterns.map(createPatternFinder),
   ];
 
-  const ownRules: Rules = { judge, maskOf, finders, plainTexts: new Set() };
+  const ownRules: Rules = {
+    judge,
+    maskOf,
+    finders,
+    secretsIn: (text) => new Masker(ownRules).secretsIn(text),
+    plainTexts: new Set(),
+  };
+
+  // A run that holds secrets is masked whole at each commit, and most of its texts have not changed.
+  const findAgain = skippingPlainTexts(finders);
 
   function maskEach(values: readonly Json[], literals: readonly Secret[]): Masked[] {
     const rules: Rules =
       literals.length > 0
         ? {
             ...ownRules,
-            finders: [...finders, createLiteralFinder(literals)],
+            finders: [findAgain, createLiteralFinder(literals)],
             plainTexts: new Set(),
             covered: new Map(),
+            lists: new Map(),
           }
         : ownRules;
     return values.map((value) => {
@@ -97,6 +108,18 @@ export function createRedactor({
 
   const mask = <T extends Json>(value: T) => (maskTogether([value])[0] as Masked).value as T;
   return { mask, maskText: mask, maskTogether };
+}
+
+/** The finders as one that searches a short, plain text only once. */
+function skippingPlainTexts(finders: readonly Finder[]): Finder {
+  const findAll = (text: string, spans: Span[]) => {
+    for (const find of finders) find(text, spans);
+    return spans;
+  };
+  const isPlain = memoize((text) => findAll(text, []).length === 0);
+  return (text, spans) => {
+    if (text.length > LONGEST_MEMOIZED || !isPlain(text)) findAll(text, spans);
+  };
 }
 
 function worthLearning(found: Secret[]): Secret[] {

@@ -9,6 +9,8 @@ export interface Visitor<Context> {
   enter(context: Context, parent: JsonObject, key: string, mappedKey: string): Context;
   /** The context of a list's item. Without this, it is the list's. */
   enterItem?(context: Context, list: Json[], index: number): Context;
+  /** Maps an inner list or object in one go, or returns undefined to have it walked. */
+  whole?(container: Json[] | JsonObject, context: Context): Json | undefined;
 }
 
 interface Frame<Context> {
@@ -36,7 +38,12 @@ export function mapJson<Context>(root: Json, context: Context, visitor: Visitor<
     }
     const child = frame.values[frame.index] as Json;
     const childContext = enterChild(frame, visitor);
-    if (isLeaf(child)) settle(frame, visitor.leaf(child, childContext));
+    if (isLeaf(child)) {
+      settle(frame, visitor.leaf(child, childContext));
+      continue;
+    }
+    const whole = visitor.whole?.(child, childContext);
+    if (whole) settle(frame, whole);
     else {
       parents.push(frame);
       frame = open(child, childContext);

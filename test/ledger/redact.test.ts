@@ -221,6 +221,16 @@ test.for(
   expect(redactor.mask(value)).toBe(value);
 });
 
+test("a long list that stands in several places is masked in each by the names above it, with its echoes", () => {
+  const users = Array.from({ length: 200 }, (_, n) => ({ note: `had pw-${199 - n}-x!`, password: `pw-${n}-x!` }));
+  const words = Array(20).fill("ab");
+  const masked = Array(200).fill({ note: "had *", password: "*" });
+  expect(shown({ users, words, again: users, secrets: words })).toEqual({
+    ...{ users: masked, words, again: masked },
+    secrets: Array(20).fill("*"),
+  });
+});
+
 test("deep values and awkward text are masked without overflowing", () => {
   const deep = JSON.parse(`${'{"a":['.repeat(30_000)}{"password":"x"}${"]}".repeat(30_000)}`);
   expect(containsMask(redactor.mask(deep))).toBe(true);
