@@ -19,7 +19,7 @@ export function hostHooks(
     chatOf: (named?: string) => place.chatOf(named),
 
     /** Answers hooks until the process ends. `onJudged` comes before the hook has its answer. */
-    listen(onJudged: () => void): void {
+    listen(onJudged: () => Promise<void>): void {
       const answer = (request: HookRequest) => judge.judge(request).finally(onJudged);
       const warn = (cause: string) => logger.warn({ cause }, "Hooks can't reach this server, and will be slower");
       process.once("exit", answerHooks(place.ownSocket, answer, warn));

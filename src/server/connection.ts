@@ -6,6 +6,7 @@ import { type Code, DONE, type OfferedTool, textOf, textReply, updatesOwner } fr
 import type { ToolResult } from "../workflow/index.js";
 import { forClients } from "../workflow/index.js";
 import { Briefer, briefingsDiffer, type Occasion } from "./briefing/briefer.js";
+import { hasSchedulingHint, withoutSchedulingHint } from "./client-quirks.js";
 import { type Notify, RelayedClient } from "./relayed/index.js";
 import { toResult } from "./results.js";
 import { LOCAL_OWNER, RunChoice, type RunChoiceOptions } from "./run-choice.js";
@@ -177,7 +178,7 @@ export class Connection {
     await this.#identify(host);
     if (call.tool === STATUS) return this.#status(host, call, args.tool);
     if (call.tool !== CALL) return this.#call(host, call);
-    const misplaced = whyMisshapen(args, this.#takesRun);
+    const misplaced = whyMisshapen(withoutSchedulingHint(args), this.#takesRun);
     return misplaced ? new Refusal("invalid_arguments", misplaced) : this.#call(host, { ...call, ...unwrap(args) });
   }
 
@@ -221,7 +222,8 @@ export class Connection {
   }
 
   async #call(host: RunHost, call: ToolCall): Promise<ToolResult> {
-    const { tool, arguments: args = {}, oversize, patient } = call;
+    const { tool, arguments: given = {}, oversize, patient } = call;
+    const args = hasSchedulingHint(given) ? withoutSchedulingHint(given, await this.#findOffered(host, tool)) : given;
     this.relayed.follow(host);
     // A list that the client fetches during the call may not reach the model until its next turn.
     const listed = this.#listed;
@@ -236,6 +238,11 @@ export class Connection {
     const told = misleads ? STEP_REFUSED : reply;
     if (!needsBriefing) return toResult(told, after);
     return this.#withBriefing(host, { reply: told, after }, call, { kind: "call", tool, before, listed });
+  }
+
+  async #findOffered(host: RunHost, name: string): Promise<OfferedTool | undefined> {
+    await this.#runs.listUpstreams();
+    return (await host.peek()).briefing.tools.find((tool) => tool.name === name);
   }
 
   #withBriefing(

@@ -3,6 +3,7 @@ import type { Signal } from "../common/cancellation.js";
 import { isJsonObject, type JsonObject } from "../common/json.js";
 import { INVALID_PARAMS, type RequestMessage, type Transport } from "../common/json-rpc.js";
 import { conversationOf, isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
+import { Relisting } from "./client-quirks.js";
 import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
 import { answer, asResult, describeServer, hasMethod, METHODS } from "./methods.js";
@@ -53,6 +54,7 @@ export class McpSession {
   #stateless: StatelessRequests | undefined;
   #connection: Connection | undefined;
   #chat: string | undefined;
+  #relisting: Relisting | undefined;
   #inherits: Promise<string | undefined> | undefined;
 
   constructor(served: Served, options: SessionOptions) {
@@ -114,6 +116,11 @@ export class McpSession {
     if (former.listsOffer) this.#tellListChanged();
   }
 
+  /** Resolves once a client that is slow to follow a changed list of tools has done so, or has had its time. */
+  async relisted(): Promise<void> {
+    await this.#relisting?.settled;
+  }
+
   /** The client's input has ended. Resolves once its requests are answered. */
   async leave(): Promise<void> {
     // Requests that came with the end of the input are still on their way in.
@@ -147,7 +154,8 @@ export class McpSession {
     const isPiped = !this.#handshake.client();
     if (isPiped) await new Promise(setImmediate);
     const client = this.#handshake.client();
-    return this.#answer({
+    this.#relisting ??= Relisting.for(client?.name);
+    const answer = this.#answer({
       method,
       params: isJsonObject(params) ? params : {},
       client: client?.name,
@@ -157,6 +165,9 @@ export class McpSession {
       logging: this.#logging,
       notify: (method, params) => this.#notify({ jsonrpc: "2.0", method, params }, { relatedRequestId: id }),
     });
+    if (!this.#relisting) return answer;
+    if (method === "tools/list") return this.#relisting.listing(answer);
+    return method === "tools/call" ? answer.finally(() => this.relisted()) : answer;
   }
 
   #answer(request: ClientRequest): Promise<object> {
@@ -194,6 +205,7 @@ export class McpSession {
   }
 
   #tellListChanged(): void {
+    this.#relisting?.listChanged();
     this.#notify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" });
   }
 

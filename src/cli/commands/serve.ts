@@ -33,7 +33,10 @@ async function serve(path: string, options: ServeOptions): Promise<void> {
     const hooks = workflow.client && (await import("../../hooks/host.js")).hostHooks(app, path, { ledger, vars });
     const chatOf = hooks?.chatOf;
     const session = new McpSession(app, { owner: LOCAL_OWNER, view, keepStructured, runName, goal, vars, chatOf });
-    hooks?.listen(() => session.followChat());
+    hooks?.listen(() => {
+      session.followChat();
+      return session.relisted();
+    });
     return serveStdio(session, process.stdin, stdout);
   });
 }
