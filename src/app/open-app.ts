@@ -56,7 +56,7 @@ export async function openApp(options: AppOptions): Promise<App> {
   const toolbox = createToolbox({
     servers: workflow.servers,
     shells: workflow.shells,
-    protection: await protectionFor(workflow, ledger),
+    protection: await protectionFor(workflow, ledger.location),
     listedOnly: workflow.client && new Map([[workflow.client.name, clientListing()]]),
     localTools,
     lockOf: (server) => ServerLock.of(workflow, server),
@@ -78,8 +78,8 @@ export async function openApp(options: AppOptions): Promise<App> {
   };
 }
 
-async function protectionFor(workflow: Workflow, { location }: Ledger): Promise<ToolboxOptions["protection"]> {
+export async function protectionFor(workflow: Workflow, ledger?: string): Promise<ToolboxOptions["protection"]> {
   if (Object.keys(workflow.shells).length === 0) return undefined;
   const { daemonPorts, protectedPaths } = await import("../protected/index.js");
-  return (cwd) => ({ ...protectedPaths(workflow, { cwd, ledger: location }), ports: daemonPorts() });
+  return (cwd) => ({ ...protectedPaths(workflow, { cwd, ledger }), ports: daemonPorts() });
 }

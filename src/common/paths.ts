@@ -1,5 +1,5 @@
 import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 
 /** The limit of Linux, past which a path names nothing. */
 const MOST_LINKS = 40;
@@ -49,4 +49,9 @@ export function isPlaceholder(path: string): boolean {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   // A shared folder such as /tmp is sticky too, but anyone may write to it.
   return stats?.isDirectory() === true && (stats.mode & 0o1002) === 0o1000;
+}
+
+/** Whether two paths lead to one place, which need not exist. */
+export function isSameFile(one: string, other: string): boolean {
+  return resolveLinks(resolve(one)) === resolveLinks(resolve(other));
 }

@@ -10,9 +10,11 @@ export interface Client {
   readonly key: string;
   /** How far it follows a changing tool list. */
   readonly view: "dynamic" | "hybrid" | "fixed";
-  /** What its entries need beside `command`, `args` and `env`. */
-  readonly extra?: JsonObject;
+  /** Its own spelling of an entry, where that differs from the usual one. */
+  entry?(launch: Launch): JsonObject;
 }
+
+type Launch = { command: string; args: string[]; env: JsonObject };
 
 const { env } = process;
 const roaming = () => env.APPDATA || join(homedir(), "AppData", "Roaming");
@@ -36,13 +38,13 @@ function zedFolder(): string {
   return process.platform === "win32" ? join(roaming(), "Zed") : join(xdgConfig(), "zed");
 }
 
-const STDIO = { type: "stdio" };
+const typed = (launch: Launch) => ({ type: "stdio", ...launch });
 
 /** Those with a config in the project come first, since `pawl init` takes the first that it finds. */
 export const CLIENTS = {
   "claude-code": { file: () => resolve(".mcp.json"), key: "mcpServers", view: "dynamic" },
-  cursor: { file: () => resolve(".cursor", "mcp.json"), key: "mcpServers", view: "hybrid", extra: STDIO },
-  vscode: { file: () => resolve(".vscode", "mcp.json"), key: "servers", view: "hybrid", extra: STDIO },
+  cursor: { file: () => resolve(".cursor", "mcp.json"), key: "mcpServers", view: "hybrid", entry: typed },
+  vscode: { file: () => resolve(".vscode", "mcp.json"), key: "servers", view: "hybrid", entry: typed },
   gemini: { file: () => resolve(".gemini", "settings.json"), key: "mcpServers", view: "dynamic" },
   "claude-desktop": {
     file: () => join(claudeDesktopFolder(), "claude_desktop_config.json"),
@@ -54,6 +56,12 @@ export const CLIENTS = {
     file: () => resolve(env.CODEX_HOME || join(homedir(), ".codex"), "config.toml"),
     key: "mcp_servers",
     view: "fixed",
+  },
+  opencode: {
+    file: () => resolve(existsSync("opencode.jsonc") ? "opencode.jsonc" : "opencode.json"),
+    key: "mcp",
+    view: "hybrid",
+    entry: ({ command, args, env }: Launch) => ({ type: "local", command: [command, ...args], environment: env }),
   },
 } satisfies Record<string, Client>;
 
@@ -75,10 +83,11 @@ export const userConfigs = () => [
 /** Where `pawl init` looks, in order. A new place goes last, so that no setup gets another source than it had. */
 export const knownConfigs = () =>
   new Set([
-    ...Object.values(CLIENTS).map(({ file }) => file()),
+    ...Object.values(CLIENTS).flatMap((client) => (client === CLIENTS.opencode ? [] : client.file())),
     ...userConfigs(),
     resolve(".zed", "settings.json"),
     resolve(".codex", "config.toml"),
+    CLIENTS.opencode.file(),
   ]);
 
 /** What a client's entry for a workflow is called: the first of these that no other server has. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../common/json.js";
 
 /** One server in a client's config. The ways in which clients spell the same thing end here. */
 export interface Entry {
@@ -10,6 +10,8 @@ export interface Entry {
   readonly isEnabled: boolean;
   /** Whether it starts `pawl serve`. */
   readonly isPawl: boolean;
+  /** The workflow that it gives to `pawl serve`. */
+  readonly serves: string | undefined;
   /** Whether the user lets the model have this tool of the server. */
   allows(tool: string): boolean;
 }
@@ -30,7 +32,6 @@ export interface Endpoint {
   readonly oauth: { readonly clientId?: string; readonly clientSecret?: string; readonly scopes: string[] };
 }
 
-export const objectOf = (value?: Json) => (isJsonObject(value) ? value : {});
 export const listOf = (value?: Json) => (Array.isArray(value) ? value : []);
 const textOf = (value?: Json) => (typeof value === "string" && value !== "" ? value : undefined);
 const textsOf = (value: Json | undefined, toText: (text: string) => string = String) =>
@@ -49,7 +50,8 @@ export function entriesOf(servers: Json | undefined, settings: readonly JsonObje
       !written.disabled && written.enabled !== false && settings.every((config) => isServerAllowed(config, name));
     const allows = (tool: string) =>
       isToolAllowed(written, tool) && !settings.some((config) => isToolExcluded(config, name, tool));
-    return [{ name, written, launch, isEnabled, isPawl: startsPawl(launch), allows }];
+    const serves = workflowOf(launch);
+    return [{ name, written, launch, isEnabled, isPawl: serves !== undefined, serves, allows }];
   });
 }
 
@@ -82,6 +84,11 @@ function oauthOf(written: JsonObject): Endpoint["oauth"] {
 function programOf(written: JsonObject): Program | undefined {
   // Zed once kept the program in an object of its own.
   if (isJsonObject(written.command)) return programOf({ ...written.command, command: written.command.path ?? null });
+  // opencode has the program and its arguments in one list.
+  if (Array.isArray(written.command)) {
+    const [command = null, ...args] = written.command;
+    return programOf({ command, args, env: written.environment ?? {} });
+  }
   const command = textOf(written.command);
   if (command === undefined) return undefined;
   // Codex names the variables that it passes on, each alone or as `{name, source}`.
@@ -91,9 +98,12 @@ function programOf(written: JsonObject): Program | undefined {
   return { command, args, env, envFile: textOf(written.envFile), cwd: textOf(written.cwd) };
 }
 
-function startsPawl(launch: Entry["launch"]): boolean {
+function workflowOf(launch: Entry["launch"]): string | undefined {
   const words = launch && "command" in launch ? [launch.command, ...launch.args] : [];
-  return words.some((word, index) => /pawl(-mcp)?(@\S+|\.js|\.cmd)?$/.test(word) && words[index + 1] === "serve");
+  const at = words.findIndex(
+    (word, index) => /pawl(-mcp)?(@\S+|\.js|\.cmd)?$/.test(word) && words[index + 1] === "serve",
+  );
+  return at < 0 ? undefined : (words[at + 2] ?? "");
 }
 
 /** Gemini CLI's `includeTools` and `excludeTools`, Codex's pair of the same meaning, and others' `disabledTools`. */

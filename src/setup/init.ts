@@ -18,9 +18,7 @@ interface InitOptions {
 
 /** Writes a first workflow for the servers in a client's config. It never replaces a file. */
 export async function init(path: string, { from, lock, listServers }: InitOptions) {
-  const taken = [path, ...(lock ? [lockPathOf(path)] : [])].find((one) => existsSync(one));
-  if (taken) throw new PawlError("refused", `${taken} already exists.`, { hint: "Give another file name." });
-  if (path.endsWith(".json")) throw new PawlError("invalid_input", "The starter is YAML.", { hint: "Name it *.yaml." });
+  refuseUnlessNew(path, lock ? [lockPathOf(path)] : []);
   const source = from === undefined ? await findSource() : await readSource(from);
   if (source?.entries.length === 0) {
     const hint =
@@ -63,13 +61,19 @@ export async function init(path: string, { from, lock, listServers }: InitOption
   };
 }
 
+export function refuseUnlessNew(path: string, beside: readonly string[] = []): void {
+  const taken = [path, ...beside].find((one) => existsSync(one));
+  if (taken) throw new PawlError("refused", `${taken} already exists.`, { hint: "Give another file name." });
+  if (path.endsWith(".json")) throw new PawlError("invalid_input", "The starter is YAML.", { hint: "Name it *.yaml." });
+}
+
 /** A workflow is named after its file, or after its folder when the file's name says nothing. */
 function nameFor(path: string): string {
   const { name, dir } = parse(resolve(path));
   return (name === "workflow" && basename(dir)) || name;
 }
 
-const refuseWriting = (path: string) => (cause: unknown) => {
+export const refuseWriting = (path: string) => (cause: unknown) => {
   const hint = "Choose a new file in a folder that you may write to.";
   throw new PawlError("invalid_input", `Can't write ${path}: ${messageOf(cause)}.`, { hint, cause });
 };

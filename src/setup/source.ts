@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import type { JsonObject } from "../common/json.js";
+import { type JsonObject, objectOf } from "../common/json.js";
 import { CLIENTS, geminiUserFile, knownConfigs, userConfigs } from "./clients.js";
 import { parseConfig, readConfig } from "./config-file.js";
-import { type Endpoint, type Entry, entriesOf, objectOf, type Program } from "./entries.js";
+import { type Endpoint, type Entry, entriesOf, type Program } from "./entries.js";
 
 /** A client's config, and those of its servers that a workflow could stand in front of. */
 export interface Source {
@@ -38,11 +38,18 @@ export async function findSource(): Promise<Source | undefined> {
 
 /** VS Code's settings.json has them under `mcp`, and a Claude Code plugin's .mcp.json is a bare map of them. */
 function serversIn(config: JsonObject): JsonObject {
-  const maps = [...Object.values(CLIENTS).map(({ key }) => config[key]), objectOf(config.mcp).servers];
+  const keys = Object.values(CLIENTS).flatMap(({ key }) => (key === CLIENTS.opencode.key ? [] : key));
+  const maps = [...keys.map((key) => config[key]), objectOf(config.mcp).servers, opencodeServers(config)];
   if (maps.some((map) => map !== undefined)) return Object.assign({}, ...maps.map(objectOf));
   // Other settings have a `command` too, such as a status line's.
   const isServer = ({ type = "stdio" }: JsonObject) => /stdio|sse|http/i.test(String(type));
   return Object.fromEntries(Object.entries(config).filter(([, value]) => isServer(objectOf(value))));
+}
+
+/** Other clients keep other things under `mcp`. opencode writes a variable as `{env:NAME}`. */
+function opencodeServers({ mcp }: JsonObject): JsonObject | undefined {
+  const isOpencode = Object.values(objectOf(mcp)).some((one) => /^(local|remote)$/.test(String(objectOf(one).type)));
+  return isOpencode ? JSON.parse(JSON.stringify(mcp).replaceAll(/\{env:(\w+)\}/g, "$${$1}")) : undefined;
 }
 
 /** What ~/.claude.json says of the working folder. Claude Code files a repository under its root. */

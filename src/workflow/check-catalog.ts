@@ -43,7 +43,7 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
   const [reads, writes] = [declared("read"), declared("write")];
   for (const call of calls) {
     const upstream = call.use === undefined ? undefined : find(call.use, [...call.at, "use"]);
-    if (upstream) checkCall(call, upstream, findings);
+    if (upstream) checkCall(call, upstream, findings, isCommand(workflow, call.use));
     if (call.undo) checkUse(call.undo);
     const { result, lookUps } = readsOf(workflow, call);
     checkResultReads(result, upstream, findings);
@@ -79,7 +79,8 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
   return findings.all;
 }
 
-function checkCall(call: Call, upstream: UpstreamTool, findings: Findings): void {
+/** `ignoresOthers` is for a shell, which drops the arguments that a tool has built its command from. */
+function checkCall(call: Call, upstream: UpstreamTool, findings: Findings, ignoresOthers: boolean): void {
   const takesUpstreamSchema = call.kind === "tool" && !call.input;
   const isOpen = takesUpstreamSchema || (call.input !== undefined && !isClosed(call.input.json));
   const given = propertiesOf(call.input?.json);
@@ -89,9 +90,8 @@ function checkCall(call: Call, upstream: UpstreamTool, findings: Findings): void
     checkInputSchema(upstream, [...call.at, "use"], findings);
   }
   // An argument that the tool's own expressions read has a use, though the upstream has none for it.
-  const read = new Set(
-    upstream.inputSchema.additionalProperties === false ? [] : call.argumentReads?.map(({ name }) => name),
-  );
+  const refusesOthers = upstream.inputSchema.additionalProperties === false && !ignoresOthers;
+  const read = new Set(refusesOthers ? [] : call.argumentReads?.map(({ name }) => name));
   for (const name of given.filter((one) => !read.has(one)))
     checkKnown(name, [...call.at, "input", "properties", name], upstream, findings);
 

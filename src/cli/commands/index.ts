@@ -11,7 +11,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
   "Get started:": [
     { names: ["demo"], load: () => import("./demo.js") },
     { names: ["init"], load: () => import("./init.js") },
-    { names: ["install"], load: () => import("./install.js") },
+    { names: ["install", "uninstall"], load: () => import("./install.js") },
   ],
   "Check a workflow:": [
     { names: ["check"], load: () => import("./check.js") },

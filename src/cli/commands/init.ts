@@ -1,22 +1,41 @@
-import type { Command } from "commander";
+import { fileURLToPath } from "node:url";
+import { type Command, Option } from "commander";
+import { tryCommand } from "../../app/try-command.js";
 import { printable } from "../../common/printable.js";
+import { EXAMPLES, initExample } from "../../setup/example.js";
 import { init } from "../../setup/init.js";
 import { loginAdvice } from "../../setup/starter.js";
+import { passingRedactor } from "../../setup/survey.js";
+import { loadWorkflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { listServers } from "../list-servers.js";
 import { print, printJson, warn } from "../output.js";
 
+interface Options extends CommonOptions {
+  readonly from?: string;
+  readonly lock?: boolean;
+  readonly example?: string;
+}
+
+const LINES_OF_A_FAILURE = 20;
+
 export function register(program: Command): void {
   addCommand(program, "init [file]", {
-    summary: "write a first workflow for the MCP servers that you have",
+    summary: "write a first workflow for your MCP servers, or for a coding agent",
     arguments: { file: "where to write it (default: workflow.yaml); an existing file is never replaced" },
     example: "pawl init workflow.yaml --from .cursor/mcp.json",
   })
     .option("--from <config>", "a client's config (default: the first one found that lists a server)")
     .option("--lock", "also record the servers' tools, as pawl lock does")
-    .action(async (path: string | undefined, options: CommonOptions & { from?: string; lock?: boolean }) => {
+    .addOption(
+      new Option("--example <name>", "start from a workflow for a coding agent, fitted to the project in this folder")
+        .choices(EXAMPLES)
+        .conflicts(["from", "lock"]),
+    )
+    .action(async (path: string = "workflow.yaml", options: Options) => {
+      if (options.example) return startFromExample(path, options.example, options);
       const { from, lock, json, ledger } = options;
-      const made = await init(path ?? "workflow.yaml", {
+      const made = await init(path, {
         from,
         lock,
         listServers: (workflow, redactor) => listServers(workflow, { redactor, ledger }),
@@ -38,4 +57,28 @@ export function register(program: Command): void {
       ];
       for (const line of lines) print(printable(line));
     });
+}
+
+async function startFromExample(path: string, example: string, { json, ledger }: Options): Promise<void> {
+  // The bundle's chunks all lie in dist/.
+  const source = fileURLToPath(new URL(`../examples/${example}`, import.meta.url));
+  const { testCommand, ...made } = await initExample(path, source);
+  const say = (line: string) => json || print(printable(line, { lines: true }));
+  say(`Wrote ${path}${made.scenarios ? `, and its scenarios in ${made.scenarios}` : ""}.`);
+
+  const workflow = await loadWorkflow(path);
+  if (testCommand) say(`Trying \`${testCommand}\` in the sandbox…`);
+  else warn(`No known kind of project is in this folder. Set test_command and install_command in ${path}.`);
+  const trial = testCommand ? await tryCommand(workflow, testCommand, passingRedactor(workflow), ledger) : null;
+  if (trial?.exitCode === 0) say("The tests pass there.");
+  else if (trial?.exitCode === null) warn(trial.output);
+  else if (trial) {
+    say(trial.output.trimEnd().split("\n").slice(-LINES_OF_A_FAILURE).join("\n"));
+    warn(
+      `The tests end with exit code ${trial.exitCode} in the sandbox. If they pass outside it, add the folders that ` +
+        `they write to under scratch in ${path}, or give them what else they lack: see docs/coding-agents.md.`,
+    );
+  }
+  if (json) return printJson({ ...made, example, trial });
+  say(`Next: pawl install CLIENT ${path}, where CLIENT is claude-code, codex or gemini`);
 }

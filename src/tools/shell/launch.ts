@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { delimiter, join } from "node:path";
+import { quoteForShell } from "../../common/shell-words.js";
 import type { ShellServer } from "../../workflow/model.js";
 import type { CommandArguments } from "../../workflow/shell.js";
 import { Output } from "./output.js";
@@ -13,10 +14,6 @@ const CACHES = [
 const LOOPBACK = /^(localhost|127\.[\d.]+|\[::1\])(:\d+)?$/i;
 /** The runtime starts its relay to the proxy on this port, and does not wait for it. */
 const AWAIT_RELAY = "until (: </dev/tcp/127.0.0.1/3128) 2>/dev/null; do sleep 0.01; done";
-
-export function quote(word: string): string {
-  return `'${word.replaceAll("'", "'\\''")}'`;
-}
 
 /** The script that starts a command inside the sandbox. Only there do the command's text and environment come in. */
 export function startScript({ command, network = [] }: CommandArguments, server: ShellServer, temporary: string) {
@@ -35,13 +32,13 @@ export function startScript({ command, network = [] }: CommandArguments, server:
   const words = typeof command === "string" ? ["bash", "-c", "--", command] : command;
   return [
     ...(hasNetwork && process.platform === "linux" ? [AWAIT_RELAY] : []),
-    `cd ${quote(server.cwd)} || exit`,
+    `cd ${quoteForShell(server.cwd)} || exit`,
     `export ${Object.entries(environment)
-      .map(([name, value]) => quote(`${name}=${value}`))
+      .map(([name, value]) => quoteForShell(`${name}=${value}`))
       .join(" ")}`,
     // This tells a command's failure from the sandbox's. It fails if Pawl has given up on the command meanwhile.
     "printf . >&3 || exit",
-    `exec -- ${words.map(quote).join(" ")} 3>&-`,
+    `exec -- ${words.map(quoteForShell).join(" ")} 3>&-`,
   ].join("\n");
 }
 

@@ -2,13 +2,14 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import { messageOf } from "../../common/errors.js";
 import { isInside, resolveLinks } from "../../common/paths.js";
+import { quoteForShell } from "../../common/shell-words.js";
 import type { Answer } from "../../workflow/catalog.js";
 import type { ShellServer } from "../../workflow/model.js";
 import { type CommandArguments, commandArguments } from "../../workflow/shell.js";
 import { CANCELLED_UNSENT, unsent } from "../answers.js";
 import type { OutgoingCall, Surroundings } from "../source.js";
 import { type Defer, prepareFiles } from "./file-rights.js";
-import { Command, quote, startScript } from "./launch.js";
+import { Command, startScript } from "./launch.js";
 import { makePrivateFolder, removeAbandonedFolders, removeFolder } from "./private-folder.js";
 import { Sandbox, whyNoSandbox } from "./sandbox.js";
 
@@ -57,7 +58,8 @@ export class Shell {
   }
 
   async #run(call: OutgoingCall, defer: Defer): Promise<Answer> {
-    const { data: args, error } = commandArguments.safeParse(call.arguments);
+    // A tool may have arguments of its own, from which it builds its command.
+    const { data: args, error } = commandArguments.strip().safeParse(call.arguments);
     if (!args) return notRun(error.issues.map(({ path, message }) => `${path.join(".")} ${message}.`).join(" "));
     let line: string;
     try {
@@ -93,7 +95,7 @@ export class Shell {
     if (hosts.length > 0) defer(() => sandbox.close());
     return sandbox.wrap({
       ...files,
-      command: `. ${quote(script)}`,
+      command: `. ${quoteForShell(script)}`,
       writable: [...files.writable, temporary],
       shown: [start],
       hosts,
