@@ -3,8 +3,12 @@ import type { Logger } from "../redact/index.js";
 import type { Workflow } from "../workflow/index.js";
 
 /** Tells the ledger a workflow's quotas. One that is new while another has gone may be that one, renamed by mistake. */
-export async function declareQuotas({ name, rules }: Workflow, ledger: Ledger, logger: Logger): Promise<void> {
-  const quotas = rules.flatMap(({ name: rule, quota }) =>
+export async function declareQuotas(
+  { name, rules, observedRules }: Workflow,
+  ledger: Ledger,
+  logger: Logger,
+): Promise<void> {
+  const quotas = [...rules, ...observedRules].flatMap(({ name: rule, quota }) =>
     quota ? { rule, max: quota.max, withinMs: quota.withinMs } : [],
   );
   const { unused, gone } = await ledger.quotas.declare(name, quotas);

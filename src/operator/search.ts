@@ -18,13 +18,13 @@ export async function searchCalls(
   let last = 0;
   for await (const call of ledger.findCalls({ ...filter, since: since?.(now), until: until?.(now) })) {
     if (calls.length === limit) return { calls, next: last };
-    calls.push(toFoundCall(call));
+    calls.push(toFoundCall(call, filter.rule));
     last = call.position;
   }
   return { calls };
 }
 
-function toFoundCall({ runId, step, time, data }: StoredCall): FoundCall {
+function toFoundCall({ runId, step, time, data }: StoredCall, wantedRule: string | undefined): FoundCall {
   const call = data as EventData["call"] & Required<OfCaller>;
   return {
     run: runId,
@@ -35,7 +35,8 @@ function toFoundCall({ runId, step, time, data }: StoredCall): FoundCall {
     arguments: call.arguments,
     outcome: call.outcome,
     code: call.code ?? null,
-    rule: call.rule ?? null,
+    rule: call.rule ?? wantedRule ?? call.observed?.[0]?.rule ?? null,
     caller: call.caller,
+    observed: call.observed,
   };
 }

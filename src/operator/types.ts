@@ -188,6 +188,7 @@ export interface FoundCall {
   readonly code: Code | null;
   readonly rule: string | null;
   readonly caller: NonNullable<OfCaller["caller"]>;
+  readonly observed?: EventData["call"]["observed"];
 }
 
 export interface CallPage {

@@ -30,6 +30,13 @@ export interface Workflow {
   readonly vars: JsonObject;
   readonly invariants: readonly Requirement[];
   readonly rules: readonly Rule[];
+  /**
+   * The rules with `observe`, and the observed entries of any other as a rule of the same name. They are kept apart from
+   * what is enforced, so that nothing can rest on them by mistake.
+   */
+  readonly observedRules: readonly Rule[];
+  /** Whether the gate looks at what is only observed. Proofs and replay turn it off, since it settles nothing. */
+  readonly observes: boolean;
   readonly limits: Limits;
   readonly restart: boolean;
   readonly notify: Use | undefined;
@@ -107,6 +114,8 @@ export interface Call extends Placed {
   readonly lookUps: readonly LookUp[];
   readonly let: Bindings;
   readonly require: readonly Requirement[];
+  /** The entries of `require` that are only observed. `require` itself has the others. */
+  readonly observed: readonly Requirement[];
   readonly approval?: ApprovalRule;
   readonly maxCalls?: number;
   readonly failedWhen?: Expression;

@@ -6,6 +6,7 @@ import { lintApprovals } from "./approvals.js";
 import { lintCommands } from "./commands.js";
 import { lintGuards } from "./guards.js";
 import { lintLoops } from "./loops.js";
+import { lintObserved } from "./observed.js";
 import { lintRules } from "./rules.js";
 import { lintSchemas } from "./schemas.js";
 import { lintSelfCertified } from "./self-certified.js";
@@ -30,6 +31,7 @@ export function lintWorkflow(workflow: Workflow, catalog: Catalog = new Map()): 
   lintSelfCertified(workflow, catalog, routes, findings);
   lintApprovals(workflow, findings);
   lintRules(workflow, catalog, findings);
+  lintObserved(workflow, findings);
   lintSchemas(workflow, findings);
   lintCommands(workflow, findings);
   return findings.all;

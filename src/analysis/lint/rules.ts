@@ -22,13 +22,14 @@ interface Reachable {
 
 /** Warns of a rule that picks nothing, and of an entry of `calls` that does, since a misspelt one guards nothing. */
 export function lintRules(workflow: Workflow, catalog: Catalog, findings: Findings): void {
-  if (!workflow.rules.length) return;
+  const rules = new Map([...workflow.rules, ...workflow.observedRules].map((rule) => [rule.name, rule]));
+  if (!rules.size) return;
   const reachable = reachableIn(workflow, catalog);
   const uses = reachable.calls.map(({ use }) => use);
   const isIdle = (pattern: UsePattern) =>
     !uses.some((use) => matchesUse(pattern, use)) && !reachable.openServers.some(pattern.matchesServer);
 
-  for (const rule of workflow.rules) {
+  for (const rule of rules.values()) {
     const idle = rule.selector.calls?.filter(isIdle) ?? [];
     const hintFor = ({ source }: UsePattern) => suggest(source, uses, "tools that can be called");
     if (picksNothing(rule, reachable)) {

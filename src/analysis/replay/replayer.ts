@@ -32,7 +32,7 @@ export class Replayer {
   #shared: { catalog: Catalog; names: Names } | undefined;
 
   constructor(workflow: Workflow, isMasked: MaskTest) {
-    this.workflow = workflow;
+    this.workflow = { ...workflow, observes: false };
     this.isMasked = isMasked;
     const unset = unsetVariables(workflow);
     this.#unset = unset.length ? Object.fromEntries(unset.map((name) => [name, UNRECORDED])) : undefined;

@@ -17,7 +17,7 @@ import {
   value,
   verdict,
 } from "./line.js";
-import { ENDING_TONES, glimpse, OUTCOMES, type Summary, VERBS } from "./summary.js";
+import { ENDING_TONES, glimpse, OUTCOMES, type Summary, VERBS, wouldHave } from "./summary.js";
 
 const IN_ANOTHER_RUN = "in another run of the conversation";
 
@@ -89,6 +89,7 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
       tool(event),
       event.origin !== "caller" && note(event.undoes ? `undoes step ${event.undoes}` : event.origin),
       value(event.arguments),
+      ...(event.observed ?? []).map((one) => note(`observed: ${wouldHave(one)}`)),
       ...ending(event),
       event.durationMs !== undefined && dim(`${event.durationMs} ms`),
     ],
@@ -98,6 +99,7 @@ const DESCRIBERS: { readonly [Type in EventType]: Describer<Type> } = {
       verb: leavesDoubt(event) ? "Unsure of" : VERBS[event.outcome],
       name: event.tool,
       code: event.code,
+      observed: event.observed?.map(wouldHave).join("; "),
       detail: glimpse(event.arguments) || event.message,
     }),
   },

@@ -36,6 +36,8 @@ export interface Summary {
   readonly verb?: string;
   readonly name?: string;
   readonly code?: string;
+  /** What the rules that are only observed would have done. */
+  readonly observed?: string;
   readonly detail?: string;
 }
 
@@ -49,6 +51,10 @@ export const OUTCOMES = {
 export const VERBS = { success: "Called", failure: "Failed", refused: "Refused", running: "Held" };
 
 export const ENDING_TONES = { succeeded: "good", failed: "bad", cancelled: "neutral" } as const;
+
+export function wouldHave({ rule, code }: { rule: string; code: string }): string {
+  return `${rule} would have ${code === "approval_pending" ? "asked" : "refused"}`;
+}
 
 export function glimpse(value: Json): string {
   if (!isJsonObject(value)) return JSON.stringify(value);

@@ -22,7 +22,7 @@ import { checkLateMarks } from "../policy/late-marks.js";
 import { checkResult, verdictOf } from "../policy/results.js";
 import { finish } from "./finish.js";
 import { setMarks } from "./marks.js";
-import { spendQuotas } from "./quotas.js";
+import { spendObservedQuotas, spendQuotas } from "./quotas.js";
 
 const RETRY_BACKOFF = { firstMs: 100, longestMs: 10_000 };
 
@@ -66,6 +66,7 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
       checkSend(draft, job, call, send) ??
       spendQuotas(draft, { job, index, send });
     if (denial) return job.origin === "undo" ? dropReadySends(draft, done(denial)) : done(denial);
+    job = spendObservedQuotas(draft, { job, index, send });
     countCalls(draft, job, 1);
     setMarks(draft, job);
   }

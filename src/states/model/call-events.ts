@@ -35,6 +35,7 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
     message: message && shorten(message, LONGEST_MESSAGE),
     cause,
     rule: rule && ruleId(rule),
+    observed: send.observed,
     result: value,
     durationMs: send.sentAt === undefined ? undefined : draft.now - send.sentAt,
     undoes: send.undoes?.step,

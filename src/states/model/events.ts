@@ -1,7 +1,7 @@
 import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { CallerName } from "./caller.js";
-import type { Job } from "./job.js";
+import type { Job, Observation } from "./job.js";
 import type { Code, Outcome } from "./reply.js";
 import type { Ending } from "./run.js";
 
@@ -65,6 +65,8 @@ export type EventData = {
     cause?: string;
     /** The rule that refused it: the name of an entry of `rules`, the path of a tool's own rule, or `pawl.CHECK`. */
     rule?: string;
+    /** What the rules that are only observed would have done to it. */
+    observed?: Observation[];
     result?: Json;
     durationMs?: number;
     undoes?: number;

@@ -87,6 +87,8 @@ export type Send = {
   /** Whether an earlier try was lost, and so may have had its effect. */
   readonly mayHaveArrived?: boolean;
   readonly verdict?: Verdict;
+  /** For the ledger alone. */
+  readonly observed?: Observation[];
   /** Whether the ledger has this send's `call` event already. */
   readonly recorded?: boolean;
   /** Whether its result is that of the same write in another run, so that nothing was sent from this one. */
@@ -124,6 +126,9 @@ export type Verdict = {
 
 /** The verdict of a call that the gate did not let through. */
 export type Denial = Verdict & { readonly code: Code; readonly message: string; readonly rule: RuleRef };
+
+/** A denial by what is only observed, which was passed over. `approval_pending` means that it would have asked. */
+export type Observation = { rule: string; code: Code; message: string; cause?: string };
 
 /**
  * A rule: an entry of `rules` by its name, a tool's own rule by its key, or a built-in check. `at` is its place, where
@@ -172,6 +177,7 @@ export const NO_RULES: Call = {
   lookUps: [],
   let: {},
   require: [],
+  observed: [],
   onSuccess: { set: {}, goto: [] },
   timeoutMs: DEFAULT_TIMEOUT_MS,
   retry: 0,

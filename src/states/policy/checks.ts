@@ -76,7 +76,7 @@ export function checkRequirements(snapshot: Snapshot, job: Job, call: Call, send
   return undefined;
 }
 
-function firstBroken(
+export function firstBroken(
   snapshot: Snapshot,
   job: Job,
   { name, require }: Pick<Rule, "name" | "require">,

@@ -36,6 +36,7 @@ import {
   unchecked,
 } from "./checks.js";
 import { lookUpFacts, type WantedLookUps } from "./look-ups.js";
+import { observe } from "./observe.js";
 import { audienceOf, findTool, type Hidden } from "./offer.js";
 import { checkQuotas } from "./quotas.js";
 import { findRelayed } from "./relayed.js";
@@ -113,7 +114,9 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
       checkRequirements(snapshot, job, call, send) ??
       checkWrite(snapshot, job, send) ??
       checkQuotas(snapshot, job, send).denial;
-    return denial ? unsent(args, denial, named) : send;
+    const judged = denial ? unsent(args, denial, named) : send;
+    const observed = observe(snapshot, job, call, send);
+    return observed ? { ...judged, observed } : judged;
   };
   const prepared = items.map((item) => {
     const send = attempt(() => prepare(item));

@@ -10,7 +10,7 @@ import { uncheckedBy } from "./checks.js";
 import { rulesFor } from "./rules.js";
 
 /** What a send would spend of one quota. */
-type Charge = Omit<Spend, "source">;
+export type Charge = Omit<Spend, "source">;
 
 /** A refusal, with the time from which the send would fit: `Infinity` when waiting does not help. */
 type Shortfall = { readonly denial: Denial; readonly roomAt: number };
@@ -19,8 +19,13 @@ type Shortfall = { readonly denial: Denial; readonly roomAt: number };
  * What a send would spend of each quota that picks it, or else why it is refused. Of several quotas that it would pass,
  * the one that has room last refuses it, so that the caller is not told to come back too early.
  */
-export function checkQuotas(snapshot: Snapshot, job: Job, send: Send): { charges: Charge[]; denial?: Denial } {
-  const rules = rulesFor(snapshot.gate.workflow, job).filter(hasQuota);
+export function checkQuotas(
+  snapshot: Snapshot,
+  job: Job,
+  send: Send,
+  picking = rulesFor(snapshot.gate.workflow, job),
+): { charges: Charge[]; denial?: Denial } {
+  const rules = picking.filter(hasQuota);
   // A write that takes the result of the same write in another run is not sent.
   if (!rules.length || findSharedResult(snapshot, job, send)) return { charges: [] };
 

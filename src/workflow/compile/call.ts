@@ -38,7 +38,7 @@ export function compileCall(written: WrittenCall, identity: Identity, outer: Nam
     let: guards.lets,
     with: bindings(written.with, at("with"), names.binding),
     lookUps: compileLookUps(written.look_up, at("look_up"), names.binding),
-    require: compileRequirements(written.require, at("require"), names.checking, guards),
+    ...compileRequirements(written.require, at("require"), names.checking, guards),
     approval: compileApproval(written.approval, at("approval"), names.checking, guards),
     maxCalls: written.max_calls,
     failedWhen: condition(written.failed_when, at("failed_when"), names.answered),

@@ -17,17 +17,19 @@ export type Written<Schema> = Pruned<z.input<Schema>>;
 const DEFAULT_CONCURRENCY = 4;
 const DEFAULT_ITEM_TIMEOUT_MS = 2 * 60_000;
 
+/** The entries to enforce, and those that are only observed. */
 export function compileRequirements(
-  written: Written<typeof format.requirement>[] | undefined,
+  written: Written<typeof format.callRequirement>[] | undefined,
   at: Path,
   names: Names,
   guards = new Guards(),
-): Requirement[] {
-  return compileEach(written, at, (rule, ruleAt) => {
+): { require: Requirement[]; observed: Requirement[] } {
+  const entries = compileEach(written, at, (rule, ruleAt) => {
     const that = condition(rule.that, [...ruleAt, "that"], names);
     const otherwise = prose(rule.else, [...ruleAt, "else"], names);
-    return that && otherwise && { at: ruleAt, that: guards.admitting(that), else: otherwise };
+    return that && otherwise && { at: ruleAt, that: guards.admitting(that), else: otherwise, observe: rule.observe };
   });
+  return { require: entries.filter(({ observe }) => !observe), observed: entries.filter(({ observe }) => observe) };
 }
 
 export function compileEdges(

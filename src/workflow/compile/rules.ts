@@ -1,7 +1,7 @@
 import { Guards } from "../expressions/guard.js";
 import type { Path } from "../findings.js";
 import type * as format from "../format/rule.js";
-import type { Rule } from "../model.js";
+import type { Rule, Workflow } from "../model.js";
 import { compileApproval } from "./call.js";
 import { type Context, compileEach } from "./context.js";
 import { baseNames, plus } from "./names.js";
@@ -11,25 +11,40 @@ import { compileOneOrMore, compileSelector } from "./selector.js";
 
 type WrittenRule = Written<typeof format.rule>;
 
-export function compileRules(written: WrittenRule[] | undefined, context: Context): Rule[] {
+export function compileRules(
+  written: WrittenRule[] | undefined,
+  context: Context,
+): Pick<Workflow, "rules" | "observedRules"> {
   const taken = new Set<string>();
-  return compileEach(written, ["rules"], (rule, at) => {
+  const parts = compileEach(written, ["rules"], (rule, at) => {
     if (rule.name !== undefined) checkName(rule.name, [...at, "name"], taken, context);
     return compileRule(rule, at, context);
   });
+  return {
+    rules: parts.flatMap(({ enforced }) => enforced ?? []),
+    observedRules: parts.flatMap(({ observed }) => observed ?? []),
+  };
 }
 
-function compileRule(written: WrittenRule, at: Path, context: Context): Rule {
+function compileRule(written: WrittenRule, at: Path, context: Context): { enforced?: Rule; observed?: Rule } {
   const names = plus(baseNames(context), "args");
-  return {
+  // In a rule that is observed whole, its entries stay one list in their order.
+  const entries = written.observe
+    ? written.require?.map((entry) => entry && { ...entry, observe: false })
+    : written.require;
+  const { require, observed } = compileRequirements(entries, [...at, "require"], names);
+  const rule: Rule = {
     at,
     name: written.name ?? "",
     selector: compileSelector(written, at, context),
-    require: compileRequirements(written.require, [...at, "require"], names),
+    require,
     quota: compileQuota(written.quota, [...at, "quota"], names),
     approval: compileApproval(written.approval, [...at, "approval"], names, new Guards()),
     marks: compileOneOrMore(written.mark, [...at, "mark"], (mark, markAt) => checkMark(mark, markAt, context)),
   };
+  if (written.observe) return { observed: rule };
+  if (!observed.length) return { enforced: rule };
+  return { enforced: rule, observed: { at, name: rule.name, selector: rule.selector, require: observed, marks: [] } };
 }
 
 /** The marks that the file's rules set. */

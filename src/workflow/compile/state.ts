@@ -122,6 +122,7 @@ function compileSubmit(written: WrittenState, { name: state, at }: Identity, nam
     lookUps: [],
     let: Object.create(null),
     require: [],
+    observed: [],
     onSuccess: { set, goto: [] },
     timeoutMs: DEFAULT_TIMEOUT_MS,
     retry: 0,

@@ -49,6 +49,7 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
   const states = descendants(root);
   const calls = states.flatMap(({ tools, steps }) => [...tools.values(), ...steps]);
   const definition = definitionOf(written);
+  const { rules, observedRules } = compileRules(written.rules, context);
   const workflow: Workflow = {
     name: written.name ?? "",
     description: written.description,
@@ -58,8 +59,10 @@ export function compileWorkflow(written: WrittenFile, { path, machine }: Origin,
     ...(machine ? compileSettings(written, machine, findings) : NO_SETTINGS),
     builtIn: context.builtIn,
     vars,
-    invariants: compileRequirements(written.invariants, ["invariants"], baseNames(context)),
-    rules: compileRules(written.rules, context),
+    invariants: compileRequirements(written.invariants, ["invariants"], baseNames(context)).require,
+    rules,
+    observedRules,
+    observes: observedRules.length > 0 || calls.some(({ observed }) => observed.length > 0),
     limits: compileLimits(written.limits ?? {}, context),
     restart: written.restart ?? false,
     notify: compileUse(written.notify, ["notify"], plus(baseNames(context), "result")),

@@ -16,6 +16,10 @@ export const requirement = z.strictObject({
   else: text.describe("What is said when it is false."),
 });
 
+export const observe = z.boolean().optional().describe("Record what it would have refused, and let the call through.");
+
+export const callRequirement = requirement.extend({ observe });
+
 export const edge = z.strictObject({
   when: condition.optional().describe("The move is made only if this is true."),
   goto: text.describe("The state to move to."),

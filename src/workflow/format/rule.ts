@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { duration, requirement, text } from "./parts.js";
+import { callRequirement, duration, observe, text } from "./parts.js";
 import { approval } from "./tool.js";
 
 export const tools = z.union([text, z.array(text).min(1)], "must be a tool, or a list of tools");
@@ -24,11 +24,12 @@ export const quota = z.strictObject({
 export const rule = z.strictObject({
   name: text.describe("The name under which its refusals are recorded."),
   ...selectorKeys,
-  require: z.array(requirement).optional().describe("Conditions, in order. The first false one refuses the call."),
+  require: z.array(callRequirement).optional().describe("Conditions, in order. The first false one refuses the call."),
   quota: quota.optional().describe("A limit on these calls across all runs of the workflow."),
   approval: approval.optional().describe("A person must agree to the call."),
   mark: z
     .union([text, z.array(text).min(1)], "must be a name, or a list of names")
     .optional()
     .describe("Flags that are set as the call is sent. Expressions read them as marks.NAME."),
+  observe,
 });

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import {
   bindings,
+  callRequirement,
   condition,
   count,
   duration,
   each,
   edge,
   jsonSchema,
-  requirement,
   text,
   use,
   value,
@@ -47,7 +47,7 @@ const call = {
   with: bindings.optional().describe("Bound arguments, which the caller neither sees nor may send."),
   look_up: z.record(z.string(), lookUp).optional().describe("Read-only calls, in order, that fetch facts for rules."),
   let: bindings.optional().describe("Named values for this tool's expressions, each computed when first used."),
-  require: z.array(requirement).optional().describe("Rules, in order. The first false one refuses the call."),
+  require: z.array(callRequirement).optional().describe("Rules, in order. The first false one refuses the call."),
   approval: approval.optional().describe("A person must agree to the call."),
   max_calls: count.optional().describe("How many calls a run may send."),
   failed_when: condition.optional().describe("A result that meets this counts as a failure."),

@@ -15,6 +15,7 @@ const HEADINGS: Readonly<Record<string, string>> = {
   goal: "Goal",
   message: "Message",
   cause: "Cause",
+  observed: "Observed, and not enforced",
   reason: "Reason",
   instructions: "Instructions",
   text: "The model said",

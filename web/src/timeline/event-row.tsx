@@ -7,7 +7,7 @@ import { Badge } from "../ui/badge.js";
 import { ClockTime } from "../ui/time.js";
 import { ICONS } from "./icons.js";
 
-export function Headline({ icon, tone = "neutral", verb, name, code }: Summary) {
+export function Headline({ icon, tone = "neutral", verb, name, code, observed }: Summary) {
   const Icon = ICONS[icon];
   return (
     <span className="headline" data-tone={tone}>
@@ -16,6 +16,7 @@ export function Headline({ icon, tone = "neutral", verb, name, code }: Summary) 
         {verb} {name && <Name>{name}</Name>}
       </span>
       {code && <Badge tone={tone}>{code}</Badge>}
+      {observed && <Badge tone="warn">observed</Badge>}
     </span>
   );
 }
@@ -34,7 +35,7 @@ export const EventRow = memo(function EventRow({ event }: { readonly event: LogE
       <span className="event-text" data-in-transcript={isInTranscript || undefined}>
         <Headline {...summary} />
         <span className="detail one-line faint">
-          <Line>{summary.detail ?? ""}</Line>
+          <Line>{[summary.observed, summary.detail].filter(Boolean).join(" · ")}</Line>
         </span>
       </span>
       {minion && (

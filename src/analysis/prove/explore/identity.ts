@@ -136,7 +136,7 @@ function essenceOfSend({ status, tries, mayHaveArrived, arguments: args, named, 
     named,
     recorded,
     verdict: [verdict?.outcome, verdict?.code, verdict?.value],
-  } satisfies Keyed<Send, "use" | "sentAt" | "undoes" | "isCollected">);
+  } satisfies Keyed<Send, "use" | "sentAt" | "undoes" | "isCollected" | "observed">);
 }
 
 /** A minion may fail or idle at any time, so its budgets, attempts, earlier writes and wait for a person add nothing. */

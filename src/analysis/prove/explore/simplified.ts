@@ -9,6 +9,7 @@ export function simplified(written: Workflow): Workflow {
   if (!copy) {
     copy = {
       ...written,
+      observes: false,
       // A minion's instructions can do no more than fail it, and it may fail at any time.
       ...copyStates(written, (state) => (state.minion ? { instructions: [] } : {})),
       calls: new Map([...written.calls].map(([id, call]) => [id, oneByOne(call)])),
