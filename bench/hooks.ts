@@ -16,8 +16,11 @@ const edit = {
 const rules = { vars: { edits: 0 }, allow: ["ide.read"], tools: { edit } };
 writeFileSync(workflow, JSON.stringify({ pawl: 1, name: "bench", servers: { ide: { type: "client" } }, ...rules }));
 
+/** Without variables such as NODE_EXTRA_CA_CERTS, which can triple a bare start and so flatter the ratio. */
+const ENV = { HOME: process.env.HOME, PATH: process.env.PATH };
+
 async function node(args: string[], input = ""): Promise<string> {
-  const running = promisify(execFile)(process.execPath, args);
+  const running = promisify(execFile)(process.execPath, args, { env: ENV });
   running.child.stdin?.on("error", () => {}).end(input);
   return (await running).stdout;
 }

@@ -24,11 +24,21 @@ rmSync("dist", { recursive: true, force: true });
 
 // With any other value in the caller's environment, Vite would bundle React's development build.
 process.env.NODE_ENV = "production";
-// It goes first, because scripts/ready.js takes dist/pawl.js for the sign of a whole build.
+// The page and the hook go first, because scripts/ready.js takes dist/pawl.js for the sign of a whole build.
 await buildPage({ root: "web" });
 
 await build({
-  entryPoints: { pawl: "src/cli/main.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
+  entryPoints: ["src/cli/quick-hook.ts"],
+  outfile: "dist/quick-hook.cjs",
+  bundle: true,
+  format: "cjs",
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warning",
+});
+
+await build({
+  entryPoints: { pawl: "src/cli/start.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
   outdir: "dist",
   bundle: true,
   // Each command loads only the chunks that it needs.

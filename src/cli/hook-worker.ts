@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { PawlError } from "../common/errors.js";
-import type { HookRequest } from "../hooks/event.js";
-import { faultOf, HookJudge } from "../hooks/judge.js";
+import { explain, type HookRequest } from "../hooks/event.js";
+import { HookJudge } from "../hooks/judge.js";
 import type { Outcome } from "../hooks/socket.js";
 import { inspectWorkflow, isClientTool, unsetVariables, type Workflow, WorkflowError } from "../workflow/index.js";
 import { hosting } from "./hosting.js";
@@ -15,7 +15,7 @@ export async function judgeForParent(path: string, ledger: string | undefined): 
     const workflow = needsUpstreams(loaded, request) ? loaded : { ...loaded, servers: {} };
     await hosting(workflow, ledger, async ({ runs }) => tell(await new HookJudge(runs, { ledger }).judge(request)));
   } catch (error) {
-    await tell(faultOf(error));
+    await tell({ fault: explain(error) });
   }
 }
 

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Socket } from "node:net";
 import { Command } from "commander";
 import { PawlError } from "../common/errors.js";

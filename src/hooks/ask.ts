@@ -1,4 +1,3 @@
-import { fork } from "node:child_process";
 import type { HookAnswer, HookRequest } from "./event.js";
 import { MeetingPlace } from "./meeting-place.js";
 import { askServers, type Outcome } from "./socket.js";
@@ -36,7 +35,12 @@ export async function ask(request: HookRequest, { workflowPath, ledger, worker }
 }
 
 /** The worker has none of the hook's streams, so it can print nothing to the client, and may finish its writes later. */
-function askWorker([script, ...args]: Judges["worker"], request: HookRequest, signal: AbortSignal): Promise<Outcome> {
+async function askWorker(
+  [script, ...args]: Judges["worker"],
+  request: HookRequest,
+  signal: AbortSignal,
+): Promise<Outcome> {
+  const { fork } = await import("node:child_process");
   return new Promise((resolve, reject) => {
     fork(script, args, { stdio: ["ignore", "ignore", "ignore", "ipc"], detached: true, signal, killSignal: "SIGKILL" })
       .on("message", (outcome) => resolve(outcome as Outcome))

@@ -1,4 +1,3 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 
@@ -34,6 +33,8 @@ function fromProc(pid: number): Process {
 }
 
 function fromPs(pid: number): Process | undefined {
+  // Loaded here, since on Linux every hook would pay for it in vain.
+  const { execFileSync } = process.getBuiltinModule("node:child_process");
   const options = { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" }, stdio: "pipe" } as const;
   const line = execFileSync("/bin/ps", ["-o", "ppid=,lstart=,comm=", "-p", String(pid)], options);
   const [, parent, started = "", name = ""] = /^\s*(\d+)\s+(.+? \d{4})\s+(.*)/.exec(line) ?? [];

@@ -1,3 +1,4 @@
+import { messageOf, PawlError } from "../common/errors.js";
 import type { JsonObject } from "../common/json.js";
 import type { ClientTool } from "../workflow/client.js";
 
@@ -30,4 +31,9 @@ export interface HookAnswer {
   readonly denial?: string;
   /** For the model to read. */
   readonly context?: string;
+}
+
+/** A failure with its cure, as one text. */
+export function explain(error: unknown): string {
+  return [messageOf(error), error instanceof PawlError && error.hint].filter(Boolean).join(" ");
 }

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { messageOf, PawlError } from "../common/errors.js";
+import { PawlError } from "../common/errors.js";
 import { LOCAL } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
@@ -11,7 +11,7 @@ import { type CallInput, shorten, textOf } from "../states/index.js";
 import type { ClientServer } from "../workflow/index.js";
 import { barredPaths } from "./barred-paths.js";
 import { briefingOf } from "./briefing.js";
-import type { HookAnswer, HookRequest, ToolRequest } from "./event.js";
+import { explain, type HookAnswer, type HookRequest, type ToolRequest } from "./event.js";
 import type { Outcome } from "./socket.js";
 
 /** How long a hook waits while another call has the run's turn. */
@@ -49,7 +49,7 @@ export class HookJudge {
       handle = await this.#runFor(request);
       return { answer: await this.#answer(request, handle?.host) };
     } catch (error) {
-      return faultOf(error);
+      return { fault: explain(error) };
     } finally {
       handle?.release();
     }
@@ -125,10 +125,6 @@ export class HookJudge {
     const [first = {}, ...together] = paths.map(argumentsFor);
     return { tool: use, arguments: first, together };
   }
-}
-
-export function faultOf(error: unknown): Outcome {
-  return { fault: [messageOf(error), error instanceof PawlError && error.hint].filter(Boolean).join(" ") };
 }
 
 /** A call that is given up is cancelled, so that it is not allowed later, when the client has been told no. */

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import { messageOf, PawlError } from "../common/errors.js";
+import { PawlError } from "../common/errors.js";
 import { isJsonObject, type JsonObject, parseJson } from "../common/json.js";
 import { type HookClient, type NativeCall, single, textIn } from "./clients/client.js";
 import { HOOK_CLIENTS, type HookClientName } from "./clients/index.js";
-import type { HookAnswer, HookRequest, ToolUse } from "./event.js";
+import { explain, type HookAnswer, type HookRequest, type ToolUse } from "./event.js";
 
 const LONGEST_CHAT_ID = 100;
 /** Each file of a patch is a call and an event of its own, and all are judged at once. */
@@ -54,8 +54,7 @@ async function answer(event: JsonObject, kind: Kind, hook: Hook): Promise<HookAn
   } catch (error) {
     // Some clients keep the agent at work for as long as its stop is denied, and a start can't be denied.
     if (kind === "stop") return {};
-    const advice = error instanceof PawlError && error.hint ? ` ${error.hint}` : "";
-    const cause = `${messageOf(error)}${advice}`;
+    const cause = explain(error);
     if (kind === "session") return { context: `Pawl can't judge calls, and will deny them. ${cause}` };
     return { denial: `Pawl could not judge this, so it is denied. ${cause}` };
   }

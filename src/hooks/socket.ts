@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
-import { connect, createServer, type Socket } from "node:net";
+import { connect, createServer } from "node:net";
+import type { Readable } from "node:stream";
 import { messageOf } from "../common/errors.js";
 import { VERSION } from "../common/version.js";
 import type { HookAnswer, HookRequest } from "./event.js";
@@ -47,11 +48,11 @@ export function answerHooks(
   return () => void server.close();
 }
 
-/** Unlike iterating over the socket, this leaves it open for the answer. */
-function readAll(socket: Socket): Promise<string> {
+/** Unlike `text` of stream/consumers, this leaves a socket open for the answer, and costs a hook no time to load. */
+export function readAll(stream: Readable): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
-    socket.on("data", (chunk: Buffer) => chunks.push(chunk));
-    socket.on("end", () => resolve(Buffer.concat(chunks).toString())).on("error", reject);
+    stream.on("data", (chunk: Buffer) => chunks.push(chunk));
+    stream.on("end", () => resolve(new TextDecoder().decode(Buffer.concat(chunks)))).on("error", reject);
   });
 }

@@ -1,11 +1,8 @@
-import { text } from "node:stream/consumers";
 import { Argument, type Command, Option } from "commander";
-import { ask } from "../../hooks/ask.js";
 import { HOOK_CLIENTS, type HookClientName } from "../../hooks/clients/index.js";
-import { respond } from "../../hooks/respond.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { notEmpty } from "../option-values.js";
-import { print } from "../output.js";
+import { runHook } from "../quick-hook.js";
 
 export function register(program: Command): void {
   const about = {
@@ -30,9 +27,5 @@ interface HookOptions extends CommonOptions {
 
 async function hook(client: HookClientName, workflowPath: string, { ledger, server, worker }: HookOptions) {
   if (worker) return (await import("../hook-worker.js")).judgeForParent(workflowPath, ledger);
-  const [, script = "", ...args] = process.argv;
-  const judges = { workflowPath, ledger, worker: [script, "hook", "--worker", ...args.slice(1)] } as const;
-  const hook = { client, ownServer: server, ask: (request: Parameters<typeof ask>[0]) => ask(request, judges) };
-  const answer = await respond(await text(process.stdin), hook);
-  if (answer) print(JSON.stringify(answer));
+  return runHook(client, workflowPath, { ledger, server });
 }
