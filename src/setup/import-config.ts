@@ -14,6 +14,7 @@ export interface ImportedServer {
   /** Its entry under `servers`. */
   readonly settings: JsonObject;
   readonly tools: readonly UpstreamTool[];
+  readonly prompts: readonly string[];
   /** The names of the tools that the user had turned off in the client. */
   readonly excluded: readonly string[];
   /** It lists its tools only to someone who has signed in. */
@@ -69,16 +70,19 @@ interface Candidate extends Pick<ImportedServer, "name" | "settings">, Pick<Impo
 async function tryServer(candidate: Candidate, target: Target): Promise<Outcome> {
   const { name, entry, settings, env } = candidate;
   const workflow = defineWorkflow(
-    { pawl: 1, name: target.name, servers: { [name]: settings } },
+    { pawl: 1, name: target.name, servers: { [name]: settings }, prompts: [`${name}.*`] },
     { directory: target.directory, env: { ...process.env, ...env } },
   );
   const redactor = passingRedactor({ credentials: [...workflow.credentials, ...Object.values(env)] });
-  const { tools, fault }: Listing = (await target.listServers(workflow, redactor)).get(name) ?? { tools: new Map() };
+  const { tools, prompts, fault }: Listing = (await target.listServers(workflow, redactor)).get(name) ?? {
+    tools: new Map(),
+  };
   if (fault === undefined || (await asksForLogin(workflow.servers[name]))) {
     return {
       name,
       settings,
       tools: [...tools.values()].filter((tool) => entry.allows(tool.name)),
+      prompts: [...(prompts?.keys() ?? [])],
       excluded: [...tools.keys()].filter((tool) => !entry.allows(tool)),
       needsLogin: fault !== undefined,
     };

@@ -6,18 +6,20 @@ import { lockPathOf } from "../workflow/lock/index.js";
 import { importConfig } from "./import-config.js";
 import { lockWorkflow } from "./lock.js";
 import { findSource, readSource } from "./source.js";
-import { nameTools, starterText } from "./starter.js";
+import { nameTools, openText, starterText } from "./starter.js";
 import type { ListServers } from "./survey.js";
 
 interface InitOptions {
   readonly from: string | undefined;
   /** Writes the workflow's lock too. */
   readonly lock: boolean | undefined;
+  /** Offers everything and gates nothing. */
+  readonly open?: boolean;
   readonly listServers: ListServers;
 }
 
 /** Writes a first workflow for the servers in a client's config. It never replaces a file. */
-export async function init(path: string, { from, lock, listServers }: InitOptions) {
+export async function init(path: string, { from, lock, open, listServers }: InitOptions) {
   refuseUnlessNew(path, lock ? [lockPathOf(path)] : []);
   const source = from === undefined ? await findSource() : await readSource(from);
   if (source?.entries.length === 0) {
@@ -42,8 +44,9 @@ export async function init(path: string, { from, lock, listServers }: InitOption
   }
 
   const settings = Object.fromEntries(servers.map((server) => [server.name, server.settings]));
-  const tools = nameTools(servers);
-  await writeFile(path, starterText(name, servers, tools), { flag: "wx" }).catch(refuseWriting(path));
+  const tools = nameTools(servers, { open });
+  const text = (open ? openText : starterText)(name, servers, tools);
+  await writeFile(path, text, { flag: "wx" }).catch(refuseWriting(path));
   const locked = lock ? await lockWorkflow(path, { listServers, env: { ...process.env, ...env } }) : undefined;
   const references = JSON.stringify(settings).matchAll(/\$\{(\w+)\}/g);
   const reads = [...tools.values()].filter(({ effect }) => effect === "read").length;

@@ -95,7 +95,18 @@ export function openText(
 # Every tool is on offer, no call is held back, and the ledger records each one.
 # Add a rule, and see what it would have refused: pawl replay FILE --since 7d
 ${block({ tools: Object.fromEntries(tools) }, 0)}
+
+${block(everythingRelayed(imported), 0)}
 `;
+}
+
+/** Prompts can't be renamed, so of two with one name only the first is offered. */
+function everythingRelayed(servers: readonly ImportedServer[]): object {
+  const prompts = servers.flatMap(({ name, prompts: own }, index) => {
+    const free = own.filter((prompt) => !servers.slice(0, index).some((other) => other.prompts.includes(prompt)));
+    return (free.length && free.length === own.length ? ["*"] : free).map((prompt) => `${name}.${prompt}`);
+  });
+  return { resources: Object.fromEntries(servers.map(({ name }) => [name, ["**"]])), prompts };
 }
 
 function preamble(name: string, imported: readonly ImportedServer[]): string {

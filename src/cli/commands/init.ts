@@ -1,6 +1,7 @@
 import { fileURLToPath } from "node:url";
 import { type Command, Option } from "commander";
 import { tryCommand } from "../../app/try-command.js";
+import { counted } from "../../common/counted.js";
 import { printable } from "../../common/printable.js";
 import { EXAMPLES, initExample } from "../../setup/example.js";
 import { init } from "../../setup/init.js";
@@ -14,6 +15,7 @@ import { print, printJson, warn } from "../output.js";
 interface Options extends CommonOptions {
   readonly from?: string;
   readonly lock?: boolean;
+  readonly open?: boolean;
   readonly example?: string;
 }
 
@@ -27,25 +29,31 @@ export function register(program: Command): void {
   })
     .option("--from <config>", "a client's config (default: the first one found that lists a server)")
     .option("--lock", "also record the servers' tools, as pawl lock does")
+    .option("--open", "offer everything and gate nothing, to record what an agent does")
     .addOption(
       new Option("--example <name>", "start from a workflow for a coding agent, fitted to the project in this folder")
         .choices(EXAMPLES)
-        .conflicts(["from", "lock"]),
+        .conflicts(["from", "lock", "open"]),
     )
     .action(async (path: string = "workflow.yaml", options: Options) => {
       if (options.example) return startFromExample(path, options.example, options);
-      const { from, lock, json, ledger } = options;
+      const { from, lock, open, json, ledger } = options;
       const made = await init(path, {
         from,
         lock,
+        open,
         listServers: (workflow, redactor) => listServers(workflow, { redactor, ledger }),
       });
       for (const { server, reason } of made.skipped) warn(`The server "${server}" is left out: ${reason}`);
+      if (open && made.from) warn(permissionWarning(made.servers));
       if (json) return printJson(made);
       const { file, servers, reads, writes, excluded, variables } = made;
+      const offer = open
+        ? `It offers ${counted(reads + writes, "tool")} and gates nothing.`
+        : `Open reads: ${reads}. Writes behind an approval: ${writes}.`;
       const lines = [
         made.from
-          ? `Wrote ${file} for ${servers.join(", ")}, from ${made.from}. Open reads: ${reads}. Writes behind an approval: ${writes}.`
+          ? `Wrote ${file} for ${servers.join(", ")}, from ${made.from}. ${offer}`
           : `Wrote ${file} with no servers, since no client's config lists any. Add yours under servers.`,
         ...(excluded.length > 0 ? [`Left out, as they were in your client: ${excluded.join(", ")}`] : []),
         ...(variables.length > 0 ? [`It reads these from the environment, so set them: ${variables.join(", ")}`] : []),
@@ -54,9 +62,17 @@ export function register(program: Command): void {
         `Next: pawl check ${file}`,
         ...(made.lock ? [] : [`Then: pawl lock ${file}, so that a tool that changes is withheld`]),
         `Then: pawl install CLIENT ${file}${variables.map((name) => ` --env ${name}=…`).join("")}`,
+        ...(open ? [`Later: add a rule, and see what it would have refused with pawl replay ${file} --since 7d`] : []),
       ];
       for (const line of lines) print(printable(line));
     });
+}
+
+function permissionWarning(servers: readonly string[]): string {
+  return (
+    `Your client's own permission rules name the old servers (${servers.join(", ")}). Behind Pawl their tools belong ` +
+    "to one server with the workflow's name, so no rule that allows, asks for or denies one of them applies until you rewrite it."
+  );
 }
 
 async function startFromExample(path: string, example: string, { json, ledger }: Options): Promise<void> {
