@@ -24,14 +24,17 @@ const NO_LOGINS: LoginStore = {
   watch: () => () => {},
 };
 
-/** Lends accounts to a command that otherwise needs no ledger. Where none can be opened, nobody is signed in. */
+/**
+ * Lends accounts to a command that otherwise needs no ledger. Where none can be opened as it is, nobody is signed in.
+ * A migration would lock out the older Pawl that may still be serving from it.
+ */
 export async function withAccounts<Result>(
   location: string | undefined,
   workflow: Workflow,
   addCredential: (text: string) => void,
   use: (accounts: Accounts) => Promise<Result>,
 ): Promise<Result> {
-  const ledger = await openLedger(location, { create: false }).catch(() => undefined);
+  const ledger = await openLedger(location, { create: false, migrate: false }).catch(() => undefined);
   try {
     return await use(
       accountsIn(ledger ?? { location: resolveLocation(location), logins: NO_LOGINS }, workflow, addCredential),

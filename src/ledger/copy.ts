@@ -42,10 +42,10 @@ export async function copyLedger(
   to: string,
   { env = process.env }: { env?: Environment } = {},
 ): Promise<CopyReport> {
-  const source = await openStore(resolveLocation(from, env), false);
+  const source = await openStore(resolveLocation(from, env), { create: false, migrate: true });
   try {
     const key = (await Keyring.open(source, env)).require();
-    const target = await openStore(resolveLocation(to, env), true);
+    const target = await openStore(resolveLocation(to, env), { create: true, migrate: true });
     try {
       return await copyStore(source, target, key, env);
     } finally {

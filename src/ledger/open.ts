@@ -22,6 +22,7 @@ import {
   runsSharing,
 } from "./run-queries.js";
 import { renewLeases } from "./run-writes.js";
+import type { Rights } from "./schema.js";
 import { CallSearch } from "./search/search.js";
 import type { Store } from "./store.js";
 import { createToken, findToken, listTokens, revokeToken } from "./tokens.js";
@@ -34,6 +35,8 @@ export interface LedgerOptions {
   readonly env?: Environment;
   /** With false, a ledger that does not exist is an error. */
   readonly create?: boolean;
+  /** With false, a ledger in an older format is an error. */
+  readonly migrate?: boolean;
 }
 
 /**
@@ -45,9 +48,9 @@ export interface LedgerOptions {
  */
 export async function openLedger(
   location?: string,
-  { env = process.env, create = true }: LedgerOptions = {},
+  { env = process.env, create = true, migrate = true }: LedgerOptions = {},
 ): Promise<Ledger> {
-  const store = await openStore(resolveLocation(location, env), create);
+  const store = await openStore(resolveLocation(location, env), { create, migrate });
   try {
     return createLedger(store, await Keyring.open(store, env));
   } catch (error) {
@@ -56,9 +59,9 @@ export async function openLedger(
   }
 }
 
-export async function openStore(location: string, create: boolean): Promise<Store> {
-  if (isPostgresUrl(location)) return (await import("./postgres/store.js")).PostgresStore.open(location, create);
-  return (await import("./sqlite/store.js")).SqliteStore.open(location, create);
+export async function openStore(location: string, rights: Rights): Promise<Store> {
+  if (isPostgresUrl(location)) return (await import("./postgres/store.js")).PostgresStore.open(location, rights);
+  return (await import("./sqlite/store.js")).SqliteStore.open(location, rights);
 }
 
 function createLedger(store: Store, keyring: Keyring): Ledger {

@@ -179,6 +179,17 @@ export function refuseNewer(version: number, location: string): void {
   throw new PawlError("ledger_too_new", message, { hint: "Upgrade pawl, or choose another ledger with --ledger." });
 }
 
+/** What opening a ledger may do to it. Without the right that it would take, opening fails. */
+export interface Rights {
+  readonly create: boolean;
+  readonly migrate: boolean;
+}
+
+export function refuseOlder(version: number, location: string): void {
+  if (version >= MIGRATIONS.length) return;
+  throw new PawlError("invalid_input", `The ledger at ${location} is in an older format, and was left as it is.`);
+}
+
 export function noLedgerAt(location: string): PawlError {
   return new PawlError("invalid_input", `There is no ledger at ${location}.`, {
     hint: "Check --ledger and PAWL_LEDGER. A ledger is created when a workflow is first served or called.",

@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { MIGRATIONS } from "../../src/ledger/schema.js";
 import { postgresPlace, sqlitePlace } from "../ledger/places.js";
-import { hasPostgres } from "../support/postgres.js";
+import { hasPostgres, sql } from "../support/postgres.js";
+import { sandbox } from "../support/sandbox.js";
+import { hostedServer } from "../tools/hosted.js";
 import { KEY, restoreLedger } from "./setting.js";
 
 test("the first migration is as it was released", () => {
@@ -23,6 +26,19 @@ function addMigration(text) {
 }
 
 for (const store of ["sqlite", "postgres"]) {
+  test.skipIf(store === "postgres" && !hasPostgres)(`on ${store}, check and lock migrate no ledger`, async () => {
+    const box = sandbox({ env: { PAWL_KEY: KEY } });
+    const location = await restoreLedger(store, box.folder, onTestFinished);
+    const look = () =>
+      store === "sqlite" ? readFileSync(location, "hex") : sql(location, "SELECT * FROM pawl.format");
+    const before = await look();
+    const { url } = await hostedServer({ onTestFinished });
+    const file = box.workflow({ servers: { up: { url } }, states: { open: { allow: ["up.whoami"] } } });
+    const ran = await Promise.all(["check", "lock"].map((command) => box.pawl(command, file, "--ledger", location)));
+    for (const { stdout, stderr } of ran) expect(stdout + stderr).toContain("pawl login");
+    expect(await look()).toEqual(before);
+  });
+
   test.skipIf(store === "postgres" && !hasPostgres)(
     `on ${store}, a later migration runs whole or not at all, and once`,
     async () => {

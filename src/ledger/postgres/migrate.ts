@@ -1,5 +1,5 @@
 import { PawlError } from "../../common/errors.js";
-import { MIGRATIONS, noLedgerAt, notALedger, refuseNewer } from "../schema.js";
+import { MIGRATIONS, noLedgerAt, notALedger, type Rights, refuseNewer, refuseOlder } from "../schema.js";
 import { query, queryOne, type Work } from "../store.js";
 import type { Client } from "./client.js";
 
@@ -32,10 +32,11 @@ const FOUNDATION = `
     RETURN (SELECT greatest(position_floor, (SELECT max(position) FROM events)) FROM ledger);
   END $$;`;
 
-export async function migrate(client: Client, location: string, create: boolean): Promise<void> {
+export async function migrate(client: Client, location: string, rights: Rights): Promise<void> {
   const found = await client.run(readVersion(location));
   if (found === MIGRATIONS.length) return;
-  if (found === 0 && !create) throw noLedgerAt(location);
+  if (found === 0 && !rights.create) throw noLedgerAt(location);
+  if (!rights.migrate) refuseOlder(found, location);
   await client.transact(`BEGIN; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`, async () => {
     // Read again under the lock: a rival may have migrated meanwhile.
     const version = await client.run(readVersion(location));

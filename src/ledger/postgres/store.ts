@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
 import { parseJson } from "../../common/json.js";
+import type { Rights } from "../schema.js";
 import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
 import { Address } from "./address.js";
 import { Client, CONNECT_TIMEOUT_MS, clientConfig, SESSION_SETTINGS } from "./client.js";
@@ -49,10 +50,10 @@ export class PostgresStore implements Store {
     }).on("error", () => {});
   }
 
-  static async open(url: string, create: boolean): Promise<Store> {
+  static async open(url: string, rights: Rights): Promise<Store> {
     const store = await PostgresStore.#negotiate(new Address(url));
     try {
-      await store.#borrow((client) => migrate(client, store.location, create));
+      await store.#borrow((client) => migrate(client, store.location, rights));
       return store;
     } catch (error) {
       await store.close();

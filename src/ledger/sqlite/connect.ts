@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { errorCodeOf, makePrivate, PRIVATE_FILE, PRIVATE_FOLDER } from "../files.js";
-import { MIGRATIONS, noLedgerAt, notALedger, refuseNewer } from "../schema.js";
+import { MIGRATIONS, noLedgerAt, notALedger, type Rights, refuseNewer, refuseOlder } from "../schema.js";
 import { explainAddon } from "./failures.js";
 
 /** "pawl" in ASCII. */
@@ -32,12 +32,13 @@ export function prepareFile(path: string, create: boolean): void {
 }
 
 /** Connects to a ledger in the current format. Nothing is written to a file before it is known to be ours. */
-export function connect(path: string): Database.Database {
+export function connect(path: string, rights: Rights): Database.Database {
   // The last writable connection to close folds a leftover WAL into the file, so the first look is read-only.
   if (existsSync(`${path}-wal`)) {
     const reader = open(path, true);
     try {
-      readVersion(reader);
+      const version = readVersion(reader);
+      if (!rights.migrate) refuseOlder(version, path);
     } finally {
       reader.close();
     }
@@ -47,6 +48,7 @@ export function connect(path: string): Database.Database {
   const database = open(path, false);
   try {
     const version = readVersion(database);
+    if (!rights.migrate) refuseOlder(version, path);
     protect(path);
     database.exec(`
       PRAGMA page_size = ${PAGE_BYTES}; PRAGMA wal_autocheckpoint = ${PAGES_PER_CHECKPOINT};

@@ -1,4 +1,5 @@
 import type Database from "better-sqlite3";
+import type { Rights } from "../schema.js";
 import type { Result, Row, Statement, Work } from "../store.js";
 import { connect } from "./connect.js";
 
@@ -14,8 +15,8 @@ export class Connection {
   readonly #prepared = new Map<string, Prepared>();
   #syncs = true;
 
-  constructor(path: string) {
-    this.#database = connect(path);
+  constructor(path: string, rights: Rights) {
+    this.#database = connect(path, rights);
   }
 
   run<T>(work: Work<T>): T {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Rights } from "../schema.js";
 import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
 import { prepareFile } from "./connect.js";
 import { Connection } from "./connection.js";
@@ -26,15 +27,17 @@ export class SqliteStore implements Store {
   readonly location: string;
   #connection: Connection | undefined;
   #closed = false;
+  readonly #rights: Rights;
 
-  private constructor(path: string) {
+  private constructor(path: string, rights: Rights) {
+    this.#rights = rights;
     this.location = path;
   }
 
-  static async open(path: string, create: boolean): Promise<Store> {
-    const store = new SqliteStore(path);
+  static async open(path: string, rights: Rights): Promise<Store> {
+    const store = new SqliteStore(path, rights);
     try {
-      prepareFile(path, create);
+      prepareFile(path, rights.create);
     } catch (error) {
       throw store.#recoverFrom(error);
     }
@@ -111,7 +114,7 @@ export class SqliteStore implements Store {
 
   #connect(): Connection {
     if (this.#closed) throw closedLedger(this.location);
-    this.#connection ??= new Connection(this.location);
+    this.#connection ??= new Connection(this.location, this.#rights);
     return this.#connection;
   }
 
