@@ -4,7 +4,7 @@ import { mayUseOAuth, type ToolboxOptions } from "../tools/index.js";
 import { builtInCatalog } from "../workflow/built-in.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
-interface ListOptions {
+interface ListOptions extends Pick<ToolboxOptions, "elicitationModes"> {
   readonly redactor: ExtensibleRedactor;
   readonly ledger: string | undefined;
   readonly localTools?: ToolboxOptions["localTools"];
@@ -15,8 +15,9 @@ export async function listServers(workflow: Workflow, options: ListOptions): Pro
   return new Map([...builtInCatalog(workflow), ...(await listUpstreams(workflow, options))]);
 }
 
-async function listUpstreams(workflow: Workflow, { redactor, ledger, localTools = {} }: ListOptions): Promise<Catalog> {
-  const sources = { servers: workflow.servers, localTools };
+async function listUpstreams(workflow: Workflow, options: ListOptions): Promise<Catalog> {
+  const { redactor, ledger, localTools = {}, elicitationModes } = options;
+  const sources = { servers: workflow.servers, localTools, elicitationModes };
   if (!Object.values(workflow.servers).some(mayUseOAuth)) return survey(sources, redactor);
   const { withAccounts } = await import("../app/accounts.js");
   return withAccounts(ledger, workflow, redactor.addCredential, (accounts) =>

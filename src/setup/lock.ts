@@ -56,7 +56,7 @@ export async function lockWorkflow(path: string, { listServers, check, env }: Lo
 
   // A mask has no fingerprint, which would differ each time.
   const redactor = passingRedactor(workflow, () => "");
-  const catalog = await listUsedServers(workflow, (used) => listServers(used, redactor));
+  const catalog = requireAll(await listServers(withUsedServers(workflow), redactor));
   const entryOf = (live: JsonObject) => toEntry(workflow, live, redactor.maskText);
   const differences = [...new Set([...Object.keys(earlier), ...catalog.keys()])]
     .sort()
@@ -64,13 +64,19 @@ export async function lockWorkflow(path: string, { listServers, check, env }: Lo
     .map(({ difference, locked, live }) => ({ ...difference, fields: changedFields(locked, live && entryOf(live)) }));
 
   const written = !check && (fault !== undefined || differences.length > 0);
-  if (written) await save(file, lockText(lockOf(workflow, catalog, entryOf)));
+  if (written) {
+    const plain = await listServers(withUsedServers(workflow), redactor, { elicitationModes: [] });
+    await save(file, lockText(lockOf(workflow, { catalog, plain }, entryOf)));
+  }
   return { file, fault, differences, written };
 }
 
-async function listUsedServers(workflow: Workflow, list: (workflow: Workflow) => Promise<Catalog>): Promise<Catalog> {
+function withUsedServers(workflow: Workflow): Workflow {
   const servers = Object.entries(workflow.servers).filter(([name]) => usesServer(workflow, name));
-  const catalog = await list({ ...workflow, servers: Object.fromEntries(servers), builtIn: new Map() });
+  return { ...workflow, servers: Object.fromEntries(servers), builtIn: new Map() };
+}
+
+function requireAll(catalog: Catalog): Catalog {
   const faults = [...catalog.values()].flatMap(({ fault }) => fault ?? []);
   if (faults.length === 0) return catalog;
   throw new PawlError("refused", faults.join("\n"), {
@@ -78,12 +84,18 @@ async function listUsedServers(workflow: Workflow, list: (workflow: Workflow) =>
   });
 }
 
-function lockOf(workflow: Workflow, catalog: Catalog, entryOf: (live: JsonObject) => JsonObject): Lock {
+/** `plain` is what the servers offer to a client that can answer no questions. */
+function lockOf(
+  workflow: Workflow,
+  { catalog, plain }: { catalog: Catalog; plain: Catalog },
+  entryOf: (live: JsonObject) => JsonObject,
+): Lock {
   const servers = [...catalog].map(([server, listing]) => {
+    const other = plain.get(server);
     const kinds = KIND_NAMES.flatMap((kind) => {
       const entries = [...usedDefinitions(workflow, server, listing, kind)].map(([name, live]) => [
         name,
-        entryOf(live),
+        { ...entryOf(live), ...(!other?.fault && other?.[kind]?.has(name) === false && { needs_elicitation: true }) },
       ]);
       return entries.length > 0 ? [[kind, Object.fromEntries(entries)]] : [];
     });

@@ -24,12 +24,16 @@ function randomFingerprints(): (text: string) => string {
   return (text) => createHmac("sha256", key).update(text).digest("hex").slice(0, 12);
 }
 
-/** What a workflow's servers offer now. */
-export type ListServers = (workflow: Workflow, redactor: ExtensibleRedactor) => Promise<Catalog>;
+/** What a workflow's servers offer now, by default to a client that can answer every kind of question. */
+export type ListServers = (
+  workflow: Workflow,
+  redactor: ExtensibleRedactor,
+  client?: Pick<ToolboxOptions, "elicitationModes">,
+) => Promise<Catalog>;
 
 /** Starts servers, lists their tools and ends them again. It calls no tool. */
 export async function survey(
-  sources: Pick<ToolboxOptions, "servers" | "localTools" | "accounts">,
+  sources: Pick<ToolboxOptions, "servers" | "localTools" | "accounts" | "elicitationModes">,
   redactor: Redactor,
 ): Promise<Catalog> {
   // A server's fault is in the catalog, so it is logged only on request.
@@ -40,7 +44,7 @@ export async function survey(
     clock: systemClock,
     maskText: redactor.maskText,
     // Some servers list a tool only to a client that can answer its questions, and a workflow may use that tool.
-    elicitationModes: ELICITATION_MODES,
+    elicitationModes: sources.elicitationModes ?? ELICITATION_MODES,
     listingPatienceMs: LISTING_PATIENCE_MS,
   });
   underWay.add(toolbox);

@@ -1,6 +1,10 @@
 import { readFileSync, rmSync } from "node:fs";
+import pino from "pino";
 import { expect, test } from "vitest";
 import { loadWorkflow } from "../../src/library.js";
+import { createToolbox } from "../../src/tools/index.js";
+import { ServerLock } from "../../src/workflow/lock/index.js";
+import { manualClock } from "../support/clock.js";
 import { inProject, sandbox } from "../support/sandbox.js";
 
 const READ = { inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
@@ -53,6 +57,40 @@ test("each difference is shown and withheld, until the next lock", async () => {
 
   await pawl("lock", file);
   expect([(await pawl("call", file, "find", "--run", "a")).code, sent()]).toEqual([0, ["find"]]);
+});
+
+test("a tool that is only for clients with elicitation is not missed by others", async () => {
+  const { pawl, file, offer } = await locked({ allow: ["up.ask", "up.find"] }, { ask: READ });
+  const [called, checked] = await Promise.all([
+    pawl("call", file, "find", "--run", "a"),
+    pawl("lock", file, "--check"),
+  ]);
+  expect([called.code, called.stderr, checked.code]).toEqual([0, "", 0]);
+  offer({ find: undefined });
+  const [listed, rechecked] = await Promise.all([pawl("tools", file), pawl("lock", file, "--check")]);
+  expect(listed.stderr.match(/up\.\w+(?= is in the lock)/g)).toEqual(["up.find"]);
+  expect(rechecked.stdout).toContain("removed: tool up.ask");
+});
+
+test("a read that has become a write unannounced is not sent", async ({ onTestFinished }) => {
+  const { file, offer, write, sent, env } = await locked();
+  const workflow = await loadWorkflow(file, { env });
+  const clock = manualClock();
+  const toolbox = createToolbox({
+    servers: workflow.servers,
+    localTools: {},
+    lockOf: (server) => ServerLock.of(workflow, server),
+    clock,
+    logger: pino({ level: "silent" }),
+    maskText: String,
+  });
+  onTestFinished(toolbox.close);
+  const send = async (use) => (await toolbox.send({ use, arguments: {}, timeoutMs: 60_000 })).kind;
+  expect(await send("up.find")).toBe("result");
+  write("tools.json.unannounced", "");
+  offer({ find: { ...TOOLS.find, annotations: { readOnlyHint: false } } });
+  clock.advance(6000);
+  expect([await send("up.find"), await send("up.pay"), sent()]).toEqual(["unsent", "result", ["find", "pay"]]);
 });
 
 test("the lock is listed while the server starts, and a call waits for the comparison", async () => {

@@ -21,7 +21,7 @@ export function register(program: Command): void {
 async function lock(path: string, { check, json, ledger }: CommonOptions & { check?: boolean }): Promise<void> {
   const report = await lockWorkflow(path, {
     check,
-    listServers: (workflow, redactor) => listServers(workflow, { redactor, ledger }),
+    listServers: (workflow, redactor, client) => listServers(workflow, { ...client, redactor, ledger }),
   });
   const { file, fault, differences, written } = report;
   const isOutdated = !written && (fault !== undefined || differences.length > 0);

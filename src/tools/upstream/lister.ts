@@ -9,6 +9,8 @@ const DEFAULT_PATIENCE_MS = 10_000;
 const SLOW_FAILURE_MS = 5000;
 /** Paces a server that announces changes without making any. */
 const RELIST_PAUSE_MS = 1000;
+/** Not every server announces a change, so `confirm` trusts a listing only for this long. */
+const TRUSTED_MS = 5000;
 
 interface ListerOptions {
   readonly clock: Clock;
@@ -34,6 +36,7 @@ export class Lister {
   /** Counts the hints that the tools may have changed. The listing was asked for after the first `#hintsSeen`. */
   #hints = 1;
   #hintsSeen = 0;
+  #listedAt = Infinity;
   #isListed = false;
   #isStale = true;
   #isSlow = false;
@@ -50,8 +53,10 @@ export class Lister {
     return !this.#isListed && this.listing === this.#options.provisional;
   }
 
-  /** Waits for a listing that was asked for after every hint so far, and rejects if there can be none. */
+  /** Waits for a recent listing that was asked for after every hint so far, and rejects if there can be none. */
   async confirm(): Promise<void> {
+    const isOld = this.#options.clock.now() - this.#listedAt > TRUSTED_MS;
+    if (isOld && this.#hintsSeen === this.#hints) this.#hints++;
     const hints = this.#hints;
     while (this.#hintsSeen < hints) {
       if (this.#isStopped) throw new Error("Pawl is shutting down.");
@@ -124,6 +129,7 @@ export class Lister {
       return outcome;
     }
     this.#isListed = true;
+    this.#listedAt = clock.now();
     this.#hintsSeen = hints;
     this.#cooldown.reset();
     const changed = this.#publish(outcome);

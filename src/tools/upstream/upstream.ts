@@ -5,6 +5,7 @@ import { METHOD_NOT_FOUND } from "../../common/json-rpc.js";
 import type { Answer, Listing } from "../../workflow/catalog.js";
 import { describeDifference, type ServerLock } from "../../workflow/lock/index.js";
 import type { Server } from "../../workflow/model.js";
+import { ELICITATION_MODES } from "../caller.js";
 import type { OutgoingCall, Source, Surroundings } from "../source.js";
 import { Connector } from "./connector.js";
 import { RequestFailure, RpcError } from "./failures.js";
@@ -65,7 +66,8 @@ export class Upstream implements Source {
       provisional: lock?.hasAllSchemas ? lock.listing : undefined,
       read: async () => {
         const live = await this.#readListing();
-        return lock?.screen(live) ?? live;
+        const modes = new Set(surroundings.elicitationModes);
+        return lock?.screen(live, { mayAskAll: ELICITATION_MODES.every((mode) => modes.has(mode)) }) ?? live;
       },
       describeDelay: (waitedMs) =>
         `${this.#label} has not listed its tools after ${waitedMs / 1000} s, and may still be starting. ${this.#connector.diagnosis()}`.trim(),

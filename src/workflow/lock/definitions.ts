@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import stringify from "safe-stable-stringify";
 import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
-import type { Listing } from "../catalog.js";
+import type { Difference, Listing } from "../catalog.js";
 import type { Lock, Workflow } from "../model.js";
 import { KINDS, type Kind } from "./kinds.js";
 
@@ -12,7 +12,13 @@ const CREDENTIAL_MASK = `${MASK_OPENING}credential:-]`;
 export type Definitions = Map<string, JsonObject>;
 
 export function lockedDefinitions(lock: Lock, server: string, kind: Kind): Definitions {
-  return new Map(Object.entries(lock[server]?.[kind] ?? {}));
+  const entries = Object.entries(lock[server]?.[kind] ?? {});
+  return new Map(entries.map(([name, { needs_elicitation, ...definition }]) => [name, definition]));
+}
+
+/** Whether the server, when it was locked, kept this from a client that can answer no questions. */
+export function needsElicitation(lock: Lock, { server, kind, name }: Difference): boolean {
+  return lock[server]?.[kind]?.[name]?.needs_elicitation === true;
 }
 
 /** The server's definitions that the workflow uses, as plain JSON without their names. */

@@ -3,7 +3,7 @@ import { builtInCatalog } from "../built-in.js";
 import type { Catalog, Difference, Listing } from "../catalog.js";
 import type { Lock, State, Workflow } from "../model.js";
 import { compare } from "./compare.js";
-import { holdsMask, lockedDefinitions } from "./definitions.js";
+import { holdsMask, lockedDefinitions, needsElicitation } from "./definitions.js";
 import { KIND_NAMES, type Kind } from "./kinds.js";
 
 /** One server's part of a workflow's lock. It decides what the gate may see of that server. */
@@ -38,15 +38,17 @@ export class ServerLock {
     return ![...tools.values()].some(({ inputSchema }) => holdsMask(inputSchema));
   }
 
-  /** A live listing without whatever differs from the lock. */
-  screen(live: Listing): Listing {
+  /** A live listing without whatever differs from the lock. `mayAskAll`: the server was told it may ask any question. */
+  screen(live: Listing, { mayAskAll = true } = {}): Listing {
     const differences = compare(this.#workflow, this.#lock, this.#server, live).map(({ difference }) => difference);
     // The lock's copy is served where it is whole, so that a client sees no change when the server has started.
     const confirmed = this.#listingOf((name, entry, kind) => {
       if (differences.some((one) => one.kind === kind && one.name === name)) return undefined;
       return holdsMask(entry) ? live[kind]?.get(name) : { ...entry, name };
     });
-    const withheld = differences.filter(({ change }) => change !== "unused");
+    const isExpected = (one: Difference) =>
+      one.change === "unused" || (one.change === "removed" && !mayAskAll && needsElicitation(this.#lock, one));
+    const withheld = differences.filter((one) => !isExpected(one));
     return { ...live, ...confirmed, ...(withheld.length > 0 && { withheld, fault: this.#noteOn(withheld) }) };
   }
 
