@@ -91,6 +91,16 @@ test("a refusal is short whatever the schema and the cause, and keeps the argume
   expect((await agent.call("pawl_status", { tool: "wide" })).text).toContain(JSON.stringify(wide.properties));
 });
 
+test("a refusal is short in the dynamic view too", async () => {
+  const strict = { require: [{ that: "false", else: "No. ".repeat(5000) }] };
+  const many = Array.from({ length: 120 }, (_, n) => [`manage_a_thing_that_has_a_very_long_name_${n}`, {}]);
+  const agent = await served(workflowOf({ strict, ...Object.fromEntries(many) }), { view: "dynamic" });
+  for (const { text, outcome } of [await agent.call("strict"), await agent.call("unknown")]) {
+    expect([outcome, text.length < 4000]).toEqual(["refused", true]);
+    expect(text).toContain("pawl_status gives");
+  }
+});
+
 test("chats that share a process are each told a small workflow's tools, once, and again when they ask", async () => {
   const agent = await served(workflowOf({}), { view: "fixed" });
   for (const chat of [await chatOf(agent.call, "fixed"), await chatOf(agent.call, "fixed")]) {

@@ -55,7 +55,8 @@ export class Briefer {
     if (this.#view === "dynamic" && (occasion.kind === "call" || occasion.tool === undefined)) {
       // In this view the client's own list is fresh, and has the rest.
       const names = tools.length ? `Tools on offer: ${tools.map(({ name }) => name).join(", ")}` : NO_TOOLS;
-      return { reply, text: paragraphs(heading, ...instructions, notes, names) };
+      const text = paragraphs(heading, ...instructions, notes, names);
+      return reply.outcome === "refused" ? dynamicRefusal(reply, text, paragraphs(heading, notes)) : { reply, text };
     }
     const tool = tools.find(({ name }) => name === occasion.tool);
     if (occasion.kind === "status" && occasion.tool !== undefined) {
@@ -124,6 +125,21 @@ function refusal(
   const offer = chat.tell(after.briefing.tools, room - instructions.length);
   const text = paragraphs(standing, instructions, definition && `The tool that you called:\n${definition}`, offer);
   return { reply: { ...reply, result: textResult(cause) }, text };
+}
+
+/** The client's list has the tools and their schemas, so a refusal that is too long can do without them. */
+function dynamicRefusal(reply: Reply, text: string, standing: string): { reply: Reply; text: string } {
+  const whole = textOf(reply.result);
+  if (whole.length + text.length <= LONGEST_REFUSAL) return { reply, text };
+  const cause = shorten(whole, LONGEST_CAUSE);
+  const brief = paragraphs(
+    shorten(standing, LONGEST_STANDING),
+    `${STATUS} gives the instructions and names the tools.`,
+  );
+  return {
+    reply: { ...reply, result: textResult(cause) },
+    text: cause.length + text.length <= LONGEST_REFUSAL ? text : brief,
+  };
 }
 
 function paragraphs(...parts: string[]): string {
