@@ -42,17 +42,19 @@ describe("structuredContent beside a briefing", () => {
   });
 });
 
-test("a call's and a result's _meta arrive, without the keys of the client's own link", async () => {
+test("a call's and a result's _meta arrive, without the client's link's keys, and a look-up gets only the trace", async () => {
   const box = sandbox();
-  const { client } = await box.connect(box.workflow(MOVING));
+  const move = { use: "up.write", goto: "here", look_up: { first: { use: "up.echo" } } };
+  const { client } = await box.connect(box.workflow({ states: { here: { tools: { move } } } }));
+  const trace = { traceparent: `00-${"1".repeat(32)}-${"2".repeat(16)}-01`, tracestate: "a=b" };
   const result = { content: [], _meta: { "example.com/cost": 3 }, extension: true };
-  const _meta = { "example.com/locale": "fr", "io.modelcontextprotocol/logLevel": "debug" };
+  const _meta = { ...trace, "example.com/locale": "fr", "io.modelcontextprotocol/logLevel": "debug" };
   expect(await client.callTool({ name: "move", arguments: { result }, _meta })).toMatchObject({
     _meta: result._meta,
     extension: true,
   });
-  const { progressToken, ...arrived } = box.sent()[0].meta;
-  expect(arrived).toEqual({ "example.com/locale": "fr" });
+  const { progressToken, ...arrived } = box.sent()[1].meta;
+  expect([box.sent()[0].meta, arrived]).toEqual([trace, { ...trace, "example.com/locale": "fr" }]);
 });
 
 test("every field of a tool's definition arrives, locked or not, and a malformed one costs only itself", async () => {

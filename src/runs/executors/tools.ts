@@ -3,6 +3,7 @@ import { backoffMs } from "../../common/backoff.js";
 import { Cancellation, type Signal } from "../../common/cancellation.js";
 import { sleep } from "../../common/clock.js";
 import { messageOf } from "../../common/errors.js";
+import type { JsonObject } from "../../common/json.js";
 import type { Lease } from "../../ledger/index.js";
 import type { Effect, Input, Job, LookUpEffect, Request, Run, SendEffect } from "../../states/index.js";
 import { asAnswerToWrite, type Toolbox } from "../../tools/index.js";
@@ -131,7 +132,7 @@ export class ToolExecutor {
     const limit = pLimit(concurrency);
     const ask = async (request: Request, signal: Signal) => ({
       ...request,
-      answer: await toolbox.send(request, { signal, meta, caller }),
+      answer: await toolbox.send(request, { signal, meta: traceContextOf(meta), caller }),
     });
     const answers = await this.#abortable(job, (signal) =>
       Promise.all(requests.map((request) => limit(ask, request, signal))),
@@ -174,4 +175,10 @@ export class ToolExecutor {
       }
     }
   }
+}
+
+/** The rest of a call's `_meta` is meant for its own tool, and a look-up may go to another server. */
+function traceContextOf({ traceparent, tracestate }: JsonObject = {}): JsonObject | undefined {
+  if (typeof traceparent !== "string") return undefined;
+  return { traceparent, ...(typeof tracestate === "string" && { tracestate }) };
 }
