@@ -27,6 +27,6 @@ export interface Context extends RunsOptions {
   /** Undefined until the upstreams have been listed, and nothing is sent before that. */
   readonly catalog: Catalog | undefined;
   readonly isClosing: boolean;
-  /** With `work`, it also waits out the start of the servers that the steps may need, and those of its tool. */
-  listUpstreams(work?: { readonly tool?: string }): Promise<void>;
+  /** With `tool`, it also waits out the start of the servers that a call of it may need. */
+  listUpstreams(tool?: string): Promise<void>;
 }

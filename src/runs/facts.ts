@@ -1,6 +1,7 @@
 import Big from "big.js";
 import type { StoredRun } from "../ledger/index.js";
 import { type Advance, advance, createGate, type Input, type Run } from "../states/index.js";
+import { serversOf } from "../workflow/index.js";
 import type { Context } from "./context.js";
 import type { MarksByConversation } from "./conversations.js";
 import { isAlive } from "./leases.js";
@@ -15,16 +16,22 @@ interface Snapshot extends Pick<StoredRun, "owner" | "name"> {
   readonly conversationMarks: MarksByConversation;
 }
 
+interface Change extends Advance {
+  /** The start of a server that a step needs. The step has been left due. */
+  readonly awaitedStart: Promise<void> | undefined;
+}
+
 /**
  * Calls `advance`, and supplies the facts from outside the run that the gate asks for. Few inputs need any, so each
  * fact is a list that is first taken to be empty. Those asked for are then loaded, and if one has items, the gate is
- * asked again.
+ * asked again. It is also asked again, with no right to send, if it came to a step whose server is still starting.
  */
-export async function advanceWithFacts(context: Context, snapshot: Snapshot, input: Input): Promise<Advance> {
-  const { workflow, catalog, isClosing, ledger } = context;
+export async function advanceWithFacts(context: Context, snapshot: Snapshot, input: Input): Promise<Change> {
+  const { workflow, catalog, isClosing, ledger, toolbox } = context;
   const { run, now, mayTakeLease, conversationMarks } = snapshot;
   const loaded = new Map<string, unknown[]>();
   const loading: (() => Promise<number>)[] = [];
+  let awaitedStart: Promise<void> | undefined;
 
   function fact<Item>(name: string, load: () => Promise<Item[]>): Item[] {
     if (!loaded.has(name)) {
@@ -43,7 +50,10 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
       ...presentation(context),
       catalog,
       conversationMarks,
-      canSend: mayTakeLease && catalog !== undefined && !isClosing,
+      canSend: mayTakeLease && catalog !== undefined && !isClosing && !awaitedStart,
+      onStep(step) {
+        for (const server of serversOf(step)) awaitedStart ??= toolbox?.starting(server);
+      },
       inDoubtElsewhere(key) {
         const doubts = fact("doubts", () => doubtsElsewhere(context, snapshot));
         return doubts.length > 0 && doubts.includes(ledger.fingerprint(key));
@@ -61,7 +71,9 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
         },
       },
     });
-    const change = advance({ gate, run, now }, input);
+    const advanced = advance({ gate, run, now }, input);
+    if (gate.canSend && awaitedStart) continue;
+    const change = Object.assign(advanced, { awaitedStart });
     if (!loading.length) return change;
     const counts = await Promise.all(loading.splice(0).map((load) => load()));
     if (counts.every((count) => count === 0)) return change;

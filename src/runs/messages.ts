@@ -22,6 +22,8 @@ export interface ActorRef {
   readonly id: string;
   /** The run as this process last saw it. */
   readonly view: RunView;
+  /** Whether a step is due, and waits for its server to start. */
+  readonly isWaitingForServer: boolean;
   /** Posts an input to the mailbox, and resolves once it is committed. Rejects if the rules or the ledger refuse it. */
   ask(input: Input): Promise<void>;
   /** Posts a tool call, and resolves to its reply. */

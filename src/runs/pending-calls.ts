@@ -251,6 +251,7 @@ export class PendingCalls {
     const { type } = call.input;
     if (this.#context.isClosing || call.isFromMinion || (isPlain && type === "call")) return false;
     const { run } = this.#actor.view;
+    if (this.#actor.isWaitingForServer) return true;
     if (hasStepsUnderWay(run) || (hasMinionsAtWork(run) && type !== "rollback")) return true;
     return stepWaitMs > 0 && call.waitLeftMs(stepWaitMs) > 0;
   }

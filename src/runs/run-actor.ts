@@ -5,6 +5,7 @@ import {
   advance,
   type Effect,
   hasStaleMarks,
+  hasWorkDue,
   type Input,
   isBusy,
   needsLease,
@@ -58,6 +59,7 @@ export class RunActor implements ActorRef {
   #isStopped = false;
   /** Counted apart from the pending calls, since one that was cancelled meanwhile may still lead to an amendment. */
   #callsAtGate = 0;
+  #awaitedStart: Promise<void> | undefined;
 
   constructor(context: Context, stored: StoredRun, { isNew, onIdle }: { isNew: boolean; onIdle: () => void }) {
     ({ id: this.id, name: this.name, owner: this.owner } = stored);
@@ -83,7 +85,12 @@ export class RunActor implements ActorRef {
     return this.#calls.notes;
   }
 
+  get isWaitingForServer(): boolean {
+    return this.#awaitedStart !== undefined && hasWorkDue(this.#context.workflow, this.#store.run);
+  }
+
   get isIdle(): boolean {
+    if (this.isWaitingForServer) return false;
     const hasCalls = !this.#calls.isEmpty || this.#callsAtGate > 0;
     return (
       !hasCalls && !this.#amendments.length && this.#tools.isIdle && this.#minions.isIdle && this.#questions.isIdle
@@ -172,7 +179,7 @@ export class RunActor implements ActorRef {
       await this.#mailbox.run(() => this.#store.refresh());
       const { run } = this.#store;
       if (this.#needsRepair || isAnythingDue(context, run) || hasStaleMarks(run, await readMarks(context, run))) {
-        await context.listUpstreams({});
+        await context.listUpstreams();
         await this.ask({ type: "tick" });
       }
       this.#publish();
@@ -229,14 +236,23 @@ export class RunActor implements ActorRef {
     this.#callsAtGate++;
     try {
       const input = this.#calls.get(id)?.input;
-      await this.#context.listUpstreams({ tool: input?.type === "call" ? input.tool : undefined });
-      await this.#enqueue(() => this.#calls.get(id)?.input, { refresh: true });
+      await this.#context.listUpstreams(input?.type === "call" ? input.tool : undefined);
+      if (input?.type === "call" && (await this.#findsStepWaiting())) this.#calls.handle({ type: "await_turn", id });
+      else await this.#enqueue(() => this.#calls.get(id)?.input, { refresh: true });
       this.#calls.answerIfStatus(id);
     } catch (error) {
       this.#calls.fail(id, error);
     }
     this.#callsAtGate--;
     this.#publish();
+  }
+
+  /** A call is judged after the steps that are due, since they may put its tool on offer. */
+  async #findsStepWaiting(): Promise<boolean> {
+    const { workflow, toolbox } = this.#context;
+    const isAnyStarting = Object.keys(workflow.servers).some((server) => toolbox?.starting(server));
+    if (isAnyStarting && isAnythingDue(this.#context, this.#store.run)) await this.ask({ type: "tick" });
+    return this.isWaitingForServer;
   }
 
   #amend(input: Input): void {
@@ -313,6 +329,8 @@ export class RunActor implements ActorRef {
         throw error;
       }
     }
+    if (change.awaitedStart !== this.#awaitedStart) void change.awaitedStart?.then(() => this.wake());
+    this.#awaitedStart = change.awaitedStart;
     // This change ended the other process's jobs, so what waited for its lease may start.
     if (othersLease && !this.#store.head.lease) this.#amend({ type: "tick" });
     for (const effect of change.effects) this.#perform(effect);

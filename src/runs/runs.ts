@@ -52,10 +52,10 @@ export class Runs {
       ...options,
       catalog: undefined as Catalog | undefined,
       isClosing: false,
-      async listUpstreams(work?: { tool?: string }) {
+      async listUpstreams(tool?: string) {
         if (!toolbox) return;
         context.catalog = await toolbox.catalog(
-          work && ((server, catalog) => mayNeedServer(options.workflow, work.tool, server, catalog)),
+          tool === undefined ? undefined : (server, catalog) => mayNeedServer(options.workflow, tool, server, catalog),
         );
       },
     };

@@ -23,7 +23,7 @@ export async function readWithoutRun(
   call: Call,
   { goal, vars, ...options }: WithoutRunOptions,
 ): Promise<Reply | undefined> {
-  await context.listUpstreams({ tool: call.tool });
+  await context.listUpstreams(call.tool);
   const { workflow, catalog, clock, toolbox, ledger, redactor } = context;
   const { actor, identity, conversation } = call;
   const gate = createGate(workflow, { catalog, conversationMarks: await readMarks(context, {}, conversation) });

@@ -87,6 +87,8 @@ export function createToolbox({
       return catalog;
     },
 
+    starting: (server) => members.get(server)?.source.starting,
+
     onCatalogChange(listener) {
       listeners.add(listener);
       return () => void listeners.delete(listener);

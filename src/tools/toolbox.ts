@@ -12,6 +12,8 @@ export interface Toolbox {
    * starting and is not needed, unless `isLive`.
    */
   catalog(isNeeded?: (server: string, catalog: Catalog) => boolean, options?: { isLive: boolean }): Promise<Catalog>;
+  /** While a server is starting, resolves when it has been listed or has failed. */
+  starting(server: string): Promise<void> | undefined;
   /** Calls `listener` when a listing changes. Returns the function that stops it. */
   onCatalogChange(listener: (catalog: Catalog) => void): () => void;
   /** Sends one call, and again only where that can't repeat a write. Never rejects. */

@@ -19,7 +19,7 @@ export {
 } from "./load.js";
 export * from "./model.js";
 export { nearest, suggest } from "./nearest.js";
-export { mayNeedServer } from "./needed-servers.js";
+export { mayNeedServer, serversOf } from "./needed-servers.js";
 export { readsOf } from "./reads/call-reads.js";
 export { meantValue, resultValue } from "./reads/result-value.js";
 export type { Read } from "./reads/tracer.js";

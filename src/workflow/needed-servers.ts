@@ -1,18 +1,19 @@
 import { type Catalog, splitUse } from "./catalog.js";
-import type { Workflow } from "./model.js";
+import type { Call, Workflow } from "./model.js";
+
+/** The servers that a call and its look-ups go to. */
+export function serversOf({ use, lookUps }: Call): string[] {
+  return [use ?? [], ...lookUps.map((lookUp) => lookUp.use)].flat().map((one) => splitUse(one).server);
+}
 
 /**
- * Whether a call of `tool` may need `server`, and so should wait for it to start. Any call may lead to any step, and
- * without a tool only steps count. A glob's server is needed only while no other is known to have the tool.
+ * Whether a call of `tool` may need `server`, and so should wait for it to start. A glob's server is needed only while
+ * no other is known to have the tool.
  */
-export function mayNeedServer(workflow: Workflow, tool: string | undefined, server: string, catalog: Catalog): boolean {
+export function mayNeedServer(workflow: Workflow, tool: string, server: string, catalog: Catalog): boolean {
   const calls = [...workflow.calls.values()];
-  const uses = calls
-    .filter(({ kind, name }) => kind === "step" || name === tool)
-    .flatMap(({ use, lookUps }) => [use, ...lookUps.map((lookUp) => lookUp.use)]);
-  if (uses.some((use) => use !== undefined && splitUse(use).server === server)) return true;
+  if (calls.some((call) => call.name === tool && serversOf(call).includes(server))) return true;
 
-  if (tool === undefined) return false;
   // A request for a resource or a prompt is a call that has its method for a name.
   if (workflow.servers[server]?.relays?.some((kind) => tool.startsWith(`${kind}/`))) return true;
 

@@ -124,7 +124,7 @@ test("a caller waits out the start of a server that it needs, and of no other", 
   expect((await pending).get("slow").tools.has("echo")).toBe(true);
 });
 
-test("a call needs the servers of its tool, its look-ups and the steps, and a glob's only as a last resort", () => {
+test("a call needs the servers of its tool and its look-ups, and a glob's only as a last resort", () => {
   const workflow = defineWorkflow({
     pawl: 1,
     name: "test",
@@ -136,5 +136,5 @@ test("a call needs the servers of its tool, its look-ups and the steps, and a gl
   });
   const catalog = new Map([["a", { tools: new Map([["echo", {}]]) }]]);
   const needs = (tool) => ["b", "c", "d", "e"].filter((server) => mayNeedServer(workflow, tool, server, catalog));
-  expect(["pay", "echo", "other"].map(needs)).toEqual([["c", "d", "e"], ["e"], ["b", "e"]]);
+  expect(["pay", "echo", "other"].map(needs)).toEqual([["c", "d"], [], ["b"]]);
 });

@@ -46,6 +46,7 @@ export function startStep(draft: Draft): boolean {
     draft.updateVisit(visit.serial, { stepsLeft: visit.stepsLeft.slice(1) });
   } else {
     if (approval && isRefused(approval)) noteRefusedStep(draft, approval);
+    if (needsTools(due)) draft.gate.onStep?.(call);
     const job = stepJob(draft, due);
     execute(draft, job.id, decide(draft, job));
   }

@@ -4,6 +4,7 @@ import { fitsIn, type Json, type JsonObject, type JsonType, jsonTypeOf } from ".
 import type { QuotaChange, QuotaWindow } from "../../common/quotas.js";
 import { USUAL_DAEMON_URL } from "../../common/urls.js";
 import {
+  type Call,
   type Catalog,
   type Edge,
   type Expression,
@@ -37,6 +38,8 @@ export interface Gate {
   readonly conversationMarks: (id: string) => string[] | undefined;
   /** Sees each effect with the run and the events of that instant, which one input may take further. */
   readonly onEffect?: (effect: Effect, soFar: Snapshot & Advance) => void;
+  /** Sees each step that is about to be judged. */
+  readonly onStep?: (step: Call) => void;
 }
 
 /** What all runs of the workflow have spent of its quotas. */
@@ -104,6 +107,7 @@ export function createGate(workflow: Workflow, parts: Partial<Omit<Gate, "workfl
     spending: parts.spending ?? NOTHING_SPENT,
     conversationMarks: parts.conversationMarks ?? (() => undefined),
     onEffect: parts.onEffect,
+    onStep: parts.onStep,
   };
 }
 
