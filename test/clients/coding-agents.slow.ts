@@ -17,6 +17,8 @@ async function startAgent(clientName, example) {
   expect(project.made.trial).toMatchObject({ exitCode: 0 });
   const { main, subAgent, exitCode } = await project.chat("Add a sum function.");
   expect(main.request.text).toContain("State: questions");
+  if (client.search)
+    await expect.poll(() => main.call(client.search), { timeout: 60_000, interval: 500 }).toContain("pawl_call");
 
   const use = (tool, input = {}) => main.call(client.pawl(server, tool, input));
   return {

@@ -83,6 +83,8 @@ const codex = {
     ],
     env: { MOCK_KEY: KEY, CODEX_HOME: join(home, ".codex") },
   }),
+  // It shows a server's tools only to a model that searches, and does not wait for the server to start.
+  search: { tool: "tool_search", input: { query: "pawl_call" } },
   pawl: (server, tool, input) => ({
     tool: `mcp__${server.replaceAll("-", "_")}.pawl_call`,
     input: { tool, arguments: input },
