@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
+import { PawlError } from "./errors.js";
 
 /** The limit of Linux, past which a path names nothing. */
 const MOST_LINKS = 40;
@@ -40,6 +41,17 @@ export function linkTarget(path: string): string | undefined {
 /** For sockets and confined commands. Not TMPDIR, which differs between a service and a shell, and may be too long. */
 export function sharedTemporaryFolder(): string {
   return `/tmp/pawl-${process.getuid?.()}`;
+}
+
+/** Makes that folder, and returns it. Whoever else could write there could answer for Pawl, or change a command. */
+export function makeSharedTemporaryFolder(): string {
+  const folder = sharedTemporaryFolder();
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const found = lstatSync(folder);
+  if (process.getuid && (!found.isDirectory() || found.uid !== process.getuid() || found.mode & 0o077)) {
+    throw new PawlError("refused", `${folder} is not a private folder of this user.`, { hint: "Remove it." });
+  }
+  return folder;
 }
 
 /** The sticky bit marks a folder that only stands in for a missing path, so that a command can't create that. */

@@ -1,17 +1,8 @@
 import { hash } from "node:crypto";
-import {
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { PawlError } from "../common/errors.js";
-import { resolveLinks, sharedTemporaryFolder } from "../common/paths.js";
+import { makeSharedTemporaryFolder, resolveLinks, sharedTemporaryFolder } from "../common/paths.js";
+import { isRunning } from "../common/processes.js";
 import { resolveLocation } from "../ledger/location.js";
 import { clientProcess } from "./client-process.js";
 
@@ -62,13 +53,7 @@ export class MeetingPlace {
   }
 
   #make(): void {
-    const top = sharedTemporaryFolder();
-    mkdirSync(top, { recursive: true, mode: 0o700 });
-    const found = lstatSync(top);
-    // Whoever else could put a socket there could answer for Pawl.
-    if (process.getuid && (!found.isDirectory() || found.uid !== process.getuid() || found.mode & 0o077)) {
-      throw new PawlError("refused", `${top} is not a private folder of this user.`, { hint: "Remove it." });
-    }
+    makeSharedTemporaryFolder();
     mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
   }
 
@@ -79,14 +64,6 @@ export class MeetingPlace {
 
   #noteOf(chat: string): string {
     return join(this.#folder, `${shortHash(chat)}.chat`);
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }
 

@@ -64,7 +64,8 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     expect(await succeeding(agent, "read", [...always, ...bound, ...never])).toEqual(always);
     expect(await succeeding(agent, "edit", [...always, ...bound, ...never])).toEqual([...always, ...bound]);
     expect([read("src/a.txt"), read("log.txt"), existsSync(path("unused.txt"))]).toEqual(["b\n", "b\n", false]);
-    expect(existsSync((await run(agent, "read", "printf $TMPDIR")).stdout)).toBe(false);
+    const { stdout: temporary } = await run(agent, "read", "printf $TMPDIR");
+    await expect.poll(() => existsSync(temporary)).toBe(false);
     const hints = (await agent.tools()).map(({ name, annotations }) => [name, annotations?.readOnlyHint]);
     expect(Object.fromEntries(hints)).toMatchObject({ read: true, edit: false });
   });

@@ -8,8 +8,8 @@ import type { Confinement } from "./sandbox.js";
 
 export type FileRights = Pick<Confinement, "writable" | "readOnly" | "hidden">;
 
-/** Takes a step that is to be undone when the command has ended. */
-export type Defer = (undo: () => void) => void;
+/** Takes a step that is to be undone when the command has ended. The steps are undone side by side. */
+export type Defer = (undo: () => unknown) => void;
 
 /**
  * Works out what a command may do to files, as real paths, and readies the disk for that. It throws where the sandbox

@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { isPlaceholder, PLACEHOLDER_MODE, selfAndParents } from "../../common/paths.js";
+import { isRunning } from "../../common/processes.js";
 
 /*
  * Linux can only protect a path that exists, so a missing one gets a placeholder while a command could create it. That
@@ -19,21 +21,28 @@ const USER = /^\.pawl-(\d+)-/;
 const MOST_TRIES = 5;
 
 /** Makes sure that there is something at `path` until the function that it returns is called. */
-export function holdPlace(path: string): () => void {
+export function holdPlace(path: string): () => Promise<void> {
   const text = HARMLESS_TEXTS.get(basename(path));
   const folder = text === undefined ? path : `${path}.pawl`;
-  if (existsSync(path) && !isPlaceholder(folder)) return () => {};
+  // Asked twice, since another command's placeholder may come or go in between.
+  if (!isPlaceholder(folder) && existsSync(path) && !isPlaceholder(folder)) return async () => {};
 
   const own = join(folder, `.pawl-${process.pid}-${randomUUID()}`);
   makeFolders(own);
   if (text !== undefined && !existsSync(path)) writeFileSync(path, text);
-  return () => {
-    const abandoned = readdirSync(folder).filter((name) => isDead(USER.exec(name)?.[1]));
-    for (const user of [own, ...abandoned.map((name) => join(folder, name))]) removeIfEmpty(user);
-    if (!isPlaceholder(folder) || !removeIfEmpty(folder)) return;
-    if (text !== undefined) rmSync(path, { force: true });
-    for (const parent of selfAndParents(folder).slice(1)) if (!isPlaceholder(parent) || !removeIfEmpty(parent)) return;
+  return async () => {
+    const abandoned = readdirSync(folder).filter((name) => isAbandoned(name, USER));
+    for (const user of [own, ...abandoned.map((name) => join(folder, name))]) await removeIfEmpty(user);
+    if (text !== undefined) return removeWithFile(folder, path);
+    for (const made of selfAndParents(folder)) if (!isPlaceholder(made) || !(await removeIfEmpty(made))) return;
   };
+}
+
+/** With no pause in between, in which the next command would take the file for a real one. */
+function removeWithFile(folder: string, file: string): void {
+  if (readdirSync(folder).length > 0) return;
+  rmdirSync(folder);
+  rmSync(file, { force: true });
 }
 
 /** Another process's last command may remove a folder between two of these steps. */
@@ -48,19 +57,15 @@ function makeFolders(path: string): void {
   }
 }
 
-function removeIfEmpty(folder: string): boolean {
-  try {
-    rmdirSync(folder);
-    return true;
-  } catch {
-    return false;
-  }
+function removeIfEmpty(folder: string): Promise<boolean> {
+  return rmdir(folder).then(
+    () => true,
+    () => false,
+  );
 }
 
-export function isDead(pid: string | undefined): boolean {
-  try {
-    return pid !== undefined && !process.kill(Number(pid), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
+/** Whether a folder's name gives, in the group of `pattern`, the id of a process that has ended. */
+export function isAbandoned(name: string, pattern: RegExp): boolean {
+  const pid = pattern.exec(name)?.[1];
+  return pid !== undefined && !isRunning(Number(pid));
 }

@@ -26,7 +26,7 @@ export class Shell {
   readonly #surroundings: Surroundings;
   readonly #programFolders: string[];
   readonly #commands = new Set<Command>();
-  readonly #calls = new Set<Promise<unknown>>();
+  readonly #work = new Set<Promise<unknown>>();
   /** The helper that all commands without a network share. It has a folder to itself. */
   #shared: { sandbox: Sandbox; folder: string } | undefined;
   #isClosed = false;
@@ -37,19 +37,16 @@ export class Shell {
     this.#programFolders = trustedProgramFolders(server);
   }
 
-  async run(call: OutgoingCall): Promise<Answer> {
+  run(call: OutgoingCall): Promise<Answer> {
     const undos: (() => unknown)[] = [];
-    const answer = this.#run(call, (undo) => undos.unshift(undo)).finally(async () => {
-      for (const undo of undos) await this.#tidy(undo);
-    });
-    this.#calls.add(answer);
-    return answer.finally(() => this.#calls.delete(answer));
+    const undoAll = () => Promise.all(undos.map((undo) => this.#tidy(undo)));
+    return this.#track(this.#run(call, (undo) => undos.push(undo)).finally(undoAll));
   }
 
   async close(): Promise<void> {
     this.#isClosed = true;
     for (const command of this.#commands) command.kill();
-    await Promise.allSettled(this.#calls);
+    while (this.#work.size > 0) await Promise.allSettled(this.#work);
     if (!this.#shared) return;
     const { sandbox, folder } = this.#shared;
     sandbox.close();
@@ -81,7 +78,8 @@ export class Shell {
     if (!guarded) throw new Error("INVARIANT: a shell was not told what to protect.");
 
     const folder = makePrivateFolder();
-    defer(() => removeFolder(folder));
+    // The answer does not wait for this, since a package manager may have filled it.
+    defer(() => void this.#track(this.#tidy(() => removeFolder(folder))));
     const [temporary, start] = [subfolder(folder, "tmp"), subfolder(folder, "start")];
     const script = join(start, "command");
     writeFileSync(script, startScript(args, server, temporary));
@@ -149,6 +147,11 @@ export class Shell {
       kind: "result",
       result: { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent },
     };
+  }
+
+  #track<Result>(work: Promise<Result>): Promise<Result> {
+    this.#work.add(work);
+    return work.finally(() => this.#work.delete(work));
   }
 
   /** What is left lying about must not cost a command its result. */
