@@ -14,12 +14,12 @@ import { connect, guardedWorkflow, PAWL, scratch } from "./support/subjects.js";
 const EVENTS = Number(process.argv[2] ?? 1_000_000);
 const CALLS = 4 * BLOCK_SIZE;
 const env = { PAWL_HOME: scratch };
-const QUERIES = {
-  "a common word": ["order"],
-  "a word of the oldest call alone": ["customer-1@"],
-  "no hit": ["zebra"],
-  "no hit, from terms that every block has": ["parcel", "77", "--tool", "refund", "--outcome", "failure"],
-};
+const QUERIES = [
+  { label: "no hit", words: ["zebra"], hits: 0 },
+  { label: "a common word", words: ["order"], hits: 50 },
+  { label: "a word of the oldest call alone", words: ["customer-1@"], hits: 1 },
+  { label: "no hit, from terms that every block has", words: ["--tool", "refund", "77", "track"], hits: 0 },
+];
 
 /** A search checks no hash, so the events are inserted in bulk, after those of real calls. */
 const FILL = `WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${EVENTS})
@@ -29,7 +29,7 @@ const FILL = `WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM
       WHEN 0 THEN '"tool":"refund","use":"shop.refund","outcome":"success"'
       ELSE '"tool":"track","use":"shop.track","outcome":"failure"' END
     || ',"arguments":{"order":' || n || ',"email":"customer-' || n || '@example.com"},"result":{"note":"The parcel left '
-    || 'depot ' || n % 977 || ' and is on its way."},"durationMs":11,"caller":{"id":"local"}}', NULL FROM numbers`;
+    || 'depot ' || (n % 977) || ' and is on its way."},"durationMs":11,"caller":{"id":"local"}}', NULL FROM numbers`;
 
 async function measure(location: string, execute: (text: string) => unknown): Promise<void> {
   await (await openLedger(location, { env })).close();
@@ -53,11 +53,15 @@ async function measure(location: string, execute: (text: string) => unknown): Pr
   target("indexing, as a share of a read", (100 * median(blocksMs)) / BLOCK_SIZE / median(callsMs), "%", 5);
 
   await execute(FILL);
-  const search = (words: string[]) =>
-    timeMs(() => promisify(execFile)(process.execPath, [PAWL, "search", ...words, "--ledger", location], { env }));
-  figure("the first search, which indexes all", await search(QUERIES["no hit"]), "ms");
-  for (const [label, words] of Object.entries(QUERIES)) {
-    target(label, median([await search(words), await search(words), await search(words)]), "ms", 1000);
+  async function search({ label, words, hits }: (typeof QUERIES)[number]): Promise<void> {
+    const args = [PAWL, "search", ...words, "--json", "--ledger", location];
+    const { calls } = JSON.parse((await promisify(execFile)(process.execPath, args, { env })).stdout);
+    if (calls.length !== hits) throw new Error(`The search for ${label} found ${calls.length} calls.`);
+  }
+  for (const [index, query] of QUERIES.entries()) {
+    const time = () => timeMs(() => search(query));
+    if (index === 0) figure("the first search, which indexes all", await time(), "ms");
+    target(query.label, median([await time(), await time(), await time()]), "ms", 1000);
   }
 }
 

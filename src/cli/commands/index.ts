@@ -34,6 +34,7 @@ const SECTIONS: Readonly<Record<string, readonly CommandModule[]>> = {
   "Watch runs:": [
     { names: ["runs", "show"], load: () => import("./runs.js") },
     { names: ["log"], load: () => import("./log.js") },
+    { names: ["search"], load: () => import("./search.js") },
     { names: ["quotas"], load: () => import("./quotas.js") },
     { names: ["tui"], load: () => import("./tui.js") },
     { names: ["web"], load: () => import("./web.js") },

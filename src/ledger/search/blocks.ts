@@ -108,23 +108,37 @@ export function* loadBlocks(
 
 /** The offsets of the block's calls that match every wanted term, highest first. */
 export function offsetsIn(block: Block, wanted: readonly string[]): number[] {
-  const [terms, postings] = [block.terms.split("\n"), block.postings.split("\n")];
-  const matchesSoFar = new Uint16Array(BLOCK_SIZE);
+  let found: Set<number> | undefined;
   // Every term holds the empty text, and every call has a term.
-  const sought = wanted.length > 0 ? wanted : [""];
-  for (const [round, term] of sought.entries()) {
-    for (let line = 0; line < terms.length; line++) {
-      if (!matches(terms[line] ?? "", term)) continue;
-      const gaps = postings[line] ?? "";
+  for (const term of wanted.length > 0 ? wanted : [""]) {
+    const narrowed = new Set<number>();
+    for (const gaps of postingsOf(block, term)) {
       for (let index = 0, offset = 0; index < gaps.length; index++) {
         offset += gaps.charCodeAt(index) - GAP_BASE;
-        if (matchesSoFar[offset] === round) matchesSoFar[offset] = round + 1;
+        if (found?.has(offset) ?? true) narrowed.add(offset);
       }
     }
+    if (narrowed.size === 0) return [];
+    found = narrowed;
   }
-  const offsets: number[] = [];
-  for (let offset = BLOCK_SIZE - 1; offset >= 0; offset--) {
-    if (matchesSoFar[offset] === sought.length) offsets.push(offset);
+  return [...(found ?? [])].sort((a, b) => b - a);
+}
+
+/** The postings of the terms that match. It walks both texts in place, since splitting them takes most of a search. */
+function* postingsOf({ terms, postings }: Block, wanted: string): Generator<string> {
+  let [termStart, postingStart] = [0, 0];
+  for (let hit = terms.indexOf(wanted); hit >= 0 && termStart < terms.length; ) {
+    const [termEnd, postingEnd] = [endOfLine(terms, termStart), endOfLine(postings, postingStart)];
+    if (hit < termEnd) {
+      if (matches(terms.slice(termStart, termEnd), wanted)) yield postings.slice(postingStart, postingEnd);
+      hit = terms.indexOf(wanted, termEnd + 1);
+    }
+    termStart = termEnd + 1;
+    postingStart = postingEnd + 1;
   }
-  return offsets;
+}
+
+function endOfLine(text: string, start: number): number {
+  const end = text.indexOf("\n", start);
+  return end < 0 ? text.length : end;
 }

@@ -49,6 +49,7 @@ export function termsWanted(filter: CallFilter): string[] {
   return [...new Set([...labels, ...words])];
 }
 
+/** A word matches any part of it, and a label only itself or the empty text. */
 export function matches(term: string, wanted: string): boolean {
   return term.includes(wanted) && (!isLabel(term) || term === wanted || wanted === "");
 }
