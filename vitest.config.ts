@@ -20,6 +20,8 @@ export default defineConfig({
     // Loading the source anew for each file would take a fifth of the time.
     isolate: false,
     setupFiles: "test/support/restore.ts",
+    // Node reads that file at each start, which can triple its time, and these tests reach no other host.
+    env: { NODE_EXTRA_CA_CERTS: "" },
     expect: { poll: { timeout: 20_000 } },
   },
 });
