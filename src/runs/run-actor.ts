@@ -26,7 +26,7 @@ import type { ActorRef, Call, Message } from "./messages.js";
 import { PendingCalls } from "./pending-calls.js";
 import { newCallId, readGoal, readHistory, saveWorkflow } from "./records.js";
 import { isRetryable, RunStore } from "./run-store.js";
-import { passiveMoment, RunView } from "./view.js";
+import { passiveSnapshot, RunView } from "./view.js";
 import { isAnythingDue, nextWakeAt } from "./wake-time.js";
 
 /** Each conflict means that another process made progress, so this many in a row is a fault. */
@@ -151,7 +151,7 @@ export class RunActor implements ActorRef {
     await this.#mailbox.run(() => this.#store.refresh());
     this.#schedule();
     const marks = await readMarks(this.#context, this.#store.run);
-    const { run } = advance(passiveMoment(this.#context, this.#store.run, marks), { type: "tick" });
+    const { run } = advance(passiveSnapshot(this.#context, this.#store.run, marks), { type: "tick" });
     return new RunView(this.#context, run, this.#store.head.step);
   }
 

@@ -3,12 +3,12 @@ import {
   brief,
   createGate,
   leavesOf,
-  type Moment,
   mayRestart,
   offerRelayed,
   offersAlike,
   type RelayedOffer,
   type Run,
+  type Snapshot,
   type Status,
   statusOf,
 } from "../states/index.js";
@@ -49,13 +49,13 @@ export class RunView {
   get briefing(): Briefing {
     const { catalog } = this.#context;
     if (!this.#made || this.#made.catalog !== catalog) {
-      this.#made = { briefing: brief(passiveMoment(this.#context, this.run)), catalog };
+      this.#made = { briefing: brief(passiveSnapshot(this.#context, this.run)), catalog };
     }
     return this.#made.briefing;
   }
 
   get relayed(): RelayedOffer {
-    return offerRelayed(passiveMoment(this.#context, this.run));
+    return offerRelayed(passiveSnapshot(this.#context, this.run));
   }
 
   /** True when the offer and the instructions are surely those of `other`, with no need to make either briefing. */
@@ -77,10 +77,10 @@ export class RunView {
 }
 
 /** The present, seen through a gate that sends nothing. */
-export function passiveMoment(
+export function passiveSnapshot(
   { workflow, catalog, clock }: Context,
   run: Run,
   conversationMarks?: MarksByConversation,
-): Moment {
+): Snapshot {
   return { gate: createGate(workflow, { catalog, conversationMarks }), run, now: clock.now() };
 }

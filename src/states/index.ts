@@ -18,7 +18,6 @@ export {
   type PastEvent,
   type RunEvent,
 } from "./model/events.js";
-export type { Snapshot as Moment } from "./model/gate.js";
 export {
   type Advance,
   concreteEvaluator,

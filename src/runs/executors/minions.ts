@@ -4,7 +4,7 @@ import type { Context } from "../context.js";
 import type { ActorRef, Call } from "../messages.js";
 import type { MinionHandle } from "../minion-handle.js";
 import { isRetryable } from "../run-store.js";
-import { passiveMoment } from "../view.js";
+import { passiveSnapshot } from "../view.js";
 
 interface RunningMinion {
   readonly controller: AbortController;
@@ -73,7 +73,7 @@ export class MinionExecutor {
       signal,
       nextTurn: async () => {
         if (!signal.aborted) await actor.ask({ type: "minion_ready", minion });
-        return signal.aborted ? undefined : briefMinion(passiveMoment(this.#context, actor.view.run), minion);
+        return signal.aborted ? undefined : briefMinion(passiveSnapshot(this.#context, actor.view.run), minion);
       },
       report: (answer) => actor.ask({ type: "minion_answered", minion, answer }),
       call: (tool, args) => this.#call({ tool, arguments: args, minion, actor: minion }, signal),
