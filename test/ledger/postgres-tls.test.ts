@@ -45,4 +45,11 @@ describe.skipIf(!hasPostgres)("sslmode lets through what libpq does", () => {
     );
     expect(outcome).toBe(expected);
   });
+
+  test("PGSSLROOTCERT=system makes verify-full the default", async ({ onTestFinished }) => {
+    vi.stubEnv("PGSSLROOTCERT", "system");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const { url } of Object.values(servers))
+      await expect(openLedger(url)).rejects.toMatchObject({ code: "ledger_unavailable" });
+  });
 });

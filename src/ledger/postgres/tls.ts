@@ -46,7 +46,7 @@ export function protectionsOf({ searchParams, hostname }: URL, env = process.env
   });
   if (mode === undefined) {
     const namesFiles = ["sslrootcert", "sslcert", "sslkey"].some((name) => searchParams.has(name));
-    return namesFiles ? [verified] : [{ ssl: unverified }, { ssl: false }];
+    return namesFiles || root === "system" ? [verified] : [{ ssl: unverified }, { ssl: false }];
   }
   // Anyone can get a public authority's certificate, so without a root of the user's own only the name proves anything.
   if (mode === "verify-full" || root === "system" || (mode === "verify-ca" && !files.ca)) return [verified];
