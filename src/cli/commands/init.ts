@@ -42,7 +42,7 @@ export function register(program: Command): void {
         from,
         lock,
         open,
-        listServers: (workflow, redactor) => listServers(workflow, { redactor, ledger }),
+        listServers: (workflow, redactor, client) => listServers(workflow, { ...client, redactor, ledger }),
       });
       for (const { server, reason } of made.skipped) warn(`The server "${server}" is left out: ${reason}`);
       if (open && made.from) warn(permissionWarning(made.servers));
