@@ -39,7 +39,7 @@ async function measure(location: string, execute: (text: string) => unknown): Pr
   await server.client.close();
 
   // A plain read is the cheapest call, and is one event. All that it pays for search is its share of one block.
-  const store = await openStore(location, false);
+  const store = await openStore(location, { create: false, migrate: true });
   const blocksMs = [];
   for (let round = 0; round < 30; round++) {
     await execute("DELETE FROM search_blocks");

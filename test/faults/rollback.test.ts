@@ -26,7 +26,7 @@ async function begun(first = states) {
     const runs = new Runs({
       workflow: defineWorkflow({ pawl: 1, name: "shop", servers: { bank: { command: "x" } }, initial: "open", states }),
       ledger,
-      toolbox: { catalog: async () => CATALOG, onCatalogChange: () => {}, close: () => {}, send },
+      toolbox: { catalog: async () => CATALOG, starting: () => {}, onCatalogChange: () => {}, close: () => {}, send },
       redactor: createRedactor({ fingerprint: ledger.fingerprint }),
       logger: console,
       clock: systemClock,

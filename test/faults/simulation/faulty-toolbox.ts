@@ -61,6 +61,7 @@ export function faultyToolbox(process: Process): Toolbox {
 
   return {
     catalog: async () => CATALOG,
+    starting: () => undefined,
     onCatalogChange: () => () => {},
     close: async () => {},
     async send(request, options = {}) {
