@@ -35,7 +35,7 @@ export interface Workflow {
    * what is enforced, so that nothing can rest on them by mistake.
    */
   readonly observedRules: readonly Rule[];
-  /** Whether the gate looks at what is only observed. Proofs and replay turn it off, since it settles nothing. */
+  /** Whether the gate looks at what is only observed. Proofs turn it off, since it settles nothing. */
   readonly observes: boolean;
   readonly limits: Limits;
   readonly restart: boolean;

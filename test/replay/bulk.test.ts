@@ -95,3 +95,32 @@ test.concurrent("a name that no run has is pointed out", async () => {
   const { code, stderr } = await replay({ name: "other" }, "--since", "7d");
   expect([code, stderr]).toEqual([0, expect.stringMatching(/no run of "other".*--workflow/)]);
 });
+
+test.concurrent("an observed rule is counted for what enforcing it would add, and fails nothing", async () => {
+  const rules = (observe) => ({ rules: [{ name: "small", calls: ["local.pay"], require: atMost(30), observe }] });
+  const flags = ["--since", "30d", "--json", "--fail-on-change"];
+  const [observed, enforced] = await Promise.all([replay(rules(true), ...flags), replay(rules(false), ...flags)]);
+  expect([observed.code, enforced.code, enforced.summary.newlyRefused]).toEqual([0, 1, 1]);
+  expect(observed.summary).toMatchObject({ newlyRefused: 0, observed: 1 });
+  expect(observed.summary.rules).toContainEqual(expect.objectContaining({ rule: "small", line: 13, observed: 1 }));
+});
+
+test.concurrent("an observed rule that reads a masked value leaves the verdicts known", async () => {
+  const observed = [{ that: "vars.token == 'live'", else: "No.", observe: true }];
+  const tools = {
+    log_in: { use: "local.log_in", set: { token: `\${{ result }}` } },
+    pay: { use: "local.pay", require: observed },
+  };
+  const calls = [
+    { tool: "pay" },
+    { tool: "log_in", result: "[redacted:field:abc123]" },
+    { tool: "pay" },
+    { tool: "pay" },
+  ];
+  const { summary } = await replay(
+    { vars: { token: "" }, tools },
+    box.write("masked.jsonl", JSON.stringify({ calls })),
+    "--json",
+  );
+  expect(summary).toMatchObject({ observed: 1, observedUnknown: 2, unknown: 0 });
+});

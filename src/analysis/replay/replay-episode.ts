@@ -54,6 +54,7 @@ export class EpisodeReplay {
   readonly #newlyAllowed: Finding[] = [];
   readonly #observed: Finding[][] = [];
   readonly #unknown: number[] = [];
+  #observedUnknown = 0;
   #run: Run;
   #now: number;
 
@@ -100,6 +101,7 @@ export class EpisodeReplay {
       refused: this.#refused.sort((a, b) => a.call - b.call),
       newlyAllowed: this.#newlyAllowed,
       observed: this.#observed,
+      observedUnknown: this.#observedUnknown,
       unknown: this.#unknown.sort((a, b) => a - b),
     };
   }
@@ -146,7 +148,21 @@ export class EpisodeReplay {
     const played = this.#attempt(call);
     if (!played) this.#unknown.push(call.number);
     else if (played.refusal) this.#refused.push(played.refusal);
-    else if (call.refusal) this.#newlyAllowed.push(findingOf(call, call.refusal));
+    else {
+      if (call.refusal) this.#newlyAllowed.push(findingOf(call, call.refusal));
+      this.#noteObserved(call, played);
+    }
+  }
+
+  /** Keeps what enforcing would change. It leaves out approvals, which a replay takes as given. */
+  #noteObserved(call: RecordedCall, { events }: Played): void {
+    if (!this.#gate.workflow.observes) return;
+    const findings = events
+      .flatMap(({ type, data }) => (type === "call" && data.origin === "caller" ? (data.observed ?? []) : []))
+      .filter(({ code }) => code !== "approval_pending")
+      .map((observation) => findingOf(call, observation));
+    if (this.#unknowns.observedInDoubt) this.#observedUnknown++;
+    else if (findings.length) this.#observed.push([...new Map(findings.map((one) => [one.rule, one])).values()]);
   }
 
   /** Undefined when the verdict can't be told. */
@@ -157,6 +173,7 @@ export class EpisodeReplay {
     if (call.minion !== undefined && !this.#minions.has(call.minion)) return undefined;
 
     unknowns.inDoubt = unknowns.isMasked(call.arguments);
+    unknowns.observedInDoubt = false;
     const takeBackSpends = this.#gate.spending.checkpoint();
     const played = this.#call(call);
     const refusal = refusalOf(call, played, unknowns);

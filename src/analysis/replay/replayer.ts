@@ -1,12 +1,12 @@
 import type { JsonObject } from "../../common/json.js";
 import { createGate } from "../../states/index.js";
-import { type Catalog, type Expression, unsetVariables, type Workflow } from "../../workflow/index.js";
+import { type Catalog, unsetVariables, type Workflow } from "../../workflow/index.js";
 import { assumeCatalog } from "../assumed-catalog.js";
 import { MemorySpending } from "../spending.js";
 import type { Episode } from "./episode.js";
 import { Names } from "./names.js";
 import { EpisodeReplay } from "./replay-episode.js";
-import { type MaskTest, UNRECORDED, Unknowns } from "./unknowns.js";
+import { type MaskTest, type Roles, rolesIn, UNRECORDED, Unknowns } from "./unknowns.js";
 import type { Verdicts } from "./verdicts.js";
 
 /** Bounds the catalog when a file is full of made-up names. */
@@ -20,7 +20,7 @@ const MOST_NAMES_KEPT = 1000;
 export class Replayer {
   readonly workflow: Workflow;
   readonly isMasked: MaskTest;
-  readonly #guards: ReadonlySet<Expression>;
+  readonly #roles: Roles;
   /** A `${VAR}` that was not set is no value to judge by. */
   readonly #unset: JsonObject | undefined;
   readonly #spending = new MemorySpending();
@@ -32,19 +32,11 @@ export class Replayer {
   #shared: { catalog: Catalog; names: Names } | undefined;
 
   constructor(workflow: Workflow, isMasked: MaskTest) {
-    this.workflow = { ...workflow, observes: false };
+    this.workflow = workflow;
     this.isMasked = isMasked;
     const unset = unsetVariables(workflow);
     this.#unset = unset.length ? Object.fromEntries(unset.map((name) => [name, UNRECORDED])) : undefined;
-    const tools = [...workflow.calls.values()].filter(({ kind }) => kind !== "step");
-    const guards = [
-      ...tools.map(({ when }) => when),
-      ...[...tools, ...workflow.rules].flatMap(({ require, approval }) => [
-        approval?.when,
-        ...require.map(({ that }) => that),
-      ]),
-    ];
-    this.#guards = new Set(guards.filter((guard) => guard !== undefined));
+    this.#roles = rolesIn(workflow);
   }
 
   replay(episode: Episode): Verdicts {
@@ -61,7 +53,7 @@ export class Replayer {
    * are held in memory.
    */
   async *replayTogether<One extends Episode>(episodes: AsyncIterable<One>): AsyncGenerator<[One, Verdicts]> {
-    const hasQuota = this.workflow.rules.some(({ quota }) => quota);
+    const hasQuota = [...this.workflow.rules, ...this.workflow.observedRules].some(({ quota }) => quota);
     const waiting: { episode: One; time: number; steps: Generator<number, Verdicts> }[] = [];
     function* advance(until: number): Generator<[One, Verdicts]> {
       for (let next = waiting[0]; next && next.time <= until; next = waiting[0]) {
@@ -86,7 +78,7 @@ export class Replayer {
       ? { ...recorded, vars: { ...this.#unset, ...recorded.vars }, hasMasks: true }
       : recorded;
     const { catalog, names } = this.#upstreamsOf(episode);
-    const unknowns = new Unknowns(this.#guards, this.isMasked, episode.hasMasks);
+    const unknowns = new Unknowns(this.#roles, this.isMasked, episode.hasMasks);
     const gate = {
       ...createGate(this.workflow, { catalog, evaluator: unknowns, canSend: true }),
       spending: this.#spending,

@@ -3,7 +3,9 @@ import { formatPath, type Inspection, type Path, type Workflow } from "../../wor
 
 /** The line of the file that has the rule with this id. Null for Pawl's own checks, and for a rule that is gone. */
 export function lineOfRule(rule: string, workflow: Workflow, locate: Inspection["locate"]): number | null {
-  const at = workflow.rules.find(({ name }) => name === rule)?.at ?? findPath(rule, workflow.definition, []);
+  const at =
+    [...workflow.rules, ...workflow.observedRules].find(({ name }) => name === rule)?.at ??
+    findPath(rule, workflow.definition, []);
   if (!at) return null;
   return locate([{ severity: "warning", code: "rule", message: rule, at, onKey: true }])[0]?.line ?? null;
 }

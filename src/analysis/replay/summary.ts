@@ -34,15 +34,17 @@ export class Summary {
   episodesRefused = 0;
   calls = 0;
   leftOut = 0;
+  observedUnknown = 0;
   readonly counts = countsOf([]);
   readonly unknown = new Tally();
   readonly #groups = new Map<string, Group>();
 
-  add({ id, calls, leftOut, refused, newlyAllowed, observed, unknown }: Verdicts): void {
+  add({ id, calls, leftOut, refused, newlyAllowed, observed, observedUnknown, unknown }: Verdicts): void {
     this.episodes++;
     this.episodesRefused += refused.length ? 1 : 0;
     this.calls += calls;
     this.leftOut += leftOut;
+    this.observedUnknown += observedUnknown;
     for (const call of unknown) this.unknown.add({ id, call });
     for (const refusal of refused) this.#count(refusal.isNew ? "newlyRefused" : "stillRefused", id, [refusal]);
     for (const finding of newlyAllowed) this.#count("newlyAllowed", id, [finding]);

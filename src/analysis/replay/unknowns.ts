@@ -7,6 +7,7 @@ import {
   type Schema,
   type Scope,
   type Template,
+  type Workflow,
 } from "../../workflow/index.js";
 import { answerWith } from "../play.js";
 
@@ -20,24 +21,58 @@ export function isUnrecorded(value: unknown): boolean {
 
 export type MaskTest = (value: Json) => boolean;
 
+/** The expressions that a replay can do without, when they need a value that the record lacks. */
+export interface Roles {
+  /** The conditions that only admit a call. One that can't be told is taken to hold, as it did. */
+  readonly guards: ReadonlySet<Expression | undefined>;
+  /** Those of observed rules, on which nothing rests. */
+  readonly observed: ReadonlySet<Expression | Template | undefined>;
+}
+
+export function rolesIn({ calls, rules, observedRules }: Workflow): Roles {
+  const tools = [...calls.values()].filter(({ kind }) => kind !== "step");
+  const guards = [...tools, ...rules].flatMap(({ require, approval }) => [
+    approval?.when,
+    ...require.map(({ that }) => that),
+  ]);
+  const entries = [
+    ...[...calls.values()].flatMap(({ observed }) => observed),
+    ...observedRules.flatMap(({ require }) => require),
+  ];
+  return {
+    guards: new Set([...tools.map(({ when }) => when), ...guards]),
+    observed: new Set([
+      ...entries.flatMap((entry) => [entry.that, entry.else]),
+      ...observedRules.flatMap(({ approval, quota }) => [
+        approval?.when,
+        approval?.message,
+        quota?.per,
+        quota?.amount,
+        quota?.else,
+      ]),
+    ]),
+  };
+}
+
 /** Evaluates as the live gate does, and notices when an answer would rest on a masked or unrecorded value. */
 export class Unknowns implements Evaluator {
   /** The verdict on the present call can't be told. */
   inDoubt = false;
   /** Nor can the states and variables, from here on. */
   lostTrack = false;
+  /** What observed rules make of the present call can't be told. */
+  observedInDoubt = false;
   /** The last expression that had no value, as it is written, and why it had none. */
   lastFailure: { readonly source: Json; readonly message: string } | undefined;
   readonly fitsIn = concreteEvaluator.fitsIn;
   readonly same = concreteEvaluator.same;
   readonly keywordTarget = concreteEvaluator.keywordTarget;
-  readonly #guards: ReadonlySet<Expression>;
+  readonly #roles: Roles;
   readonly #isMasked: MaskTest;
   #isWatching: boolean;
 
-  /** `guards` are the conditions that only admit a call. One that can't be told is taken to hold, as it did. */
-  constructor(guards: ReadonlySet<Expression>, isMasked: MaskTest, hasMasks: boolean) {
-    this.#guards = guards;
+  constructor(roles: Roles, isMasked: MaskTest, hasMasks: boolean) {
+    this.#roles = roles;
     this.#isMasked = isMasked;
     this.#isWatching = hasMasks;
   }
@@ -55,7 +90,7 @@ export class Unknowns implements Evaluator {
   holds(condition: Expression, scope: Scope): boolean {
     if (!this.#readsMask(condition, scope))
       return this.#noting(condition, () => concreteEvaluator.holds(condition, scope));
-    if (!this.#guards.has(condition)) return this.#giveUp();
+    if (!this.#roles.guards.has(condition)) return this.#giveUp(condition);
     this.inDoubt = true;
     return true;
   }
@@ -69,7 +104,7 @@ export class Unknowns implements Evaluator {
     } catch (error) {
       if (!readsMask) throw error;
     }
-    return this.#giveUp();
+    return this.#giveUp(template);
   }
 
   problems(schema: Schema, value: Json): string[] {
@@ -90,8 +125,9 @@ export class Unknowns implements Evaluator {
     }
   }
 
-  #giveUp(): never {
-    this.lostTrack = true;
+  #giveUp(source: Expression | Template): never {
+    if (this.#roles.observed.has(source)) this.observedInDoubt = true;
+    else this.lostTrack = true;
     throw new EvaluationError("It needs a value that is not in the record.");
   }
 

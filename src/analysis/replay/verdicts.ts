@@ -32,5 +32,7 @@ export interface Verdicts {
   readonly newlyAllowed: Finding[];
   /** For each call that goes through only because rules are observed, what those rules found. */
   readonly observed: Finding[][];
+  /** How many calls go through, where the record lacks a value that an observed rule needs. */
+  readonly observedUnknown: number;
   readonly unknown: number[];
 }

@@ -35,13 +35,13 @@ export function summaryAsJson(summary: Summary, { lineOf, redactor }: Presentati
     });
     return { rule, line: lineOf(rule), ...countsOf(groups), examples };
   });
-  const { calls, counts, unknown, leftOut } = summary;
-  return { calls, ...counts, unknown: unknown.count, leftOut, rules };
+  const { calls, counts, unknown, observedUnknown, leftOut } = summary;
+  return { calls, ...counts, unknown: unknown.count, observedUnknown, leftOut, rules };
 }
 
 /** Without `showsChanges`, a replay that changes nothing does not say so. */
 export function printSummary(summary: Summary, presentation: Presentation, { showsChanges = false }): void {
-  const { calls, counts, groups, unknown, episodes, episodesRefused, refused, leftOut } = summary;
+  const { calls, counts, groups, unknown, episodes, episodesRefused, refused, observedUnknown, leftOut } = summary;
   if (showsChanges || groups.length) {
     const observed = counts.observed ? `, ${counts.observed} more refused if the observed rules are enforced` : "";
     const changes = `${counts.newlyRefused} newly refused, ${counts.newlyAllowed} newly allowed${observed}`;
@@ -59,6 +59,7 @@ export function printSummary(summary: Summary, presentation: Presentation, { sho
   if (unknown.count) {
     printTally(unknown, paint("yellow", "unknown"), ["The record lacks a value that the verdict needs, or masks it."]);
   }
+  if (observedUnknown) print(`The record lacks what an observed rule needs for ${counted(observedUnknown, "call")}`);
   if (leftOut) print(`Left out: ${counted(leftOut, "call")} of a client's or a provider's own tools`);
   const where = refused ? ` in ${counted(episodesRefused, "episode")}` : "";
   print(
