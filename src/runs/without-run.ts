@@ -32,8 +32,10 @@ export async function readWithoutRun(
   if (change.events.some(({ type }) => type === "marked" || type === "approval_requested")) return undefined;
 
   const send = change.effects.find((effect) => effect.type === "send");
-  // Only a run's commit can spend of a quota.
-  if (send?.job.detached && !change.quotaChanges?.length && toolbox) {
+  // Only a run's commit can spend of a quota. One that is only observed goes uncounted, since it must stop no call.
+  const isObserved = (name: string) => workflow.observedRules.some((rule) => rule.name === name && rule.quota);
+  const spends = change.quotaChanges?.some((one) => one.type !== "spend" || !isObserved(one.rule));
+  if (send?.job.detached && !spends && toolbox) {
     const { job, index, request } = send;
     const { signal, meta, onProgress } = options;
     const answer = await toolbox.send(request, { signal, meta, onProgress, caller: callerOf(context, job, options) });
