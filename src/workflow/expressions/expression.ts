@@ -20,9 +20,8 @@ export interface Expression {
 
 /** The names whose values never come from a tool. */
 const OWN_NAMES = new Set(["args", "goal", "active", "now", "caller", "error"]);
-const SHAPE_CURE =
-  "If a tool sent this, read it as what it is, or have the tool send structured content: " +
-  "in Python, give it a return type such as dict[str, Any] or list[dict].";
+/** Short, so that `pawl log` shows it whole. */
+const SHAPE_CURE = "If a tool sent it, give the tool a return type, such as list[dict].";
 
 /**
  * Compiles CEL over JSON values. Compiling and evaluating throw only `EvaluationError`.
