@@ -49,14 +49,19 @@ describe("only_when", () => {
     }
   });
 
-  test("a path that within can't place passes a step's when and reaches an approval, but breaks a claim", () => {
+  test("a path that within can't place stops a step, passes an edge and reaches an approval, but breaks a claim", () => {
     const step = (when) => `
       vars: { path: "\${LIMIT}" }
       initial: a
       states: { a: { steps: [{ use: s.pay, when: "${when}" }] } }`;
+    const edge = (when) => `
+      vars: { path: "\${LIMIT}" }
+      initial: a
+      states: { a: { next: [{ when: "${when}", goto: b }] }, b: { steps: [{ use: s.pay }] } }`;
     for (const inside of ["within(vars.path, '/data')", "[vars.path].all(p, within(p, '/data'))"]) {
       proved(step(inside), { only_when: inside });
-      violated(step(`!${inside}`), { only_when: `!${inside}` });
+      proved(step(`!${inside}`), { only_when: `!${inside}` });
+      violated(edge(`!${inside}`), { only_when: `!${inside}` });
     }
     const asking = `tools: { pay: { use: s.pay, approval: { when: "within(args.path, '/data')" } } }`;
     violated(asking, { only_when: "within(args.path, '/data') || !within(args.path, '/data')" }, "A person approves");
