@@ -130,10 +130,14 @@ export function* openWrites(dialect: Dialect, workflow: string) {
 }
 
 export function* runsSharing({ workflow, owner, name, fingerprint, now }: SharingQuery): Work<string[]> {
-  const rows = yield* query<{ id: string; name: string | null }>(
-    `SELECT id, name FROM heads CROSS JOIN runs
-     WHERE workflow_name = ? AND shared_until > ? AND shared_writes LIKE ? AND id = run_id AND owner = ? ORDER BY number`,
-    ...[workflow, now, `%"${fingerprint}"%`, owner],
+  // Every write asks this. SQLite would compile it anew each time if a bare parameter followed LIKE.
+  const rows = yield* query<{ id: string; name: string | null; number: number }>(
+    `SELECT id, name, number FROM heads CROSS JOIN runs
+     WHERE workflow_name = ? AND shared_until > ? AND shared_writes LIKE '%' || ? || '%' AND id = run_id AND owner = ?`,
+    ...[workflow, now, `"${fingerprint}"`, owner],
   );
-  return rows.filter((row) => row.name === (name ?? null)).map(({ id }) => id);
+  return rows
+    .filter((row) => row.name === (name ?? null))
+    .sort((a, b) => a.number - b.number)
+    .map(({ id }) => id);
 }

@@ -46,8 +46,10 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
   }
 
   for (;;) {
+    const { mask, cockpitUrl } = presentation(context);
     const gate = createGate(workflow, {
-      ...presentation(context),
+      mask,
+      cockpitUrl,
       catalog,
       conversationMarks,
       canSend: mayTakeLease && catalog !== undefined && !isClosing && !awaitedStart,

@@ -62,8 +62,20 @@ export function mayStart({ workflow }: Gate, startsInPastHour: number): boolean 
   return startsInPastHour < (workflow.limits.startsPerHour ?? Infinity);
 }
 
-const BLANK: Omit<Run, "id" | "digest" | "goal" | "vars" | "usedAt"> = {
+/** V8 copies an object many times faster when the copy adds no key, so the usual ones are here from the start. */
+const BLANK: Run = {
   format: 1,
+  id: "",
+  digest: "",
+  goal: "",
+  owner: undefined,
+  model: undefined,
+  vars: {},
+  usedAt: 0,
+  hasHooks: undefined,
+  lastWrite: undefined,
+  frozen: undefined,
+  ended: undefined,
   active: [],
   error: null,
   visits: {},

@@ -189,8 +189,9 @@ export function callOf(workflow: Workflow, job: Job): Call {
 }
 
 /** Ends the pending phase of a job. */
-export function withSends({ facts, askedAt, ...job }: PendingJob, sends: Send[], batch?: true): DecidedJob {
-  return { ...job, sends, batch };
+export function withSends(job: PendingJob, sends: Send[], batch?: true, marks?: DecidedJob["marks"]): DecidedJob {
+  const decided = { ...job, facts: undefined, askedAt: undefined, sends, batch, marks };
+  return decided;
 }
 
 export function withSend(job: DecidedJob, index: number, patch: Partial<Send>): DecidedJob {
@@ -199,7 +200,7 @@ export function withSend(job: DecidedJob, index: number, patch: Partial<Send>): 
 }
 
 export function readySend(use: string | undefined, args: JsonObject, named: JsonObject = {}): Send {
-  return { status: "ready", use, arguments: args, named, tries: 0 };
+  return { status: "ready", use, arguments: args, named, tries: 0, sentAt: undefined, verdict: undefined };
 }
 
 /** A send that has its verdict without having gone out. */

@@ -127,7 +127,7 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
 
   const sends = prepared.filter((send) => typeof send !== "string");
   const marks = snapshot.gate.workflow.marks.length ? marksOf(snapshot.run) : undefined;
-  const decided = { ...withSends(job, sends, each && true), marks };
+  const decided = withSends(job, sends, each && true, marks);
   const verdict = each ? undefined : sends[0]?.verdict;
   if (isDenial(verdict)) return { is: "deny", job: decided, denial: verdict };
 
@@ -146,9 +146,9 @@ export function deny(job: PendingJob, denial: Denial): Decision {
 
 export function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?: Visit): PendingJob {
   const { id, actor, identity, asOperator, minion, patient } = input;
-  return {
+  const job = {
     id,
-    origin: "caller",
+    origin: "caller" as const,
     actor,
     identity,
     tool: shorten(input.tool, LONGEST_TOOL_NAME),
@@ -165,7 +165,12 @@ export function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?:
     asOperator,
     minion,
     patient,
+    // V8 copies an object many times faster when the copy adds no key, so the later ones are here from the start.
+    sends: undefined,
+    batch: undefined,
+    marks: undefined,
   };
+  return job;
 }
 
 function mustWait({ gate, run }: Snapshot, input: CallInput, tool: Tool | Hidden): boolean {
