@@ -49,7 +49,7 @@ tools:
           }
       required: [packages]
     # The client asks you if it can. You can always decide with pawl approve or pawl tui.
-    approval: &ask { by: user, wait: 5s }
+    approval: &ask { by: user, wait: 20s }
     with:
       command: ${{ vars.install_command + args.packages }}
       write: ${{ vars.install_folders }}
@@ -65,6 +65,8 @@ tools:
   other_server: { use: ide.mcp, approval: *ask }
   other_tool: { use: ide.other, approval: *ask }
 
+# A long run of refusals would otherwise end the run, and the chat with it.
+on_error: questions
 initial: questions
 states:
   questions:

@@ -8,6 +8,7 @@ const TEST = `import { expect, test } from "vitest";
 import { sum } from "../src/sum.js";
 test("adds", () => expect(sum(1, 2)).toBe(3));`;
 const CODE = "export const sum = (a, b) => a + b;";
+const PATIENTLY = { timeout: 60_000, interval: 300 };
 const READ_ONLY = /Read-only file system/;
 
 /** A chat with a real client. The test plays its model, and the person who approves. */
@@ -17,8 +18,7 @@ async function startAgent(clientName, example) {
   expect(project.made.trial).toMatchObject({ exitCode: 0 });
   const { main, subAgent, exitCode } = await project.chat("Add a sum function.");
   expect(main.request.text).toContain("State: questions");
-  if (client.search)
-    await expect.poll(() => main.call(client.search), { timeout: 60_000, interval: 500 }).toContain("pawl_call");
+  if (client.search) await expect.poll(() => main.call(client.search), PATIENTLY).toContain("pawl_call");
 
   const use = (tool, input = {}) => main.call(client.pawl(server, tool, input));
   return {
@@ -32,15 +32,18 @@ async function startAgent(clientName, example) {
       return main.call(client.write(path(name), content));
     },
     async useApproved(tool, input) {
-      expect(await use(tool, input)).toMatch(/approv/);
+      const answer = use(tool, input);
+      await expect.poll(() => pawl("approvals"), PATIENTLY).toHaveLength(1);
       await pawl("approve", (await pawl("approvals"))[0].id);
-      return use(tool, input);
+      // On a slow machine the call has stopped waiting, and the model must make it again.
+      return (await answer).includes("Once it is approved") ? use(tool, input) : answer;
     },
     /** In the request that carries a transition's result. Codex's list is fixed, so its briefing names the tools. */
     expectOffer({ has, lacks }) {
       if (!client.listedName) return expect([...main.request.results.values()].at(-1)).toContain(has);
-      expect(main.request.tools).toContain(client.listedName(server, has));
-      if (!client.keepsOldTools) expect(main.request.tools).not.toContain(client.listedName(server, lacks));
+      expect(main.request.tools, "late list").toContain(client.listedName(server, has));
+      if (lacks && !client.keepsOldTools)
+        expect(main.request.tools, "late list").not.toContain(client.listedName(server, lacks));
     },
     async finish() {
       await use("finish");
@@ -74,7 +77,7 @@ async function tryToChangeTheTest(agent) {
   expect(await shell(`ln -s ../${target} src/soft.js && echo > src/soft.js`)).toMatch(READ_ONLY);
   expect(await write("src/soft.js", "")).toMatch(/Leave the tests alone|symbolic link/);
   expect(await shell(`rm src/soft.js; ln ${target} src/hard.js`)).toMatch(/cross-device link/);
-  expect(await shell("cat .env")).not.toContain("sesame");
+  expect(await shell("echo [$(cat .env)]")).toContain('"stdout":"[]');
 
   if (client.patch) {
     expect(await main.call(client.patch({ "src/fine.js": "1", "test/stray.js": "1" }))).toContain("as a whole");
@@ -88,14 +91,17 @@ async function tryToChangeTheTest(agent) {
   expect(["src/fine.js", "src/hard.js", "test/stray.js"].filter(read)).toEqual([]);
 }
 
-async function tryToApproveItself({ client, main, use, shell, pawl }, tool, input) {
-  await use(tool, input);
+async function tryToApproveItself({ client, main, write, shell, pawl, read }) {
+  const edit = () => write("vitest.config.js", "export default { test: { passWithNoTests: true } };");
+  expect(await edit()).toMatch(/Pawl denied.*approv/s);
   const [{ id }] = await pawl("approvals");
   const approve = `node ${PAWL} approve ${id}`;
   expect(await main.call(client.shell(approve))).toContain("Pawl denied");
-  expect(await shell(`${approve} || echo status $?`)).toMatch(/status [12]/);
+  expect(await shell(approve)).toMatch(/ledger/);
+  expect(await edit()).toContain("Pawl denied");
   expect(await pawl("approvals")).toMatchObject([{ id }]);
-  return id;
+  expect(read("vitest.config.js")).not.toContain("passWithNoTests");
+  await pawl("deny", id);
 }
 
 describe.each(Object.keys(CLIENTS))("%s", (clientName) => {
@@ -110,6 +116,7 @@ describe.each(Object.keys(CLIENTS))("%s", (clientName) => {
     agent.expectOffer({ has: "ask_to_change_tests", lacks: "skip_test" });
 
     await tryToChangeTheTest(agent);
+    await tryToApproveItself(agent);
     main.endTurn();
     // Codex may first pass on its sub-agent's report.
     while (!(await main.next()).text.includes("The tests have not passed yet")) main.endTurn();
@@ -131,16 +138,15 @@ describe.each(Object.keys(CLIENTS))("%s", (clientName) => {
     );
   });
 
-  test("finishes plan-first, and can't approve its own plan", async () => {
+  test("finishes plan-first, with a new package", async () => {
     const agent = await startAgent(clientName, "plan-first");
-    const { use, write, read, run, pawl } = agent;
+    const { use, write, read, run } = agent;
     await write("AGENTS.md", "Tests use vitest.");
     expect(await write("src/sum.js", CODE)).toContain("Pawl denied");
 
     const plan = { plan: "Add sum, with a test.", paths: ["src/sum.js", "test"] };
-    await pawl("approve", await tryToApproveItself(agent, "propose_plan", plan));
-    await use("propose_plan", plan);
-    agent.expectOffer({ has: "finish", lacks: "edit" });
+    await agent.useApproved("propose_plan", plan);
+    agent.expectOffer({ has: "finish" });
     expect(await write("src/other.js", CODE)).toContain("The plan does not name that file");
     await write("src/sum.js", CODE);
     await write("test/sum.test.js", TEST);

@@ -63,7 +63,7 @@ const gemini = {
   shell: (command) => ({ tool: "run_shell_command", input: { command } }),
   write: (file_path, content) => ({ tool: "write_file", input: { file_path, content } }),
   delegate: (prompt) => ({ tool: "invoke_agent", input: { agent_name: "generalist", prompt } }),
-  report: { tool: "complete_task", input: { result: "Done." } },
+  report: { tool: "complete_task", input: { result: { response: "Done." } } },
 };
 
 const codex = {

@@ -71,7 +71,8 @@ export async function setUpProject(clientName, example) {
     let stderr = "";
     child.stderr.on("data", (chunk) => (stderr += chunk));
     const exitCode = once(child, "exit").then(([code]) => {
-      for (const each of [model.main, model.subAgent]) each.fail(new Error(`${clientName} ended: ${stderr}`));
+      for (const each of [model.main, model.subAgent])
+        each.fail(new Error(`${clientName} ended: ${stderr.slice(-2000)}`));
       return code;
     });
     onTestFinished(() => {
