@@ -9,9 +9,22 @@ class SimulationFirst extends BaseSequencer {
   }
 }
 
-export default defineConfig({
+const ALL = ["test/**/*.test.ts", "src/**/*.test.ts"];
+/** `npm run test:slow` runs these, so that `npm test` stays under five minutes on two cores. */
+const SLOW = [
+  "test/{cockpit,tui}/*.test.ts",
+  "test/clients/others.test.ts",
+  "test/daemon/{life,replicas}.test.ts",
+  "test/faults/{kills,quota-race,simulation}.test.ts",
+  "test/ledger/postgres*.test.ts",
+  "test/prove/{differential,mistakes}.test.ts",
+  "test/tools/{oauth,real-servers}.test.ts",
+];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["test/**/*.test.ts", "src/**/*.test.ts"],
+    include: mode === "slow" ? SLOW : ALL,
+    exclude: mode === "quick" ? SLOW : [],
     // Most tests wait on child processes, so a slow machine needs room and a second worker pays.
     testTimeout: 120_000,
     hookTimeout: 120_000,
@@ -24,4 +37,4 @@ export default defineConfig({
     env: { NODE_EXTRA_CA_CERTS: "" },
     expect: { poll: { timeout: 20_000 } },
   },
-});
+}));
