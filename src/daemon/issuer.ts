@@ -1,5 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { z } from "zod";
+import { systemClock } from "../common/clock.js";
+import { Cooldown } from "../common/cooldown.js";
 import { messageOf } from "../common/errors.js";
 import { LOCAL, ROLES } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
@@ -15,6 +17,8 @@ const TIMEOUT_MS = 5000;
 const KEYS_KEPT_MS = 5 * 60_000;
 /** Anyone can send a JWT that names an unknown key, and each would otherwise cost the provider a request. */
 const KEY_RELOADS_PER_MINUTE = 10;
+/** The pauses are short, since nobody with a JWT gets in until the provider has been asked again. */
+const OUTAGE_BACKOFF = { firstMs: 250, longestMs: 5000 };
 /** For a provider whose clock is ahead of ours. Expiry gets no such allowance. */
 const CLOCK_SKEW_S = 30;
 const ESCAPE = "sub:";
@@ -39,20 +43,22 @@ export class Issuer {
   url: string;
   readonly #logger: Logger;
   readonly #reloads = new RateLimit(KEY_RELOADS_PER_MINUTE);
-  #discovered: Promise<Discovered> | undefined;
+  readonly #outage = new Cooldown(systemClock, OUTAGE_BACKOFF);
+  #discovered: Discovered | undefined;
+  #reading: Promise<Discovered> | undefined;
 
   /** It asks the provider at once, so that a wrong address shows in the log. One that is down stops no start. */
   constructor({ url, audience }: IssuerOptions, logger: Logger) {
     this.url = url;
     this.audience = audience;
     this.#logger = logger;
-    this.#discover().catch((error) => this.#unavailable(error));
+    this.#read().catch(() => {});
   }
 
   /** What a JWT grants, or why it is not valid. Throws a `Refusal` while the provider can't be asked. */
   async verify(jwt: string): Promise<Grant | string> {
     try {
-      const { issuer, keys } = await this.#discover();
+      const { issuer, keys } = this.#discovered?.keys.fresh ? this.#discovered : await this.#read();
       const { payload } = await jwtVerify(jwt, this.#reloading(keys), {
         issuer,
         // A client that parses an origin before it asks for a token adds a slash to it.
@@ -62,23 +68,31 @@ export class Issuer {
       });
       return grantOf(issuer, payload);
     } catch (error) {
-      if (isFaultOfToken(error)) return `The JWT is not valid: ${messageOf(error)}.`;
-      throw this.#unavailable(error);
+      if (error instanceof errors.JOSEError) return `The JWT is not valid: ${messageOf(error)}.`;
+      throw error instanceof Refusal ? error : this.#unavailable(error);
     }
   }
 
-  #discover(): Promise<Discovered> {
-    this.#discovered ??= discover(this.url).then(
-      (discovered) => {
-        this.url = discovered.issuer;
-        return discovered;
-      },
-      (error) => {
-        this.#discovered = undefined;
-        throw error;
-      },
-    );
-    return this.#discovered;
+  /** Reads the provider's keys. Requests share one attempt, and a provider that keeps failing is left alone a while. */
+  async #read(): Promise<Discovered> {
+    if (!this.#outage.isOver) throw unreachable();
+    this.#reading ??= this.#askProvider().finally(() => {
+      this.#reading = undefined;
+    });
+    return this.#reading;
+  }
+
+  async #askProvider(): Promise<Discovered> {
+    try {
+      this.#discovered ??= await discover(this.url);
+      this.url = this.#discovered.issuer;
+      await this.#discovered.keys.reload();
+      this.#outage.reset();
+      return this.#discovered;
+    } catch (error) {
+      this.#outage.fail();
+      throw this.#unavailable(error);
+    }
   }
 
   /** An unknown key may be the provider's new one, so the keys are read again. */
@@ -88,7 +102,7 @@ export class Issuer {
         return await keys(header, token);
       } catch (error) {
         if (!(error instanceof errors.JWKSNoMatchingKey)) throw error;
-        if (keys.reloading || this.#reloads.take("keys") === 0) await keys.reload();
+        if (this.#reading || !this.#outage.isOver || this.#reloads.take("keys") === 0) await this.#read();
         return keys(header, token);
       }
     };
@@ -96,8 +110,12 @@ export class Issuer {
 
   #unavailable(error: unknown): Refusal {
     this.#logger.error({ issuer: this.url, cause: messageOf(error) }, "The issuer's keys could not be read");
-    return new Refusal("unavailable", "The identity provider can't be reached to check the JWT.", "Try again shortly.");
+    return unreachable();
   }
+}
+
+function unreachable(): Refusal {
+  return new Refusal("unavailable", "The identity provider can't be reached to check the JWT.", "Try again shortly.");
 }
 
 /** Tries the places of RFC 8414 and of OpenID Connect Discovery, in the order that MCP gives its clients. */
@@ -124,12 +142,6 @@ async function discover(url: string): Promise<Discovered> {
     }
   }
   throw new Error(problem);
-}
-
-function isFaultOfToken(error: unknown): boolean {
-  if (!(error instanceof errors.JOSEError)) return false;
-  // jose throws its base class when the keys' address answers with an error.
-  return ![errors.JOSEError.code, errors.JWKSTimeout.code, errors.JWKSInvalid.code].includes(error.code);
 }
 
 function grantOf(issuer: string, payload: JWTPayload): Grant | string {

@@ -188,6 +188,23 @@ test("a new key is taken up at once, a withdrawn one goes with it, and an outage
   expect([await statusWith(SECOND), await statusWith(FIRST)]).toEqual([200, 401]);
 });
 
+test("a provider that is down is not asked for each request, and is used again when it is back", async ({
+  onTestFinished,
+}) => {
+  let asked = 0;
+  provide = (request, response) => {
+    if (request.url.includes("oauth-authorization-server")) asked++;
+    response.writeHead(503).end();
+  };
+  const late = await startDaemon(onTestFinished, { definition, flags: ["--issuer", issuer, "--audience", "pawl"] });
+  const token = await jwt();
+  const status = async () => (await late.post(INITIALIZE, { token })).status;
+  for (let request = 0; request < 40; request++) expect(await status()).toBe(503);
+  expect(asked).toBeLessThan(10);
+  provide = providerWith(FIRST);
+  await expect.poll(status, { timeout: 10_000 }).toBe(200);
+});
+
 test.each([
   [["--issuer", "http://id.example.com", "--audience", "pawl"], "HTTPS"],
   [["--issuer", issuer], "go together"],

@@ -1,4 +1,5 @@
 import { Cancellation } from "../../common/cancellation.js";
+import { Cooldown } from "../../common/cooldown.js";
 import { messageOf } from "../../common/errors.js";
 import type { JsonObject } from "../../common/json.js";
 import type { Server } from "../../workflow/model.js";
@@ -7,7 +8,6 @@ import { loadAuthorizer } from "../oauth/load-authorizer.js";
 import type { Authorizer } from "../oauth/types.js";
 import type { OutgoingCall, Surroundings } from "../source.js";
 import type { Connection, ConnectionEvents, SendingOptions } from "./connection.js";
-import { Cooldown } from "./cooldown.js";
 import { RequestFailure } from "./failures.js";
 import { loadLink } from "./links/index.js";
 import type { Request } from "./protocols/protocol.js";

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../../common/clock.js";
+import { Cooldown } from "../../common/cooldown.js";
 import { messageOf } from "../../common/errors.js";
 import type { Listing } from "../../workflow/catalog.js";
-import { Cooldown } from "./cooldown.js";
 
 const DEFAULT_PATIENCE_MS = 10_000;
 /** A server that took this long to fail is tried again with nobody waiting for it. */

@@ -1,8 +1,8 @@
 import { backoffMs } from "../../../common/backoff.js";
 import { Cancellation, type Signal } from "../../../common/cancellation.js";
 import { type Clock, sleep } from "../../../common/clock.js";
+import { SERVER_BACKOFF } from "../../../common/cooldown.js";
 import { isJsonObject, type JsonObject } from "../../../common/json.js";
-import { SERVER_BACKOFF } from "../cooldown.js";
 import { RpcError } from "../failures.js";
 
 /** A server that has not acknowledged a subscription by then is taken to have it. */

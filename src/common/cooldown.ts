@@ -1,16 +1,18 @@
-import { backoffMs } from "../../common/backoff.js";
-import type { Clock } from "../../common/clock.js";
+import { type BackoffPolicy, backoffMs } from "./backoff.js";
+import type { Clock } from "./clock.js";
 
 export const SERVER_BACKOFF = { firstMs: 500, longestMs: 30_000 };
 
 /** Says when something that failed may be tried again: at once the first time, and then after a growing pause. */
 export class Cooldown {
   readonly #clock: Clock;
+  readonly #policy: BackoffPolicy;
   #failures = 0;
   #dueAt = Number.NEGATIVE_INFINITY;
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, policy: BackoffPolicy = SERVER_BACKOFF) {
     this.#clock = clock;
+    this.#policy = policy;
   }
 
   get isOver(): boolean {
@@ -18,7 +20,7 @@ export class Cooldown {
   }
 
   fail(): void {
-    this.#dueAt = this.#clock.now() + backoffMs(SERVER_BACKOFF, this.#failures++);
+    this.#dueAt = this.#clock.now() + backoffMs(this.#policy, this.#failures++);
   }
 
   reset(): void {
