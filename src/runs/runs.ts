@@ -3,7 +3,18 @@ import type { Clock } from "../common/clock.js";
 import { messageOf } from "../common/errors.js";
 import { type Identity, LOCAL } from "../common/identity.js";
 import type { Json } from "../common/json.js";
-import { begin, type Code, createGate, mayStart, nameOf, type Reply, shorten, textReply } from "../states/index.js";
+import {
+  begin,
+  type Code,
+  createGate,
+  mayStart,
+  nameOf,
+  type Reply,
+  type RuleRef,
+  ruleId,
+  shorten,
+  textReply,
+} from "../states/index.js";
 import type { Resources } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 import { mayNeedServer } from "../workflow/index.js";
@@ -129,8 +140,7 @@ export class Runs {
   /** Records the refusal of a call that reached no run. */
   async refuse(
     call: { tool: string; arguments: Json; actor: string; identity?: Identity },
-    code: Code,
-    message: string,
+    { code, message, rule }: { code: Code; message: string; rule: RuleRef },
   ): Promise<Reply> {
     const { ledger, redactor, clock } = this.#context;
     const tool = shorten(redactor.maskText(call.tool), LONGEST_TOOL_NAME);
@@ -142,6 +152,7 @@ export class Runs {
       outcome: "refused",
       code,
       message,
+      rule: ruleId(rule),
       caller: nameOf(call.identity ?? LOCAL),
     };
     await ledger.recordWithoutRun([{ type: "call", time: clock.now(), actor: call.actor, data }], redactor);

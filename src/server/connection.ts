@@ -2,7 +2,7 @@ import { PawlError } from "../common/errors.js";
 import { fitsIn, isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
-import { type Code, DONE, type OfferedTool, textOf, textReply, updatesOwner } from "../states/index.js";
+import { type Code, DONE, type OfferedTool, type RuleRef, textOf, textReply, updatesOwner } from "../states/index.js";
 import type { ToolResult } from "../workflow/index.js";
 import { forClients } from "../workflow/index.js";
 import { Briefer, briefingsDiffer, type Occasion } from "./briefing/briefer.js";
@@ -36,12 +36,25 @@ export interface ToolCall extends CallOptions {
 /** Stands around each call to measure it, and may add to the call's `meta`. */
 export type CallObserver = (call: ToolCall, proceed: (call: ToolCall) => Promise<ToolResult>) => Promise<ToolResult>;
 
+/** The built-in check that each refusal's event names. */
+const CHECK_OF = {
+  invalid_arguments: "input",
+  not_offered: "offer",
+  rate_limited: "starts_per_hour",
+  too_large: "size",
+  unknown_run: "run",
+} satisfies { [code in Code]?: string };
+
 /** A call that got no further than the built-in tools. */
 class Refusal {
+  readonly rule: RuleRef;
+
   constructor(
-    readonly code: Code,
+    readonly code: keyof typeof CHECK_OF,
     readonly message: string,
-  ) {}
+  ) {
+    this.rule = { name: CHECK_OF[code] };
+  }
 }
 
 const RATE_LIMITED = new Refusal("rate_limited", "Too many runs were started in the past hour. Try again later.");
@@ -127,7 +140,7 @@ export class Connection {
       actor: this.#options.actor,
       identity: this.#choice.identity,
     };
-    const reply = await this.#runs.refuse(refused, result.code, result.message);
+    const reply = await this.#runs.refuse(refused, result);
     const host = this.#takesRun ? undefined : await this.#choice.existing();
     if (!host) return toResult(reply, undefined);
     const occasion = { kind: "call", tool: toolOf(call), before: host.view, listed: this.#listed } as const;

@@ -59,9 +59,9 @@ test("in the fixed view only the exact handle reaches a run, and refusals withou
     });
   }
   expect(await agent.call("go", { n: 1 })).toMatchObject({ code: "not_offered" });
-  expect((await agent.box.json("log", "--no-run")).map(({ code }) => code)).toEqual([
-    ...Array(3).fill("unknown_run"),
-    "not_offered",
+  expect((await agent.box.json("log", "--no-run")).map(({ code, rule }) => [code, rule])).toEqual([
+    ...Array(3).fill(["unknown_run", "pawl.run"]),
+    ["not_offered", "pawl.offer"],
   ]);
 });
 
