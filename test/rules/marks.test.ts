@@ -66,6 +66,18 @@ describe("a mark", () => {
     expect(stdout).toContain("Not after reading.");
   });
 
+  it("follows a client that connects anew into its later runs, though its run had only inherited the mark", async () => {
+    const before = await served(desk, { view: "fixed" });
+    await before.call("pawl_call", { run: (await before.call("pawl_start")).run, tool: "read" });
+    const { run: inheritor } = await before.call("pawl_start");
+    await before.close();
+
+    const after = await served(desk, { view: "fixed", box: before.box });
+    await after.call("pawl_status", { run: inheritor });
+    const { run } = await after.call("pawl_start");
+    expect(await codeOf(after, "pawl_call", { run, tool: "write" })).toBe("requirement_failed");
+  });
+
   it("stops the items of a batch that have yet to go out", async () => {
     const step = { use: "local.write", each: { in: ["a", "b"], concurrency: 1 }, with: { hold: "${{ item }}" } };
     const states = { open: { allow: ["local.read"], tools: { go: { goto: "batch" } } }, batch: { steps: [step] } };

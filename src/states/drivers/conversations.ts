@@ -13,7 +13,7 @@ export function hasStaleMarks(run: Run, conversationMarks: Gate["conversationMar
 
 /**
  * Brings the run's copy of its conversations' marks up to date. A conversation that is `joining` brings its marks, and
- * gets the run's own, since the run's variables may now tell it what was read.
+ * gets all that hold in the run: it may be the same model on a new connection, or learn what was read from the variables.
  */
 export function followConversations(draft: Draft, joining?: string): void {
   const { gate, run, workflow } = draft;
@@ -23,7 +23,8 @@ export function followConversations(draft: Draft, joining?: string): void {
   if (!isNew && !hasStaleMarks(run, gate.conversationMarks)) return;
 
   const all = known.map(({ id, marks }): Conversation => ({ id, marks: gate.conversationMarks(id) ?? marks }));
-  if (isNew) all.push({ id: joining, marks: mergeMarks(gate.conversationMarks(joining), run.marks) });
+  const held = marksOf({ ...run, conversations: all });
+  if (isNew) all.push({ id: joining, marks: mergeMarks(gate.conversationMarks(joining), held) });
   const dropped = all.slice(0, -MOST_CONVERSATIONS).flatMap(({ marks }) => marks);
   draft.update({ conversations: all.slice(-MOST_CONVERSATIONS) });
   if (dropped.length) draft.update({ marks: mergeMarks(run.marks, dropped) });
