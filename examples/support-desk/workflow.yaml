@@ -9,16 +9,7 @@ description: Refunds and store credit, for the customer who is signed in.
 module: desk.ts
 
 instructions: Help the customer with their orders. Offer store credit before a refund.
-allow: [local.list_orders, local.credit]
-tools:
-  refund:
-    use: local.refund
-    approval:
-      by: operator
-      from: [finance]
-      count: 2
-      when: args.amount > 50
-      message: Refund ${{ args.amount }} to ${{ args.customer }}?
+allow: [local.list_orders, local.credit, local.refund]
 
 rules:
   - name: own_account
@@ -36,6 +27,15 @@ rules:
       within: 30d
       else: This would take the customer past 200 in 30 days.
 
+  - name: large_refunds
+    calls: local.refund
+    approval:
+      by: operator
+      from: [finance]
+      count: 2
+      when: args.amount > 50
+      message: Refund ${{ args.amount }} to ${{ args.customer }}?
+
 notify:
   use: local.post_to_chat
   with:
@@ -46,3 +46,4 @@ notify:
 prove:
   - { calls: [local.refund, local.credit], only_when: args.customer == caller.claims.customer }
   - { calls: [local.refund, local.credit], only_when: args.amount <= 200 }
+  - { calls: local.refund, if: args.amount > 50, approved: true }
