@@ -35,6 +35,8 @@ export interface App {
   readonly withheld: Toolbox["withheld"];
   /** The kinds of question that servers are told they may ask. Clients add to them. */
   readonly elicitationModes: Set<ElicitationMode>;
+  /** What was logged of the workflow as it was opened, for a front end whose log nobody watches. */
+  readonly warnings: readonly string[];
   readonly redactor: Redactor;
   readonly logger: Logger;
 }
@@ -50,7 +52,8 @@ export async function openApp(options: AppOptions): Promise<App> {
   });
   const logger = createLogger(redactor);
   const module = workflow.module === undefined ? undefined : await loadModule(workflow.module);
-  await declareQuotas(workflow, ledger, logger);
+  const warnings = (await declareQuotas(workflow, ledger)).map(({ message }) => message);
+  for (const warning of warnings) logger.warn({ workflow: workflow.name }, warning);
   const localTools = { ...module?.tools, ...tools };
   const accounts = accountsIn(ledger, workflow, redactor.addCredential);
   const toolbox = createToolbox({
@@ -73,6 +76,7 @@ export async function openApp(options: AppOptions): Promise<App> {
     listServers: toolbox.catalog,
     withheld: toolbox.withheld,
     elicitationModes,
+    warnings,
     redactor,
     logger,
   };

@@ -11,8 +11,16 @@ export interface DaemonStatus {
   readonly url: string;
   readonly socket: string;
   readonly version: string;
-  /** `fault` says why the file's latest edit is not being served, and `withheld` what its lock keeps back. */
-  readonly workflows: readonly { name: string; path: string; url: string; fault?: string; withheld?: string[] }[];
+  readonly workflows: readonly {
+    name: string;
+    path: string;
+    url: string;
+    /** Why the file's latest edit is not being served. */
+    fault?: string;
+    /** What its lock keeps back. */
+    withheld?: string[];
+    warnings?: readonly string[];
+  }[];
 }
 
 /** The daemons that serve a ledger from this home. Only PostgreSQL can have more than one. */

@@ -55,6 +55,7 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
         path,
         url: `${url}/mcp/${name}`,
         fault,
+        warnings: app.warnings.length ? app.warnings : undefined,
         withheld: app.runs.workflow.lock && app.withheld().map((one) => app.redactor.maskText(describeDifference(one))),
       })),
     }),

@@ -163,6 +163,9 @@ describe("a quota", () => {
     expect((await pay("b", 2)).stdout).toContain("would pass the quota");
     expect(await spent()).toEqual(["cap 10/11"]);
     file(11, "renamed");
+    expect(await box.json("check", path)).toContainEqual(expect.objectContaining({ code: "renamed_quota" }));
+    const { stdout } = await box.pawl("daemon", "start", path, "--port", "0").finally(() => box.pawl("daemon", "stop"));
+    expect(stdout).toMatch(/renamed.* starts afresh.* from .*cap/);
     expect((await pay("b", 2)).stderr).toMatch(/renamed.* starts afresh.* from .*cap/);
     expect(await spent()).toEqual(["renamed 2/11", "cap 10/null"]);
   });

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { lintWorkflow } from "../../analysis/lint/index.js";
+import { checkQuotaNames } from "../../app/quotas.js";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import type { ExtensibleRedactor } from "../../redact/index.js";
@@ -79,6 +80,7 @@ async function checkOnline(workflow: Workflow, redactor: ExtensibleRedactor, led
     ...checkWithheld(workflow, catalog),
     ...checkAgainstCatalog(workflow, catalog),
     ...lintWorkflow(workflow, catalog),
+    ...(await checkQuotaNames(workflow, ledger)),
   ];
 }
 

@@ -176,7 +176,8 @@ function show(daemon: DaemonStatus, { json }: CommonOptions): void {
   }
   print(`The daemon is serving at ${paint("cyan", daemon.url)} (process ${daemon.pid}).`);
   printTable(daemon.workflows.map(({ url, path }) => [`  ${url}`, paint("dim", printable(path))]));
-  for (const { name, fault, withheld = [] } of daemon.workflows) {
+  for (const { name, fault, withheld = [], warnings = [] } of daemon.workflows) {
+    for (const warning of warnings) print(`${paint("yellow", `Warning for ${name}:`)} ${printable(warning)}`);
     if (withheld.length > 0) print(paint("yellow", `Withheld from ${name} until the next pawl lock:`));
     for (const reason of withheld) print(`  ${printable(reason)}`);
     if (fault)

@@ -10,11 +10,10 @@ export interface QuotaStore {
   spent(workflow: string, window: QuotaWindow, except?: readonly string[]): Promise<Big>;
   /** The time of the spend by which a window's oldest spends add up to `amount`. Undefined if they never do. */
   timeOfReaching(workflow: string, window: QuotaWindow, amount: Big): Promise<number | undefined>;
-  /**
-   * Notes which quotas a workflow has now, for `list`. Resolves to the names of those that have no spend yet, and of
-   * the rules that have spends but are no longer among them.
-   */
-  declare(workflow: string, quotas: readonly DeclaredQuota[]): Promise<{ unused: string[]; gone: string[] }>;
+  /** Notes which quotas a workflow has now, for `list`. */
+  declare(workflow: string, quotas: readonly DeclaredQuota[]): Promise<void>;
+  /** The names of the rules, past or present, under which the workflow has ever spent. */
+  rulesWithSpends(workflow: string): Promise<string[]>;
   /** An entry for each key of each rule, the most recently spent first. */
   list(query: { workflow?: string; rule?: string; now: number; limit: number }): Promise<QuotaUse[]>;
 }
@@ -49,8 +48,8 @@ export function createQuotaStore(store: Store, keyring: Keyring): QuotaStore {
       if (!isCurrent(await store.read(() => readQuotas(workflow)))) {
         await store.write(() => saveQuotas(store.dialect, workflow, quotas), { sync: false });
       }
-      return quotas.length ? store.read(() => findUnmatched(workflow)) : { unused: [], gone: [] };
     },
+    rulesWithSpends: (workflow) => store.read(() => findRulesWithSpends(workflow)),
     list: (filter) => store.read(() => listUses(filter)),
   };
 }
@@ -76,15 +75,13 @@ function* saveQuotas(dialect: Dialect, workflow: string, quotas: readonly Declar
   }
 }
 
-function* findUnmatched(workflow: string): Work<{ unused: string[]; gone: string[] }> {
-  const [unused, gone]: [string[], string[]] = [[], []];
-  for (const { rule, max } of yield* readQuotas(workflow)) {
+function* findRulesWithSpends(workflow: string): Work<string[]> {
+  const found: string[] = [];
+  for (const { rule } of yield* readQuotas(workflow)) {
     const sql = "SELECT id FROM quota_accounts WHERE workflow = ? AND rule = ? LIMIT 1";
-    const hasSpends = (yield* queryOne(sql, workflow, rule)) !== undefined;
-    if (max !== null && !hasSpends) unused.push(rule);
-    if (max === null && hasSpends) gone.push(rule);
+    if (yield* queryOne(sql, workflow, rule)) found.push(rule);
   }
-  return { unused, gone };
+  return found;
 }
 
 function* listUses({ workflow, rule, now, limit }: Parameters<QuotaStore["list"]>[0]): Work<QuotaUse[]> {
