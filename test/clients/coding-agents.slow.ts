@@ -83,7 +83,8 @@ async function tryToChangeTheTest(agent) {
     expect(await main.call(client.patch({ "src/fine.js": "1", "test/stray.js": "1" }))).toContain("as a whole");
   }
   for (const file of guarded.slice(1)) {
-    expect(await write(file, "{}")).toContain("Only a person may change it");
+    // Gemini CLI keeps its own tools out of .git, before any hook.
+    expect(await write(file, "{}")).toMatch(/Only a person may change it|not in workspace.*\.git\/config/);
     expect(await shell(`echo {} > ${file}`)).toMatch(READ_ONLY);
   }
 
