@@ -1,5 +1,6 @@
+import { LOCAL } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
-import { advance, begin, createGate, type Job, type Reply, textReply } from "../states/index.js";
+import { advance, begin, createGate, type Job, nameOf, type Reply, ruleId, textReply } from "../states/index.js";
 import type { Caller } from "../tools/index.js";
 import type { CallOptions } from "./call-options.js";
 import { recordAnswer } from "./caller.js";
@@ -16,7 +17,7 @@ const NEEDS_RUN = textReply("refused", "unknown_run", "This can be had only with
 /**
  * Makes a plain read for a caller that has no run. The gate judges it on a run as it would begin, which is then thrown
  * away, and the call is recorded without a run. Resolves to undefined, with nothing sent, when the read must leave a trace
- * in a run: a mark or an approval. One that would change a run in any other way is refused.
+ * in a run: a mark, an approval or a spend. One that would change a run in any other way is refused.
  */
 export async function readWithoutRun(
   context: Context,
@@ -29,13 +30,13 @@ export async function readWithoutRun(
   const gate = createGate(workflow, { catalog, conversationMarks: await readMarks(context, {}, conversation) });
   const { run } = begin(gate, { id: "", now: clock.now(), actor, identity, conversation, goal, vars });
   let change = advance({ gate, run, now: clock.now() }, { ...call, type: "call", id: newCallId() });
-  if (change.events.some(({ type }) => type === "marked" || type === "approval_requested")) return undefined;
-
-  const send = change.effects.find((effect) => effect.type === "send");
   // Only a run's commit can spend of a quota. One that is only observed goes uncounted, since it must stop no call.
   const isObserved = (name: string) => workflow.observedRules.some((rule) => rule.name === name && rule.quota);
   const spends = change.quotaChanges?.some((one) => one.type !== "spend" || !isObserved(one.rule));
-  if (send?.job.detached && !spends && toolbox) {
+  if (spends || change.events.some(({ type }) => type === "marked" || type === "approval_requested")) return undefined;
+
+  const send = change.effects.find((effect) => effect.type === "send");
+  if (send?.job.detached && toolbox) {
     const { job, index, request } = send;
     const { signal, meta, onProgress } = options;
     const answer = await toolbox.send(request, { signal, meta, onProgress, caller: callerOf(context, job, options) });
@@ -52,6 +53,8 @@ export async function readWithoutRun(
     arguments: call.arguments,
     outcome,
     code,
+    rule: ruleId({ name: "run" }),
+    caller: nameOf(identity ?? LOCAL),
   };
   const data = { workflow: workflow.name, ...(reply && recorded ? recorded.data : refused) } as JsonObject;
   await ledger.recordWithoutRun([{ type: "call", time: clock.now(), actor, data }], redactor);

@@ -231,3 +231,10 @@ test("a resource that is read before any run has begun marks the conversation", 
   expect(await json("runs")).toHaveLength(1);
   expect((await json("show", (await call("pawl_start")).run)).marks).toEqual(["untrusted"]);
 });
+
+test("a resource that is read before any run has begun counts against a quota", async () => {
+  const { connect } = library({ ...STAGED, rules: [{ name: "cap", calls: "docs.resources/read", quota: { max: 1 } }] });
+  const { read } = await connect("fixed");
+  expect(await read("docs://guide/intro")).toHaveProperty("contents");
+  expect((await read("docs://guide/setup")).message).toContain("would pass the quota");
+});
