@@ -101,6 +101,19 @@ export function runsSuite(newPlace) {
       expect(await ledger.countRunsByStatus()).toEqual({ active: 2, waiting: 1 });
     });
 
+    test("a workflow's runs with an event since some time come oldest first, in pages", async () => {
+      const ledger = await (await newPlace()).open();
+      for (const id of ["a", "idle", "b", "other"]) {
+        await start(ledger, id, { create: { workflow: id === "other" ? id : "shop" } });
+        if (id !== "idle") await append(ledger, id, [event({}, { time: 2000 })]);
+      }
+      const page = (after) => ledger.activeRuns({ workflow: "shop", since: 2000, after, limit: 1 });
+      const [first] = await page(0);
+      const [second] = await page(first.number);
+      expect([first, second]).toMatchObject(["a", "b"].map((id) => ({ id, step: 2 })));
+      expect(await page(second.number)).toEqual([]);
+    });
+
     test("due runs come before leased ones, and only its holder renews a lease", async () => {
       const ledger = await (await newPlace()).open();
       const openWrites = [{ fingerprint: "f", inDoubt: true }];

@@ -146,6 +146,7 @@ describe.each(Object.entries({ chat, responses, anthropic }))("%s messages", (_,
 test.each([
   ["Claude Code", claudeCode],
   ["Claude Code's stream", claudeCode.map(({ sessionId, ...event }) => ({ ...event, session_id: sessionId }))],
+  ["Claude Code, with a new name for its events", claudeCode.slice(1).map((event) => ({ ...event, type: "turn" }))],
   ["Codex", rollout(turns(codexAsks, (calls) => calls.flatMap((call) => [completed(call), codexShows(call)])))],
   ["Codex, with only what the model saw", rollout(turns(codexAsks, each(codexShows)))],
   ["Codex, whose model calls from a script", rollout(TURNS.flat().map(completed))],

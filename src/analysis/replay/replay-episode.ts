@@ -145,17 +145,17 @@ export class EpisodeReplay {
   }
 
   #judge(call: RecordedCall): void {
-    const played = this.#attempt(call);
-    if (!played) this.#unknown.push(call.number);
-    else if (played.refusal) this.#refused.push(played.refusal);
+    const { refusal, events } = this.#attempt(call) ?? {};
+    if (!events) this.#unknown.push(call.number);
+    else if (refusal) this.#refused.push(refusal);
     else {
       if (call.refusal) this.#newlyAllowed.push(findingOf(call, call.refusal));
-      this.#noteObserved(call, played);
+      this.#noteObserved(call, events);
     }
   }
 
   /** Keeps what enforcing would change. It leaves out approvals, which a replay takes as given. */
-  #noteObserved(call: RecordedCall, { events }: Played): void {
+  #noteObserved(call: RecordedCall, events: Played["events"]): void {
     if (!this.#gate.workflow.observes) return;
     const findings = events
       .flatMap(({ type, data }) => (type === "call" && data.origin === "caller" ? (data.observed ?? []) : []))
@@ -166,7 +166,7 @@ export class EpisodeReplay {
   }
 
   /** Undefined when the verdict can't be told. */
-  #attempt(call: RecordedCall): (Played & { refusal: Refusal | undefined }) | undefined {
+  #attempt(call: RecordedCall): { events: Played["events"]; refusal?: Refusal } | undefined {
     const unknowns = this.#unknowns;
     const wasLost = unknowns.lostTrack;
     if (wasLost && (call.relayed || call.native || this.#names.isEverOffered(call.tool))) return undefined;
@@ -184,7 +184,7 @@ export class EpisodeReplay {
     if (call.heldBack) unknowns.lostTrack = wasLost;
     if (call.heldBack || refusal) takeBackSpends();
     else this.#run = played.run;
-    return isUnknown ? undefined : { ...played, refusal };
+    return isUnknown ? undefined : { events: played.events, refusal };
   }
 
   #call(call: RecordedCall): Played {
@@ -255,13 +255,17 @@ export class EpisodeReplay {
 function refusalOf(call: RecordedCall, { reply, events }: Played, { lastFailure }: Unknowns): Refusal | undefined {
   if (reply?.outcome !== "refused" || !reply.code) return undefined;
   const { cause, rule } = events.find((event) => event.type === "call")?.data ?? {};
-  const finding = findingOf(call, { code: reply.code, message: textOf(reply.result), cause, rule });
+  const message = textOf(reply.result);
   // Why an expression has no value differs from call to call, as with the key that a map lacks.
-  const reason = lastFailure && cause?.endsWith(lastFailure.message) ? JSON.stringify(lastFailure.source) : undefined;
-  return { ...finding, reason: reason ?? finding.reason, isNew: !wasRefused(call, finding.message) };
+  const reason = lastFailure && cause?.endsWith(lastFailure.message) ? JSON.stringify(lastFailure.source) : cause;
+  return { ...findingOf(call, { code: reply.code, message, cause, rule }, reason), isNew: !wasRefused(call, message) };
 }
 
-function findingOf(call: RecordedCall, { code, message, cause, rule }: NonNullable<RecordedCall["refusal"]>): Finding {
+function findingOf(
+  call: RecordedCall,
+  { code, message, cause, rule }: NonNullable<RecordedCall["refusal"]>,
+  reason = cause,
+): Finding {
   const { number, tool, arguments: args } = call;
   return {
     call: number,
@@ -271,7 +275,7 @@ function findingOf(call: RecordedCall, { code, message, cause, rule }: NonNullab
     message,
     cause,
     rule: rule ?? `pawl.${code}`,
-    reason: cause ?? code,
+    reason: reason ?? code,
   };
 }
 

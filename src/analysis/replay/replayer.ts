@@ -7,6 +7,7 @@ import type { Episode } from "./episode.js";
 import { Names } from "./names.js";
 import { EpisodeReplay } from "./replay-episode.js";
 import { type MaskTest, type Roles, rolesIn, UNRECORDED, Unknowns } from "./unknowns.js";
+import { at } from "./values.js";
 import type { Verdicts } from "./verdicts.js";
 
 /** Bounds the catalog when a file is full of made-up names. */
@@ -56,9 +57,11 @@ export class Replayer {
     const hasQuota = [...this.workflow.rules, ...this.workflow.observedRules].some(({ quota }) => quota);
     const waiting: { episode: One; time: number; steps: Generator<number, Verdicts> }[] = [];
     function* advance(until: number): Generator<[One, Verdicts]> {
-      for (let next = waiting[0]; next && next.time <= until; next = waiting[0]) {
+      for (;;) {
+        const [next] = waiting;
+        if (!next || next.time > until) return;
         waiting.shift();
-        const step = next.steps.next();
+        const step = at(`Run ${next.episode.id}`, () => next.steps.next());
         if (step.done) yield [next.episode, step.value];
         else enqueue({ ...next, time: step.value });
       }

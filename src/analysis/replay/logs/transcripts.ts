@@ -15,7 +15,7 @@ const claudeCode: Transcript = {
   fits(event) {
     const { type, sessionId = event.session_id } = event;
     if (typeof type !== "string" || "role" in event) return false;
-    if (type === "user" || type === "assistant") return isTurn(event);
+    if (type === "user" || type === "assistant") return isJsonObject(event.message);
     return typeof sessionId === "string" || type === "summary" || type.startsWith("file-history-");
   },
   // A session that was resumed has a new id, and goes on from a message of the old one.
@@ -26,8 +26,9 @@ const claudeCode: Transcript = {
   },
 };
 
+/** The events of a request to the API repeat messages that the transcript has already. */
 function isTurn({ type, message }: JsonObject): boolean {
-  return (type === "user" || type === "assistant") && isJsonObject(message);
+  return isJsonObject(message) && "content" in message && !textIn(type)?.startsWith("api-request");
 }
 
 /** The files under `~/.codex/sessions`. */
@@ -36,7 +37,7 @@ const codexRollout: Transcript = {
   sessionBegunBy: ({ type, payload }) => (type === "session_meta" ? textIn(objectIn(payload).id) : undefined),
   read({ type, payload: written }, conversation) {
     const payload = objectIn(written);
-    if (type === "response_item") readMessage(payload, conversation);
+    if (type !== "event_msg") readMessage(payload, conversation);
     // Only these events have the calls that the model makes from its scripts, and say whether a result is an error.
     else if (payload.type === "item_completed" && objectIn(payload.item).type === "McpToolCall")
       readMcpCall(objectIn(payload.item), conversation);
