@@ -24,7 +24,7 @@ export function meantValue(value: Json, result: ToolResult, reads: readonly Read
   const mayBeWrapped = !isJsonObject(declared) || isWrapper(declared);
   const isWrapped = mayBeWrapped && isWrapper(value);
   if (!isWrapped && result.structuredContent) return value;
-  const meant = isWrapped ? unwrapped(value, result, reads) : (elementsOf(textsOf(result), reads) ?? value);
+  const meant = isWrapped ? unwrapped(value, result, reads) : (elementsOf(value, textsOf(result), reads) ?? value);
   // A list is being taken for one of its records, and `"blocked" in list` would be false. On a text, it is an error.
   return meant !== value && Array.isArray(meant) && holdsAnyField(meant, fieldsIn(reads, 0))
     ? JSON.stringify(meant)
@@ -73,19 +73,18 @@ function hasBareText({ result: inner }: { result: Json }, result: ToolResult): b
 }
 
 /** The list that was sent as these blocks, if the workflow reads a list and the blocks can be one. */
-function elementsOf(texts: readonly string[], reads: readonly Read[]): Json[] | undefined {
+function elementsOf(joined: Json, texts: readonly string[], reads: readonly Read[]): Json[] | undefined {
   const uses = usesOfWhole(reads);
   const itemReads = reads.filter(({ path }) => path[0] === ITEM);
   if (!uses.has("size") && !reads.some(({ path }) => path.length)) return undefined;
-  const elements = texts.map(parseText);
-  if (elements.length === 1) {
+  if (texts.length === 1) {
     // One object is a list of one only if it has a field that is read of the elements, as an error object would not.
-    const [only] = elements;
-    const isElement = isJsonObject(only) && fieldsIn(itemReads, 1).some((name) => Object.hasOwn(only, name));
-    return isElement && !fieldsIn(reads, 0).length ? elements : undefined;
+    const isElement = isJsonObject(joined) && fieldsIn(itemReads, 1).some((name) => Object.hasOwn(joined, name));
+    return isElement && !fieldsIn(reads, 0).length ? [joined] : undefined;
   }
   // Blocks that are JSON only when joined are one value, cut in pieces.
-  if (uses.has("text") || typeof parseText(texts.join("\n")) !== "string") return undefined;
+  if (uses.has("text") || typeof joined !== "string") return undefined;
+  const elements = texts.map(parseText);
   if (!itemReads.length)
     return elements.some((one) => typeof one === "string" && PROSE.test(one)) ? undefined : elements;
   if (elements.every(isJsonObject)) return elements;
