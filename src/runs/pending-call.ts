@@ -23,7 +23,7 @@ type Phase =
   /** At the gate, or at an upstream. */
   | { readonly is: "running" }
   /** `since` is the run as it was when the wait began. */
-  | { readonly is: "awaiting_turn"; readonly since: Run; readonly stopTimer?: () => void }
+  | { readonly is: "awaiting_turn"; readonly since?: Run; readonly stopTimer?: () => void }
   | { readonly is: "awaiting_approval"; readonly approval: string; readonly stopTimer: () => void }
   /** The reply is known, and held until the steps that it led to are done. */
   | { readonly is: "answered"; readonly effect: ReplyEffect };

@@ -136,6 +136,13 @@ export class PendingCalls {
     if (nextInTurn && !isBusy(run)) this.#submit(nextInTurn);
   }
 
+  /** Lets the calls that wait for their turn try again, though the run may not have changed since they began to wait. */
+  freeTurn(): void {
+    for (const call of this.#calls.values()) {
+      if (call.phase.is === "awaiting_turn") call.enter({ is: "awaiting_turn" });
+    }
+  }
+
   /** Makes the run keep a write's reply exactly when its caller did not get it. */
   reconcile({ write, kept = false }: ReplyEffect, { heard }: { heard: boolean }): void {
     if (write && kept === heard) this.#amend({ type: heard ? "heard" : "unheard", write });

@@ -331,9 +331,12 @@ export class RunActor implements ActorRef {
     }
     if (change.awaitedStart !== this.#awaitedStart) void change.awaitedStart?.then(() => this.wake());
     this.#awaitedStart = change.awaitedStart;
-    // This change ended the other process's jobs, so what waited for its lease may start.
-    if (othersLease && !this.#store.head.lease) this.#amend({ type: "tick" });
     for (const effect of change.effects) this.#perform(effect);
+    // This change ended the other process's jobs, so the steps and calls that waited for its lease may start.
+    if (othersLease && !this.#store.head.lease) {
+      this.#amend({ type: "tick" });
+      this.#calls.freeTurn();
+    }
     this.#publish();
     return true;
   }

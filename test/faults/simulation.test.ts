@@ -32,6 +32,10 @@ test("a write whose intent was not confirmed is taken over while another minion 
   for (const seed of [710, 789]) expect((await simulate(seed, ledger)).violations).toEqual([]);
 });
 
+test("a call goes on when the timer that it fired has ended a dead process's job", async () => {
+  expect((await simulate(5558, await sqlitePlace().open())).violations).toEqual([]);
+});
+
 test("a seed replays exactly, and another does not", async () => {
   const ledger = await sqlitePlace().open();
   const first = await traceOf(7, ledger);
