@@ -206,6 +206,13 @@ describe.skipIf(!hasSandbox)("a confined command", () => {
     await expect.poll(count).toBe(0);
   });
 
+  test("does not depend on `which`, which a busy machine may not run in time", async () => {
+    const { box, workflow, write } = project({ tools: { look: shellTool() } });
+    execFileSync("chmod", ["+x", write("../bin/which", "#!/bin/sh\nexit 1")]);
+    const agent = await box.connect(workflow, { env: { PATH: `${box.path("bin")}:${process.env.PATH}` } });
+    expect((await run(agent, "look", "echo hi")).stdout).toBe("hi\n");
+  });
+
   test("is refused, with the cure, where there is no sandbox or it can't start", async () => {
     const { box, workflow, write, path } = project({ tools: { all: shellTool({ write: ["."] }) } });
     const script = (name, text) => execFileSync("chmod", ["+x", write(name, `#!/bin/sh\n${text}`)]);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import { isInside, linkTarget, resolveLinks, selfAndParents } from "../../common/paths.js";
@@ -22,7 +22,6 @@ export function prepareFiles(
   defer: Defer,
 ): FileRights {
   const hidden = guarded.hidden.map((path) => resolveLinks(path));
-  const readOnly = guarded.readOnly.map((path) => resolveLinks(path));
   const wanted = [
     // A package manager may have made `node_modules` a link, so only the last name of a scratch path can't be one.
     ...server.scratch.map((path) => ({ path: withoutLinks(path, dirname(path)), isFile: false })),
@@ -31,11 +30,12 @@ export function prepareFiles(
       isFile: extname(written) !== "" && !written.endsWith("/"),
     })),
   ];
+  const readOnly = wanted.length > 0 ? guarded.readOnly.map((path) => resolveLinks(path)) : [];
   const open = wanted.filter(({ path }) => ![...hidden, ...readOnly].some((closed) => isInside(path, closed)));
   const writable = open.map(({ path }) => path);
   const isWritable = (path: string) => writable.some((folder) => isInside(path, folder));
 
-  if (writable.length > 0) for (const path of guarded.readOnly) refuseReplaceableLinks(path, isWritable);
+  if (writable.length > 0) refuseReplaceableLinks(guarded.readOnly, isWritable);
   for (const { path, isFile } of open) if (!existsSync(path)) create(path, isFile, defer);
   const atRisk = [...new Set(readOnly.filter(isWritable))];
   const outermost = atRisk.filter((path) => !atRisk.some((other) => other !== path && isInside(path, other)));
@@ -43,7 +43,8 @@ export function prepareFiles(
 
   const kept = outermost.map(fileInTheWay);
   for (const path of kept) defer(holdPlace(path));
-  return { writable, readOnly: kept, hidden };
+  // Most hidden paths are missing. The runtime passes over those too, but at the cost of several errors each.
+  return { writable, readOnly: kept, hidden: hidden.filter((path) => !isMissing(path)) };
 }
 
 /** The real path. An earlier command could have put a link on the way from `trusted`, to widen this one's rights. */
@@ -55,10 +56,12 @@ function withoutLinks(path: string, trusted: string): string {
 }
 
 /** No mount can hold a link in place, so a command that may write to its folder could point it elsewhere. */
-function refuseReplaceableLinks(path: string, isWritable: (path: string) => boolean, seen = new Set<string>()): void {
-  for (const step of selfAndParents(path)) {
+function refuseReplaceableLinks(paths: readonly string[], isWritable: (path: string) => boolean): void {
+  const steps = new Set(paths.flatMap(selfAndParents));
+  // A set's loop also visits what is added during it.
+  for (const step of steps) {
     const target = linkTarget(step);
-    if (target === undefined || seen.has(step)) continue;
+    if (target === undefined) continue;
     const folder = resolveLinks(dirname(step));
     if (isWritable(folder)) {
       throw new Error(
@@ -66,7 +69,16 @@ function refuseReplaceableLinks(path: string, isWritable: (path: string) => bool
           `Put the real ${basename(step)} there, or give the command a narrower write.`,
       );
     }
-    refuseReplaceableLinks(resolve(folder, target), isWritable, seen.add(step));
+    for (const next of selfAndParents(resolve(folder, target))) steps.add(next);
+  }
+}
+
+/** False for a path that only can't be looked at, which the sandbox still has to cover. */
+function isMissing(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) === undefined;
+  } catch {
+    return false;
   }
 }
 

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 // Below the package's front door, which reads `[` in a path as a glob and opens folders of its own for writing.
 import { wrapCommandWithSandboxLinux } from "@anthropic-ai/sandbox-runtime/dist/sandbox/linux-sandbox-utils.js";
 import { wrapCommandWithSandboxMacOS } from "@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js";
@@ -13,9 +14,17 @@ import type { Confinement, HelperAnswer } from "./sandbox.js";
 
 const runtime = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime/package.json"));
 const seccomp = { applyPath: join(runtime, "vendor", "seccomp", process.arch, "apply-seccomp") };
-/** The runtime would search its working folder with ripgrep, and that folder is empty. */
-const ripgrep = { command: "true" };
+/** The runtime would search its working folder with ripgrep. Given no program, it starts none and finds nothing. */
+const NO_RIPGREP = { command: "" };
 const DEVICES = ["/dev/stdout", "/dev/stderr", "/dev/null", "/dev/tty", "/dev/dtracehelper"];
+
+// Unless it finds `Bun.which`, the runtime starts `which` for each command, and fails if that takes over a second.
+Object.assign(globalThis, { Bun: { which } });
+
+function which(program: string): string | null {
+  const folders = process.env.PATH?.split(delimiter) ?? [];
+  return folders.map((folder) => join(folder, program)).find(existsSync) ?? null;
+}
 
 async function wrap(confinement: Confinement): Promise<string> {
   const { command, writable, readOnly, hidden, shown, hosts, unixSockets } = confinement;
@@ -28,7 +37,7 @@ async function wrap(confinement: Confinement): Promise<string> {
     ...(hosts.length > 0 && (await startProxy(confinement))),
   };
   if (process.platform === "darwin") return wrapCommandWithSandboxMacOS(options);
-  return wrapCommandWithSandboxLinux({ ...options, seccompConfig: seccomp, ripgrepConfig: ripgrep });
+  return wrapCommandWithSandboxLinux({ ...options, seccompConfig: seccomp, ripgrepConfig: NO_RIPGREP });
 }
 
 async function startProxy({ hosts, closedPorts }: Confinement) {
@@ -38,7 +47,8 @@ async function startProxy({ hosts, closedPorts }: Confinement) {
   await manager.initialize({
     network: { allowedDomains: [...hosts], deniedDomains },
     filesystem: { denyRead: [], allowWrite: [], denyWrite: [] },
-    ripgrep,
+    // It only checks that this program exists.
+    ripgrep: { command: "bash" },
     seccomp,
     javaAgentJarPath,
   });

@@ -22,7 +22,7 @@ export interface Confinement {
 export type HelperAnswer = { id: number; line: string } | { id: number; error: string };
 
 const PROXY_VARIABLE = /^(https?|no)_proxy$/i;
-const PACKAGES = { bwrap: "bubblewrap", socat: "socat", bash: "bash", which: "which" };
+const PACKAGES = { bwrap: "bubblewrap", socat: "socat", bash: "bash" };
 
 /** Why no command can be confined on this machine, with the cure. `folders` is where its programs may come from. */
 export function whyNoSandbox(folders: readonly string[], { needsNetwork }: { needsNetwork: boolean }) {
@@ -44,11 +44,12 @@ export class Sandbox {
   readonly #waiting = new Map<number, (answer: HelperAnswer) => void>();
   #lastId = 0;
 
-  /** It runs in `emptyFolder`, and makes its proxy's socket in `socketFolder`. */
-  constructor(place: { emptyFolder: string; socketFolder: string; programFolders: readonly string[] }) {
+  /** It makes its proxy's socket in `socketFolder`. */
+  constructor(place: { socketFolder: string; programFolders: readonly string[] }) {
     const proxies = Object.entries(process.env).filter(([name]) => PROXY_VARIABLE.test(name));
     this.#child = spawn(process.execPath, helperArguments(), {
-      cwd: place.emptyFolder,
+      // For each command the runtime looks into a list of names in its working folder, unless they are under /dev.
+      cwd: "/dev",
       env: { ...Object.fromEntries(proxies), PATH: place.programFolders.join(delimiter), TMPDIR: place.socketFolder },
       stdio: ["ignore", "ignore", "ignore", "ipc"],
       detached: true,

@@ -86,10 +86,7 @@ export class Shell {
     const programs = programFolders.filter((one) => !isInside(resolveLinks(server.cwd), one));
     const files = prepareFiles(server, write, { ...guarded, readOnly: [...guarded.readOnly, ...programs] }, defer);
 
-    const sandbox =
-      hosts.length > 0
-        ? new Sandbox({ emptyFolder: subfolder(folder, "empty"), socketFolder: start, programFolders })
-        : this.#sharedSandbox();
+    const sandbox = hosts.length > 0 ? new Sandbox({ socketFolder: start, programFolders }) : this.#sharedSandbox();
     if (hosts.length > 0) defer(() => sandbox.close());
     return sandbox.wrap({
       ...files,
@@ -105,7 +102,7 @@ export class Shell {
   #sharedSandbox(): Sandbox {
     if (this.#shared?.sandbox.isAlive) return this.#shared.sandbox;
     const folder = makePrivateFolder();
-    const sandbox = new Sandbox({ emptyFolder: folder, socketFolder: folder, programFolders: this.#programFolders });
+    const sandbox = new Sandbox({ socketFolder: folder, programFolders: this.#programFolders });
     this.#shared = { sandbox, folder };
     return sandbox;
   }
