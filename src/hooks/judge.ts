@@ -116,7 +116,7 @@ export class HookJudge {
     );
     const whyBarred = barredPaths(
       { hidden: around.flatMap(({ hidden }) => hidden), readOnly: around.flatMap(({ readOnly }) => readOnly) },
-      { isEdit: tool === "edit" },
+      tool,
     );
     for (const path of paths) {
       const why = whyBarred(path);

@@ -281,6 +281,11 @@ describe("the agent can't switch Pawl off", () => {
     expect(await chat.tool("Write", { file_path: ".claude/settings.json" }, elsewhere)).toContain("protected");
     expect(await chat.tool("Grep", { path: box.path("home") })).toContain("hidden");
     expect(await chat.tool("Read", { file_path: box.file })).toBeUndefined();
+    box.write("src/a.ts", "");
+    const readMany = (glob) => box.chat("chat-1", "gemini").tool("read_many_files", { include: [glob] });
+    expect(await readMany(".en*")).toContain("holds a hidden file");
+    expect(await readMany("src/{../.env,a.ts}")).toContain("could lead anywhere");
+    expect(await readMany("src/**/*.ts")).toBeUndefined();
     expect((await chat.fire("ConfigChange", { source: "local_settings" })).printed.decision).toBe("block");
   });
 

@@ -58,6 +58,9 @@ export function searchRoot(folder: Json | undefined, glob?: Json): string {
   const start = typeof folder === "string" && folder ? folder : ".";
   if (typeof glob !== "string") return start;
   const fixed = glob.slice(0, glob.lastIndexOf("/", glob.search(/[*?[{]|$/)) + 1);
+  if (/(^|[/{,])\.\.([/},]|$)/.test(glob.slice(fixed.length))) {
+    throw new Error("The glob has a `..` that could lead anywhere. Put it before the first wildcard.");
+  }
   if (isAbsolute(fixed) || fixed.startsWith("~/")) return fixed;
   return fixed ? `${start}/${fixed}` : start;
 }
