@@ -12,7 +12,8 @@ servers:
 vars:
   test_command: npm test
   install_command: [npm, install, --ignore-scripts]
-  registries: [registry.npmjs.org]
+  # The hosts that install_packages may reach. Add any that an install is refused.
+  registries: []
   install_folders: [.]
   git_folder: .git
   planned: []

@@ -6,6 +6,7 @@ import { join, relative } from "node:path";
 export interface Toolchain {
   readonly test_command: string;
   readonly install_command: string[];
+  /** The hosts that an install may reach. Empty where the package manager does not say which it uses. */
   readonly registries: string[];
   /** What an install writes to. */
   readonly install_folders: string[];
@@ -13,7 +14,6 @@ export interface Toolchain {
   readonly scratch: string[];
 }
 
-const NPM_REGISTRY = "https://registry.npmjs.org/";
 const SOURCE_FOLDERS = ["src", "lib", "app", "pkg", "cmd", "internal"];
 
 /** The first toolchain that the project has a sign of. */
@@ -27,7 +27,7 @@ export function toolchainOf(project: string): Toolchain | undefined {
     return {
       test_command: "go test ./...",
       install_command: ["go", "get"],
-      registries: ["proxy.golang.org", "sum.golang.org", "storage.googleapis.com"],
+      registries: hostsIn(outputOf(project, "go", "env", "GOPROXY")),
       install_folders: [".", "~/go/pkg"],
       scratch: [],
     };
@@ -36,7 +36,7 @@ export function toolchainOf(project: string): Toolchain | undefined {
     return {
       test_command: "cargo test --offline",
       install_command: ["sh", "-c", '{ [ $# = 0 ] || cargo add "$@"; } && cargo fetch', "install"],
-      registries: ["index.crates.io", "static.crates.io"],
+      registries: [],
       install_folders: [".", "~/.cargo/registry"],
       scratch: ["target"],
     };
@@ -46,20 +46,20 @@ export function toolchainOf(project: string): Toolchain | undefined {
   return {
     test_command: `${python} -m pytest -p no:cacheprovider`,
     install_command: has("uv.lock") ? ["uv", "add"] : [python, "-m", "pip", "install"],
-    registries: ["pypi.org", "files.pythonhosted.org"],
+    registries: hostsIn(outputOf(project, python, "-m", "pip", "config", "get", "global.index-url")),
     install_folders: ["."],
     scratch: [],
   };
 }
 
 function nodeToolchain(project: string, [manager, add]: [string, string], stores: string[] = []): Toolchain {
-  // Commands can't read ~/.npmrc, so a registry that is set there is passed on, without its credentials.
-  const { origin, pathname, host } = new URL(outputOf(project, "npm", "config", "get", "registry") ?? NPM_REGISTRY);
-  const registry = origin + pathname === NPM_REGISTRY ? [] : [`--registry=${origin}${pathname}`];
+  // Commands can't read ~/.npmrc, so the registry is passed on, without its credentials.
+  const urls = urlsIn(outputOf(project, "npm", "config", "get", "registry"));
+  const registry = urls.map(({ origin, pathname }) => `--registry=${origin}${pathname}`);
   return {
     test_command: `${manager} test`,
     install_command: [manager, add, "--ignore-scripts", ...registry],
-    registries: [host, ...(manager === "yarn" ? ["registry.yarnpkg.com"] : [])],
+    registries: urls.map(({ host }) => host),
     install_folders: [".", ...stores],
     scratch: [".vite-temp", ".vite", ".cache"].map((name) => `node_modules/${name}`),
   };
@@ -78,6 +78,14 @@ export function sourceFoldersOf(project: string, testFiles: RegExp): string[] {
   );
   const filesIn = (name: string) => readdirSync(join(project, name), { recursive: true, encoding: "utf8" });
   return found.filter((name) => !filesIn(name).some((path) => testFiles.test(path)));
+}
+
+function urlsIn(setting = ""): URL[] {
+  return setting.split(/[,|\s]+/).flatMap((part) => (URL.canParse(part) ? new URL(part) : []));
+}
+
+function hostsIn(setting: string | undefined): string[] {
+  return urlsIn(setting).map(({ host }) => host);
 }
 
 function outputOf(cwd: string, command: string, ...args: string[]): string | undefined {
