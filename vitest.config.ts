@@ -12,7 +12,7 @@ class SimulationFirst extends BaseSequencer {
 const ALL = ["test/**/*.test.ts", "src/**/*.test.ts"];
 /** `npm run test:slow` runs these, so that `npm test` stays under five minutes on two cores. */
 const SLOW = [
-  "test/{cockpit,tui}/*.test.ts",
+  "test/{cockpit,hooks,shell,tui}/*.test.ts",
   "test/clients/others.test.ts",
   "test/daemon/{life,replicas}.test.ts",
   "test/faults/{kills,quota-race,simulation}.test.ts",
