@@ -128,7 +128,7 @@ export class RunActor implements ActorRef {
     // An upstream's answer skips the read of the ledger: if the run has changed, its commit meets a conflict.
     const refresh = input.type !== "answer" && input.type !== "looked_up";
     return this.#enqueue(
-      () => (input.type === "answer" ? { ...input, unheard: !this.#calls.get(input.job.id)?.isListening } : input),
+      () => (input.type === "answer" ? { unheard: !this.#calls.get(input.job.id)?.isListening, ...input } : input),
       { refresh },
     );
   }

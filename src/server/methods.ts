@@ -68,7 +68,7 @@ async function callTool(request: ClientRequest, context: MethodContext): Promise
   const call = toCall(request);
   return forms?.by === "result"
     ? answerRound({ served, owner, request, forms, call, send }).catch(asResult)
-    : callInSession(request, forms, (relay) => send({ ...call, relay }));
+    : callInSession(request, forms, (relay) => send({ relay, ...call }));
 }
 
 /** A server may ask questions while it reads a resource or makes a prompt, and they travel as during a tool's call. */
@@ -87,7 +87,7 @@ function answerRelayed(method: RelayedMethod, request: ClientRequest, context: M
     }) as Promise<ToolResult>;
   return forms?.by === "result"
     ? answerRound({ served, owner, request, forms, call, send })
-    : callInSession(request, forms, (relay) => send({ ...call, relay }));
+    : callInSession(request, forms, (relay) => send({ relay, ...call }));
 }
 
 function toCall(request: ClientRequest): ToolCall {

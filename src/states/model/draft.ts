@@ -82,7 +82,8 @@ export class Draft implements Snapshot, Advance {
 
   record<Type extends EventType>(type: Type, data: EventData[Type], actor: string = PAWL): void {
     const caller = nameOf((actor === this.sender.actor && this.sender.identity) || ownerOf(this.run));
-    this.events.push({ type, time: this.now, actor, data: { ...data, caller } } as RunEvent);
+    // On Node 20, a spread that is followed by a new key leaves garbage that only a full collection frees.
+    this.events.push({ type, time: this.now, actor, data: Object.assign({}, data, { caller }) } as RunEvent);
   }
 
   emit(effect: Effect): void {

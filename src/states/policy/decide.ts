@@ -107,7 +107,7 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
     const args = bindArguments(asked, call, job.given, named);
     // Before the look-ups, so that a call which waits does not make them again and again, or use up its approval.
     if (isUnderWayElsewhere(snapshot, job, { use: job.use, arguments: args })) return "needs_turn";
-    const facts = lookUpFacts(asked, { job, call, names: { ...named, args }, wanted: lookUps });
+    const facts = lookUpFacts(asked, { job, call, names: { args, ...named }, wanted: lookUps });
     if (!facts) return "needs_facts";
     const send = readySend(job.use, args, { ...named, ...facts });
     const denial =
@@ -133,7 +133,8 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
 
   const approval = checkApprovals(snapshot, decided, call);
   if (approval.is === "deny") return deny(job, approval.denial);
-  return approval.is === "allow" ? { ...approval, job: decided } : { ...approval, job };
+  // Not a spread: on Node 20, one that adds a key leaves garbage that only a full collection frees.
+  return approval.is === "allow" ? { is: "allow", job: decided, approvals: approval.approvals } : { ...approval, job };
 }
 
 function isDenial(verdict: Verdict | undefined): verdict is Denial {
