@@ -8,7 +8,7 @@ import { isAlive } from "./leases.js";
 import { presentation } from "./presentation.js";
 import { runOf } from "./records.js";
 
-interface Snapshot extends Pick<StoredRun, "owner" | "name"> {
+interface LoadedRun extends Pick<StoredRun, "owner" | "name"> {
   readonly run: Run;
   readonly now: number;
   /** Whether this process may take the run's lease, and so send its calls. */
@@ -26,9 +26,9 @@ interface Change extends Advance {
  * fact is a list that is first taken to be empty. Those asked for are then loaded, and if one has items, the gate is
  * asked again. It is also asked again, with no right to send, if it came to a step whose server is still starting.
  */
-export async function advanceWithFacts(context: Context, snapshot: Snapshot, input: Input): Promise<Change> {
+export async function advanceWithFacts(context: Context, loadedRun: LoadedRun, input: Input): Promise<Change> {
   const { workflow, catalog, isClosing, ledger, toolbox } = context;
-  const { run, now, mayTakeLease, conversationMarks } = snapshot;
+  const { run, now, mayTakeLease, conversationMarks } = loadedRun;
   const loaded = new Map<string, unknown[]>();
   const loading: (() => Promise<number>)[] = [];
   let awaitedStart: Promise<void> | undefined;
@@ -57,10 +57,10 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
         for (const server of serversOf(step)) awaitedStart ??= toolbox?.starting(server);
       },
       inDoubtElsewhere(key) {
-        const doubts = fact("doubts", () => doubtsElsewhere(context, snapshot));
+        const doubts = fact("doubts", () => doubtsElsewhere(context, loadedRun));
         return doubts.length > 0 && doubts.includes(ledger.fingerprint(key));
       },
-      callersOtherRuns: (key) => fact(`runs ${key}`, () => runsSharing(context, snapshot, key)),
+      callersOtherRuns: (key) => fact(`runs ${key}`, () => runsSharing(context, loadedRun, key)),
       spending: {
         spent(window, except) {
           const load = async () =>
@@ -83,14 +83,14 @@ export async function advanceWithFacts(context: Context, snapshot: Snapshot, inp
 }
 
 /** The fingerprints of the writes that other runs have in doubt, or had under way in a process that is gone. */
-async function doubtsElsewhere({ ledger, workflow }: Context, { run, now }: Snapshot): Promise<string[]> {
+async function doubtsElsewhere({ ledger, workflow }: Context, { run, now }: LoadedRun): Promise<string[]> {
   return (await ledger.openWrites(workflow.name))
     .filter(({ runId, inDoubt, lease }) => runId !== run.id && (inDoubt || !isAlive(lease, now)))
     .map(({ fingerprint }) => fingerprint);
 }
 
 /** The other runs that hold the write with this key, of the same caller: that is, with the same owner and name. */
-async function runsSharing({ ledger, workflow }: Context, { run, owner, name, now }: Snapshot, key: string) {
+async function runsSharing({ ledger, workflow }: Context, { run, owner, name, now }: LoadedRun, key: string) {
   const fingerprint = ledger.fingerprint(key);
   const ids = await ledger.runsSharing({ owner, name, workflow: workflow.name, fingerprint, now });
   const stored = await Promise.all(ids.filter((id) => id !== run.id).map((id) => ledger.loadRun(id)));

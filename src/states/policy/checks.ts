@@ -16,7 +16,7 @@ import { Tool } from "./tools.js";
 
 // The single checks that `decide` is made of. Each returns why the call is refused, or undefined.
 
-const LONGEST_QUOTED_NAME = 200;
+export const LONGEST_TOOL_NAME = 200;
 
 export function checkSize({ arguments: args, oversize }: CallInput): Denial | undefined {
   const refuse = (problem: string) => refusal({ name: "size" }, "too_large", `The arguments ${problem}`);
@@ -29,7 +29,7 @@ export function checkSize({ arguments: args, oversize }: CallInput): Denial | un
 
 /** A hidden tool and an unknown one get the same message. Only the ledger learns which it was. */
 export function notOffered(name: string, { rule, reason }: Hidden): Denial {
-  const message = `${JSON.stringify(shorten(name, LONGEST_QUOTED_NAME))} is not on offer now.`;
+  const message = `${JSON.stringify(shorten(name, LONGEST_TOOL_NAME))} is not on offer now.`;
   return refusal(rule, "not_offered", message, reason);
 }
 

@@ -32,6 +32,7 @@ import {
   checkRequirements,
   checkSize,
   checkWrite,
+  LONGEST_TOOL_NAME,
   notOffered,
   unchecked,
 } from "./checks.js";
@@ -54,8 +55,6 @@ export type Decision =
   | ({ readonly is: "needs_turn" } & Pick<AwaitTurnEffect, "isRepeat" | "isElsewhere">)
   /** The write has been made already, so its caller gets that result. */
   | { readonly is: "repeat"; readonly input: CallInput; readonly write: FinishedWrite };
-
-const LONGEST_TOOL_NAME = 200;
 
 /**
  * Says whether a call may be sent, and changes nothing. The request is a caller's new call, a step, or either of them
