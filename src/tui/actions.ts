@@ -4,19 +4,19 @@ import type { Session } from "./session.js";
 
 /** Opens the selected approval, else the selected run's, else the first. */
 export function review(session: Session): void {
-  const approvals = session.board.waiting.filter(({ kind }) => kind === "approval");
+  const approvals = session.store.waiting.filter(({ kind }) => kind === "approval");
   const isPointedAt = session.pane === "waiting" && session.waitingKey !== undefined;
   const item = isPointedAt
     ? approvals.find(({ key }) => key === session.waitingKey)
-    : (approvals.find(({ run }) => run === session.board.selected) ?? approvals[0]);
+    : (approvals.find(({ run }) => run === session.store.selected) ?? approvals[0]);
   if (item) session.openWaiting(item);
   else session.notice = { text: approvals.length ? "Select an approval first." : "No call waits for approval." };
 }
 
 export function approve(session: Session): void {
-  const { review, reviewState, reader, client } = session;
+  const { review, reviewState, pager, client } = session;
   if (review && reviewState === "ready") void decide(session, "Approved", (id) => client.approve(id));
-  else if (reviewState === "unread" && reader?.height && !reader.hasShownEnd) {
+  else if (reviewState === "unread" && pager?.height && !pager.hasShownEnd) {
     session.notice = { text: "Not approved: there is more below. Read on, or press End.", isFailure: true };
   }
 }
@@ -71,7 +71,7 @@ function askAboutRun(
   { label, done, placeholder }: { label: string; done: string; placeholder: string },
   send: (run: string, text?: string) => Promise<unknown>,
 ): void {
-  const { runs, selected, run: detail } = session.board;
+  const { runs, selected, run: detail } = session.store;
   const run: RunSummary | undefined = [detail, ...(runs.page ?? [])].find((each) => each?.id === selected);
   if (!run) return;
   const name = run.name ?? run.id;
@@ -82,23 +82,23 @@ function askAboutRun(
 
 export function filterLog(session: Session): void {
   const submit = (filter: string) => {
-    session.board.filterLog(filter);
+    session.store.filterLog(filter);
     session.prompt = undefined;
   };
-  const text = session.board.log?.filter ?? "";
+  const text = session.store.log?.filter ?? "";
   session.prompt = { label: "Filter the log", text, placeholder: "words, such as refused", verb: "filter", submit };
 }
 
 export function openSelected(session: Session): void {
-  const { pane, board, selectedWaiting, client } = session;
-  const { run, offer, log } = board;
+  const { pane, store, selectedWaiting, client } = session;
+  const { run, offer, log } = store;
   const row = log?.rows[log.index];
   if (pane === "runs" && run) session.open(runPage(run, offer));
   else if (pane === "waiting" && selectedWaiting) session.openWaiting(selectedWaiting);
   else if (pane === "log" && log && row) {
     void session.attempt(async () => {
       const [event] = (await client.events(log.run, { after: row.step - 1, limit: 1 })).events;
-      if (event && !session.reader && !session.prompt) session.open(eventPage(event));
+      if (event && !session.pager && !session.prompt) session.open(eventPage(event));
       return undefined;
     });
   }

@@ -29,7 +29,7 @@ export function startGoal(session: Session): void {
 
 async function start(session: Session, workflow: string, goal: string): Promise<string> {
   const { id } = await withNewConnection(session, (client) => client.startGoal({ workflow, goal }));
-  session.board.select(id);
+  session.store.select(id);
   return `Started ${id}.`;
 }
 

@@ -1,8 +1,8 @@
 import { render } from "ink";
 import type { OperatorClient } from "../operator/client.js";
-import { Board } from "./board.js";
 import { press } from "./keys.js";
 import { type Reconnect, Session } from "./session.js";
+import { Store } from "./store.js";
 import { Terminal } from "./terminal.js";
 import { Screen } from "./views/screen.js";
 
@@ -26,14 +26,14 @@ export async function runTui({ client, reconnect, signal }: TuiOptions): Promise
       if (!ended.aborted) ink.rerender(<Screen session={session} size={terminal.size} />);
     });
   };
-  const board = new Board(client, changed);
-  const session = new Session({ client, board, reconnect, changed, quit: () => quit.abort() });
+  const store = new Store(client, changed);
+  const session = new Session({ client, store, reconnect, changed, quit: () => quit.abort() });
   const terminal = new Terminal({ onKey: (key) => press(session, key), onResize: changed, onEnd: session.quit });
   // With `debug`, Ink hands over whole frames. Otherwise it clears a full screen for each, which flickers.
   const ink = render(null, { stdout: terminal.frames, debug: true, patchConsole: false, isScreenReaderEnabled: false });
   changed();
   try {
-    await Promise.race([board.watch(ended), ink.waitUntilExit()]);
+    await Promise.race([store.watch(ended), ink.waitUntilExit()]);
   } finally {
     quit.abort();
     terminal.restore();

@@ -1,18 +1,18 @@
 import { approve, deny, filterLog, freeze, openSelected, resume, reveal, review } from "./actions.js";
 import { startGoal } from "./goal.js";
+import type { Pager } from "./pager.js";
 import { HELP } from "./pages.js";
-import type { Reader } from "./reader.js";
 import { PANES, type Prompt, type Session } from "./session.js";
 import type { Key } from "./terminal.js";
 import { clamp } from "./text.js";
 
 const ROWS_PER_JUMP = 10;
 
-const ON_THE_LISTS = new Map<string, (session: Session) => void>([
+const LIST_KEYS = new Map<string, (session: Session) => void>([
   ["tab", nextPane],
   ["return", openSelected],
   ["/", filterLog],
-  ["escape", ({ board }) => board.filterLog("")],
+  ["escape", ({ store }) => store.filterLog("")],
   ["a", review],
   ["d", reviewAndDeny],
   ["f", freeze],
@@ -25,11 +25,11 @@ const ON_THE_LISTS = new Map<string, (session: Session) => void>([
 export function press(session: Session, key: Key): void {
   session.notice = undefined;
   if (session.prompt) type(session, session.prompt, key);
-  else if (session.reader) read(session, session.reader, key);
+  else if (session.pager) read(session, session.pager, key);
   else {
     const by = movement(key, ROWS_PER_JUMP);
     if (by) move(session, by);
-    else ON_THE_LISTS.get(key.name)?.(session);
+    else LIST_KEYS.get(key.name)?.(session);
   }
   session.changed();
 }
@@ -43,13 +43,13 @@ function type(session: Session, prompt: Prompt, { name, text }: Key): void {
   else prompt.text += text;
 }
 
-function read(session: Session, reader: Reader, key: Key): void {
+function read(session: Session, pager: Pager, key: Key): void {
   if (key.name === "escape" || key.name === "q") session.open(undefined);
   else if (key.name === "y") approve(session);
   else if (key.name === "v") reveal(session);
   else if (key.name === "d") deny(session);
   else if (key.name === "g" && !session.review) startGoal(session);
-  else reader.move(movement(key, reader.height - 1));
+  else pager.move(movement(key, pager.height - 1));
 }
 
 /** How many rows a key moves, downwards. */
@@ -63,24 +63,24 @@ function movement({ name }: Key, jump: number): number {
 }
 
 function move(session: Session, by: number): void {
-  const { pane, board, waitingKey } = session;
-  if (pane === "runs") board.moveInRuns(by);
-  else if (pane === "log") board.moveInLog(by);
+  const { pane, store, waitingKey } = session;
+  if (pane === "runs") store.moveInRuns(by);
+  else if (pane === "log") store.moveInLog(by);
   else {
-    const index = board.waiting.findIndex(({ key }) => key === waitingKey);
-    const item = board.waiting[clamp(index + by, 0, board.waiting.length - 1)];
+    const index = store.waiting.findIndex(({ key }) => key === waitingKey);
+    const item = store.waiting[clamp(index + by, 0, store.waiting.length - 1)];
     session.waitingKey = item?.key;
-    if (item) board.select(item.run);
+    if (item) store.select(item.run);
   }
 }
 
 function nextPane(session: Session): void {
-  const { board } = session;
-  const panes = PANES.filter((pane) => pane !== "waiting" || board.waiting.length || session.pane === pane);
+  const { store } = session;
+  const panes = PANES.filter((pane) => pane !== "waiting" || store.waiting.length || session.pane === pane);
   session.pane = panes[(panes.indexOf(session.pane) + 1) % panes.length] ?? "runs";
   // Passing through leaves the selected run as it is.
   if (session.pane === "waiting") {
-    session.waitingKey = (board.waiting.find(({ run }) => run === board.selected) ?? board.waiting[0])?.key;
+    session.waitingKey = (store.waiting.find(({ run }) => run === store.selected) ?? store.waiting[0])?.key;
   }
 }
 

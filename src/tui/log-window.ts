@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { LogEvent, OperatorClient } from "../operator/client.js";
 import { eventDetails } from "../terminal/event-line.js";
-import { brief, clamp } from "./text.js";
+import { clamp, excerpt } from "./text.js";
 
 /** An event's line. The event itself may be megabytes, so it is not kept. */
 interface LogRow {
@@ -109,7 +109,7 @@ export class LogWindow {
 function rowOf(event: LogEvent): LogRow {
   const { step, time, type } = event;
   const outcome = "outcome" in event ? event.outcome : undefined;
-  return { step, time, type: brief(type), outcome, details: eventDetails(event) };
+  return { step, time, type: excerpt(type), outcome, details: eventDetails(event) };
 }
 
 function matches({ type, details }: LogRow, filter: string): boolean {

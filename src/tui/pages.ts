@@ -1,9 +1,9 @@
 import type { LogEvent, RunAtStep, RunDetail } from "../operator/client.js";
 import { approvalFacts, doubtFacts, type Facts, resolveCommand, runAndWorkflow, runFacts } from "../terminal/facts.js";
 import { localTime } from "../terminal/style.js";
-import type { Page } from "./reader.js";
-import { toolsOf } from "./tools-of.js";
-import type { Waiting } from "./waiting.js";
+import type { InboxItem } from "./inbox.js";
+import { groupTools } from "./offer.js";
+import type { Page } from "./pager.js";
 
 type Lines = Page["lines"];
 
@@ -45,7 +45,7 @@ export const NO_DAEMON: Page = {
 };
 
 export function runPage(run: RunDetail, offer: RunAtStep | undefined): Page {
-  const { offered, hidden, yours } = toolsOf(run, offer);
+  const { offered, hidden, yours } = groupTools(run, offer);
   const list = (texts: readonly string[]) => texts.map((text) => ({ text: `  ${text}` }));
   return {
     title: `${run.name ?? run.id} at step ${run.step}`,
@@ -64,7 +64,7 @@ export function eventPage({ step, time, type, actor, ...data }: LogEvent): Page 
   return { title: `Step ${step}: ${type}`, lines };
 }
 
-export function waitingPage(item: Waiting): Page {
+export function waitingPage(item: InboxItem): Page {
   const name = item.runName ?? item.run;
   const Run = runAndWorkflow(item);
   switch (item.kind) {

@@ -1,9 +1,9 @@
 import { messageOf, PawlError } from "../common/errors.js";
 import type { OperatorClient, PendingApproval } from "../operator/client.js";
-import type { Board } from "./board.js";
+import type { InboxItem } from "./inbox.js";
+import { type Page, Pager } from "./pager.js";
 import { waitingPage } from "./pages.js";
-import { type Page, Reader } from "./reader.js";
-import type { Waiting } from "./waiting.js";
+import type { Store } from "./store.js";
 
 /** A new connection, which finds a daemon that was started after the view. */
 export type Reconnect = () => Promise<{ client: OperatorClient; close(): Promise<void> }>;
@@ -24,19 +24,19 @@ export interface Prompt {
 
 interface Parts {
   readonly client: OperatorClient;
-  readonly board: Board;
+  readonly store: Store;
   readonly reconnect: Reconnect;
   readonly changed: () => void;
   readonly quit: () => void;
 }
 
 /** A decision that comes sooner than this after an approval was opened was typed before anyone saw it. */
-const GLANCE_MS = 400;
+const READING_MS = 400;
 
 /** Where the operator is, and what they have open. */
 export class Session {
   readonly client: OperatorClient;
-  readonly board: Board;
+  readonly store: Store;
   readonly reconnect: Reconnect;
   readonly changed: () => void;
   readonly quit: () => void;
@@ -44,8 +44,8 @@ export class Session {
   pane: Pane = "runs";
   /** The key of the selected waiting item. */
   waitingKey: string | undefined;
-  reader: Reader | undefined;
-  /** The approval in the reader. It is the only one that a key can decide. */
+  pager: Pager | undefined;
+  /** The approval in the pager. It is the only one that a key can decide. */
   review: { readonly approval: PendingApproval; isSeen: boolean } | undefined;
   prompt: Prompt | undefined;
   notice: { readonly text: string; readonly isFailure?: boolean } | undefined;
@@ -53,30 +53,30 @@ export class Session {
 
   constructor(parts: Parts) {
     this.client = parts.client;
-    this.board = parts.board;
+    this.store = parts.store;
     this.reconnect = parts.reconnect;
     this.changed = parts.changed;
     this.quit = parts.quit;
   }
 
-  get selectedWaiting(): Waiting | undefined {
-    return this.board.waiting.find(({ key }) => key === this.waitingKey);
+  get selectedWaiting(): InboxItem | undefined {
+    return this.store.waiting.find(({ key }) => key === this.waitingKey);
   }
 
   /** What stands between the open approval and a `y`. */
   get reviewState(): "gone" | "unread" | "ready" | undefined {
-    const { review, reader, board } = this;
+    const { review, pager, store } = this;
     if (!review) return undefined;
-    if (!board.waiting.some(({ key }) => key === review.approval.id)) return "gone";
-    return review.isSeen && reader?.hasShownEnd ? "ready" : "unread";
+    if (!store.waiting.some(({ key }) => key === review.approval.id)) return "gone";
+    return review.isSeen && pager?.hasShownEnd ? "ready" : "unread";
   }
 
   open(page: Page | undefined): void {
-    this.reader = page && new Reader(page);
+    this.pager = page && new Pager(page);
     this.review = undefined;
   }
 
-  openWaiting(item: Waiting): void {
+  openWaiting(item: InboxItem): void {
     this.open(waitingPage(item));
     if (item.kind !== "approval") return;
     const review = { approval: item, isSeen: false };
@@ -87,7 +87,7 @@ export class Session {
       setTimeout(() => {
         review.isSeen = true;
         this.changed();
-      }, GLANCE_MS),
+      }, READING_MS),
     );
   }
 
@@ -104,7 +104,7 @@ export class Session {
       this.notice = { text: explain(error), isFailure: true };
     }
     this.isBusy = false;
-    this.board.refresh();
+    this.store.refresh();
     this.changed();
   }
 }

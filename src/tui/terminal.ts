@@ -23,7 +23,7 @@ const CSI = "\u001b[";
 /** The alternate screen, no cursor, no wrapping (so that no row can scroll the screen), and marks around a paste. */
 const ENTER = `${CSI}?1049h${CSI}?25l${CSI}?7l${CSI}?2004h`;
 const LEAVE = `${CSI}0m${CSI}?2004l${CSI}?7h${CSI}?25h${CSI}?1049l`;
-const atOnce = (drawing: string) => `${CSI}?2026h${drawing}${CSI}?2026l`;
+const synchronized = (drawing: string) => `${CSI}?2026h${drawing}${CSI}?2026l`;
 /** How long to wait before a lone escape counts as the Esc key. */
 const ESCAPE_MS = 50;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -78,7 +78,7 @@ export class Terminal {
     const rows = Array.from({ length: this.size.rows }, (_, row) => this.#frame[row] ?? "");
     const changes = rows.map((text, row) => (text === this.#onScreen[row] ? "" : `${CSI}${row + 1};1H${CSI}K${text}`));
     this.#onScreen = rows;
-    if (changes.some(Boolean)) stdout.write(atOnce(changes.join("")));
+    if (changes.some(Boolean)) stdout.write(synchronized(changes.join("")));
   };
 
   readonly #resize = (): void => {

@@ -7,7 +7,7 @@ const LONGEST_ROW = 1000;
 const MOST_FITTED = 1000;
 
 /** The start of a foreign text, for a row that `fit` will cut anyway. */
-export function brief(foreign: string): string {
+export function excerpt(foreign: string): string {
   return printable(foreign.length > LONGEST_ROW ? `${foreign.slice(0, LONGEST_ROW)}…` : foreign);
 }
 
@@ -55,12 +55,12 @@ function cellsOf(character: string): number {
   return cells;
 }
 
-export function count(value: number): string {
+export function formatCount(value: number): string {
   return value.toLocaleString("en-US");
 }
 
 /** How far a time is from now, in its largest unit. */
-export function distance(iso: string): string {
+export function timeFromNow(iso: string): string {
   const minutes = Math.floor(Math.abs(Date.now() - Date.parse(iso)) / 60_000);
   if (minutes < 1) return "<1m";
   if (minutes < 120) return `${minutes}m`;

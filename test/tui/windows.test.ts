@@ -3,10 +3,10 @@ import stringWidth from "string-width";
 import { expect, test } from "vitest";
 import { printable } from "../../src/common/printable.js";
 import { OperatorError } from "../../src/operator/client.js";
-import { Board } from "../../src/tui/board.js";
 import { LogWindow } from "../../src/tui/log-window.js";
 import { RunList } from "../../src/tui/run-list.js";
 import { Session } from "../../src/tui/session.js";
+import { Store } from "../../src/tui/store.js";
 import { wrap } from "../../src/tui/text.js";
 import { footer } from "../../src/tui/views/footer.js";
 
@@ -122,9 +122,9 @@ test("a lost connection and a failed read are told, until they are over", async 
       yield* await new Promise((resolve) => signal.addEventListener("abort", () => resolve([])));
     },
   };
-  const board = new Board(client, () => {});
-  const bottom = () => footer(new Session({ client, board }), 80).join("\n");
-  void board.watch(stop.signal);
+  const store = new Store(client, () => {});
+  const bottom = () => footer(new Session({ client, store }), 80).join("\n");
+  void store.watch(stop.signal);
   expect(bottom()).toMatch(/○ connecting$/);
   tell("live");
   await expect.poll(bottom).toMatch(/It is locked\. Wait\./);

@@ -3,7 +3,7 @@ import stringWidth from "string-width";
 import { printable } from "../../common/printable.js";
 import { paint } from "../../terminal/style.js";
 import { explain, type Prompt, type Session } from "../session.js";
-import { brief, fit, wrap } from "../text.js";
+import { excerpt, fit, wrap } from "../text.js";
 
 const MOST_NOTICE_ROWS = 3;
 const CONNECTION = {
@@ -22,7 +22,7 @@ export function footer(session: Session, width: number): string[] {
     ...noticeRows(notice, width - 2, MOST_NOTICE_ROWS),
     ...(prompt ? [promptRow(prompt, width - 2)] : []),
   ];
-  const state = session.isBusy ? paint("yellow", "◌ working") : CONNECTION[session.board.connection]();
+  const state = session.isBusy ? paint("yellow", "◌ working") : CONNECTION[session.store.connection]();
   const room = width - stringWidth(state) - 3;
   const keys = `${fit(hintsRow(hintsOf(session), room), room)} ${state}`;
   return [...(above.length ? above : [""]), keys].map((row) => ` ${row}`);
@@ -30,48 +30,48 @@ export function footer(session: Session, width: number): string[] {
 
 function noticeRows(notice: Session["notice"], width: number, most: number): string[] {
   if (!notice) return [];
-  const rows = wrap(brief(notice.text), width);
+  const rows = wrap(excerpt(notice.text), width);
   const kept = [...rows.slice(0, most - 1), rows.slice(most - 1).join("")];
   return kept.filter(Boolean).map((row) => paint(notice.isFailure ? "red" : "green", row));
 }
 
-function standingNotice({ board, reviewState, isBusy }: Session): Session["notice"] {
-  const [problem] = board.problems.values();
+function standingNotice({ store, reviewState, isBusy }: Session): Session["notice"] {
+  const [problem] = store.errors.values();
   const failure = (text: string) => ({ text, isFailure: true });
-  if (board.connection === "reconnecting") return failure("The connection is lost, so this may be out of date.");
+  if (store.connection === "reconnecting") return failure("The connection is lost, so this may be out of date.");
   if (reviewState === "gone" && !isBusy) return failure("This call no longer waits: it was decided, or it lapsed.");
   return problem === undefined ? undefined : failure(explain(problem));
 }
 
 function promptRow({ label, text, placeholder }: Prompt, width: number): string {
-  const question = `${paint("bold", cliTruncate(brief(label), Math.floor(width / 2)))} ${paint("cyan", "❯")} `;
+  const question = `${paint("bold", cliTruncate(excerpt(label), Math.floor(width / 2)))} ${paint("cyan", "❯")} `;
   const typed = cliTruncate(printable(text.slice(-2 * width)), width - stringWidth(question) - 1, {
     position: "start",
   });
   return `${question}${typed}█${text ? "" : paint("dim", placeholder)}`;
 }
 
-function hintsOf({ prompt, reader, review, reviewState, board, pane }: Session): (Hint | false | undefined)[] {
+function hintsOf({ prompt, pager, review, reviewState, store, pane }: Session): (Hint | false | undefined)[] {
   const isTooSoon = review?.isSeen === false;
   if (prompt) return [!isTooSoon && ["Enter", prompt.verb], prompt.tab && ["Tab", prompt.tab.verb], ["Esc", "cancel"]];
-  if (reader) {
+  if (pager) {
     return [
       reviewState === "ready" && ["y", "approve"],
-      reviewState === "unread" && !reader.hasShownEnd && ["End", "read to the end to approve"],
+      reviewState === "unread" && !pager.hasShownEnd && ["End", "read to the end to approve"],
       (reviewState === "ready" || reviewState === "unread") && ["d", "deny"],
       reviewState !== "gone" && review?.approval.hidden && ["v", "reveal"],
       ["↑↓", "scroll"],
       ["Esc", "back"],
     ];
   }
-  const hasApprovals = board.waiting.some(({ kind }) => kind === "approval");
+  const hasApprovals = store.waiting.some(({ kind }) => kind === "approval");
   return [
     hasApprovals && ["a", "approve"],
     hasApprovals && ["d", "deny"],
-    board.run && pane !== "log" && (board.run.frozen === null ? ["f", "freeze"] : ["r", "resume"]),
-    board.run && ["Tab", "pane"],
-    board.run && ["Enter", "open"],
-    board.run && ["/", "filter"],
+    store.run && pane !== "log" && (store.run.frozen === null ? ["f", "freeze"] : ["r", "resume"]),
+    store.run && ["Tab", "pane"],
+    store.run && ["Enter", "open"],
+    store.run && ["/", "filter"],
     ["g", "goal"],
     ["q", "quit"],
     ["?", "help"],

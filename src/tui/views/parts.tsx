@@ -40,7 +40,7 @@ export function Pane({ title, note, hasFocus, rows, width, height }: PaneProps) 
 }
 
 /** The items that have room, with the selected one in the middle where it can be. */
-export function around<Item>(items: readonly Item[], index: number, height: number): Item[] {
+export function visibleSlice<Item>(items: readonly Item[], index: number, height: number): Item[] {
   const top = clamp(index - Math.floor(height / 2), 0, items.length - height);
   return items.slice(top, top + height);
 }
@@ -49,7 +49,7 @@ export function marker(isSelected: boolean, hasFocus = true): string {
   return isSelected ? paint(hasFocus ? "cyan" : "dim", hasFocus ? "❯ " : "› ") : "  ";
 }
 
-export function remark(text: string): string {
+export function dimRow(text: string): string {
   return `  ${paint("dim", text)}`;
 }
 

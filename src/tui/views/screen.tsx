@@ -1,9 +1,9 @@
 import { Box } from "ink";
 import { paint } from "../../terminal/style.js";
-import type { Reader } from "../reader.js";
+import type { Pager } from "../pager.js";
 import type { Session } from "../session.js";
 import type { Size } from "../terminal.js";
-import { brief, clamp, count, wrap } from "../text.js";
+import { clamp, excerpt, formatCount, wrap } from "../text.js";
 import { footer } from "./footer.js";
 import { RunsPane, WaitingPane } from "./lists.js";
 import { type Area, Pane, Rows } from "./parts.js";
@@ -19,12 +19,12 @@ export function Screen({ session, size: { columns: width, rows } }: { session: S
   }
   const bottom = footer(session, width);
   const height = rows - bottom.length;
-  const { reader, board } = session;
+  const { pager, store } = session;
   return (
     <Box flexDirection="column" width={width} height={rows}>
-      {reader ? (
-        <ReaderPane reader={reader} width={width} height={height - 1} />
-      ) : board.runs.page?.length ? (
+      {pager ? (
+        <PagerPane pager={pager} width={width} height={height - 1} />
+      ) : store.runs.page?.length ? (
         <Overview session={session} width={width} height={height} />
       ) : (
         <RunsPane session={session} width={width} height={height - 1} />
@@ -34,7 +34,7 @@ export function Screen({ session, size: { columns: width, rows } }: { session: S
   );
 }
 
-/** Drawn after the reader, since the keys depend on how much of a page has been shown. */
+/** Drawn after the pager, since the keys depend on how much of a page has been shown. */
 function Footer({ session, width, height }: Area & { session: Session }) {
   return <Rows rows={footer(session, width)} width={width} height={height} />;
 }
@@ -42,8 +42,8 @@ function Footer({ session, width, height }: Area & { session: Session }) {
 /** Each list takes what it needs, up to a share of the screen, and the log has the rest. */
 function Overview({ session, width, height }: Area & { session: Session }) {
   const room = height - RULES;
-  const runs = clamp(session.board.runs.page?.length ?? 0, 1, Math.floor(room * 0.3));
-  const waiting = clamp(session.board.waiting.length, 1, Math.floor(room * 0.17));
+  const runs = clamp(session.store.runs.page?.length ?? 0, 1, Math.floor(room * 0.3));
+  const waiting = clamp(session.store.waiting.length, 1, Math.floor(room * 0.17));
   const facts = clamp(Math.floor(room / 4), 2, 5);
   return (
     <>
@@ -55,11 +55,11 @@ function Overview({ session, width, height }: Area & { session: Session }) {
   );
 }
 
-function ReaderPane({ reader, width, height }: Area & { reader: Reader }) {
-  const { rows, top, total } = reader.show(width - 3, height);
+function PagerPane({ pager, width, height }: Area & { pager: Pager }) {
+  const { rows, top, total } = pager.show(width - 3, height);
   const below = total - top - rows.length;
-  const place = paint("dim", `rows ${count(top + 1)}–${count(top + rows.length)} of ${count(total)}`);
+  const place = paint("dim", `rows ${formatCount(top + 1)}–${formatCount(top + rows.length)} of ${formatCount(total)}`);
   const note = total <= height ? "" : below ? `${place} ${paint("yellow", "↓ more")}` : place;
-  const title = brief(reader.page.title);
+  const title = excerpt(pager.page.title);
   return <Pane hasFocus rows={rows.map((row) => `  ${row}`)} {...{ title, note, width, height }} />;
 }

@@ -1,28 +1,28 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type OperatorClient, OperatorError, type RunAtStep, type RunDetail } from "../operator/client.js";
-import { chore } from "./chore.js";
+import { coalesce } from "./coalesce.js";
+import { type InboxItem, waitingIn } from "./inbox.js";
 import { LogWindow } from "./log-window.js";
 import { RunList } from "./run-list.js";
-import { type Waiting, waitingIn } from "./waiting.js";
 
-const REST_MS = 40;
+const PAUSE_MS = 40;
 /** Time alone changes things, with no event to tell of it until someone looks: an approval expires. */
-const LOOK_EVERY_MS = 2000;
+const POLL_MS = 2000;
 /** A frame costs more than a page of events, so a search draws only this often. */
 const SEARCH_FRAME_MS = 200;
 
 /** What the ledger holds now, as far as the screen needs it. */
-export class Board {
+export class Store {
   connection: "connecting" | "live" | "reconnecting" = "connecting";
   readonly runs = new RunList();
-  waiting: Waiting[] = [];
+  waiting: InboxItem[] = [];
   /** The id of the selected run. Only a key changes it, unless the run is deleted. */
   selected: string | undefined;
   run: RunDetail | undefined;
   offer: RunAtStep | undefined;
   log: LogWindow | undefined;
   /** Why each part could not be read, until it can. */
-  readonly problems = new Map<string, unknown>();
+  readonly errors = new Map<string, unknown>();
 
   readonly #client: OperatorClient;
   readonly #changed: () => void;
@@ -33,14 +33,14 @@ export class Board {
     this.#changed = changed;
   }
 
-  /** Keeps the board current until `signal` aborts. */
+  /** Keeps the store current until `signal` aborts. */
   async watch(signal: AbortSignal): Promise<void> {
     const onState = (state: "live" | "reconnecting") => {
       this.connection = state;
       this.refresh();
       this.#changed();
     };
-    const timer = setInterval(() => this.refresh(), LOOK_EVERY_MS);
+    const timer = setInterval(() => this.refresh(), POLL_MS);
     this.#isWatching = true;
     try {
       for await (const { run, event } of this.#client.follow({ signal, onState })) {
@@ -83,15 +83,15 @@ export class Board {
     this.#readLog();
   }
 
-  readonly #readLists = this.#reader("lists", REST_MS, async () => {
+  readonly #readLists = this.#loader("lists", PAUSE_MS, async () => {
     const [landing, inbox] = await Promise.all([this.runs.read(this.#client), this.#client.inbox()]);
     this.waiting = waitingIn(inbox);
     this.select(landing ?? this.selected ?? this.runs.page?.[0]?.id);
   });
 
-  readonly #readRun = this.#reader("run", REST_MS, async () => {
+  readonly #readRun = this.#loader("run", PAUSE_MS, async () => {
     const id = this.selected;
-    const run = id === undefined ? undefined : await this.#client.run(id).catch(unlessDeleted);
+    const run = id === undefined ? undefined : await this.#client.run(id).catch(undefinedIfDeleted);
     if (id !== this.selected) return;
     const offer = run && (await this.#offerOf(run));
     const log = run && (this.log?.run === id ? this.log : new LogWindow(run.id, run.step, this.log?.filter));
@@ -102,7 +102,7 @@ export class Board {
     this.#readLog();
   });
 
-  readonly #readLog: () => void = this.#reader("log", 0, async () => {
+  readonly #readLog: () => void = this.#loader("log", 0, async () => {
     const frameAt = performance.now() + SEARCH_FRAME_MS;
     while (this.log?.readingAt !== undefined) {
       await this.log.read(this.#client);
@@ -115,24 +115,24 @@ export class Board {
   /** The offer needs the key if the run holds a secret. The rest of the run can be shown without it. */
   async #offerOf({ id, step }: RunDetail): Promise<RunAtStep | undefined> {
     if (this.run?.id === id && this.offer?.step === step) return this.offer;
-    this.problems.delete("offer");
-    return this.#client.runAt(id, "last").catch((error) => void this.problems.set("offer", error));
+    this.errors.delete("offer");
+    return this.#client.runAt(id, "last").catch((error) => void this.errors.set("offer", error));
   }
 
-  #reader(part: string, restMs: number, read: () => Promise<void>): () => void {
+  #loader(part: string, pauseMs: number, read: () => Promise<void>): () => void {
     const work = async () => {
       if (!this.#isWatching) return;
       await read().then(
-        () => this.problems.delete(part),
-        (error) => this.problems.set(part, error),
+        () => this.errors.delete(part),
+        (error) => this.errors.set(part, error),
       );
       this.#changed();
     };
-    return chore(work, { restMs });
+    return coalesce(work, { pauseMs });
   }
 }
 
-function unlessDeleted(error: unknown): undefined {
+function undefinedIfDeleted(error: unknown): undefined {
   if (error instanceof OperatorError && error.code === "unknown_run") return undefined;
   throw error;
 }

@@ -1,7 +1,7 @@
 import type { RunAtStep, RunDetail } from "../operator/client.js";
 
 /** The active states' tools, by who may call them now. Each hidden one comes with the reason. */
-export function toolsOf({ operatorTools }: RunDetail, offer: RunAtStep | undefined) {
+export function groupTools({ operatorTools }: RunDetail, offer: RunAtStep | undefined) {
   const yours = operatorTools.map(({ name }) => name);
   const tools = offer?.tools ?? [];
   return {

@@ -2,7 +2,7 @@ import { printable } from "../common/printable.js";
 import { paint, type Style } from "../terminal/style.js";
 import { clamp, wrap } from "./text.js";
 
-/** Any of it may be foreign text: the reader spells out what can't be seen. */
+/** Any of it may be foreign text: the pager spells out what can't be seen. */
 export interface Page {
   readonly title: string;
   readonly lines: readonly { readonly label?: string; readonly text: string; readonly style?: Style }[];
@@ -10,10 +10,10 @@ export interface Page {
 
 const LABEL_WIDTH = 12;
 /** Marks a row that goes on from the one above, so that a long value can't pose as a line of its own. */
-const GOES_ON = "┆ ";
+const CONTINUATION = "┆ ";
 
 /** A page, wrapped to the screen and scrolled. Nothing of it is cut. */
-export class Reader {
+export class Pager {
   readonly page: Page;
   /** Whether its last row has been on screen. */
   hasShownEnd = false;
@@ -52,8 +52,8 @@ export class Reader {
 function rowsOf({ label, text, style }: Page["lines"][number], width: number): string[] {
   const [first, rest] =
     label === undefined
-      ? ["", paint("dim", GOES_ON)]
+      ? ["", paint("dim", CONTINUATION)]
       : [paint("dim", label.padEnd(LABEL_WIDTH)), " ".repeat(LABEL_WIDTH)];
-  const rows = wrap(printable(text), width - (label === undefined ? GOES_ON.length : LABEL_WIDTH));
+  const rows = wrap(printable(text), width - (label === undefined ? CONTINUATION.length : LABEL_WIDTH));
   return rows.map((row, index) => (index ? rest : first) + (style ? paint(style, row) : row));
 }

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 
 /** Returns a function that asks for `work` to be done. Requests that come while it is under way make one more round. */
-export function chore(work: () => Promise<void>, { restMs }: { restMs: number }): () => void {
+export function coalesce(work: () => Promise<void>, { pauseMs }: { pauseMs: number }): () => void {
   let isAsked = false;
   let isWorking = false;
   const drain = async () => {
@@ -10,7 +10,7 @@ export function chore(work: () => Promise<void>, { restMs }: { restMs: number })
       isAsked = false;
       await work();
       // Without a daemon a request never leaves the process, so only this pause lets keys and frames through.
-      await delay(restMs);
+      await delay(pauseMs);
     }
     isWorking = false;
   };
