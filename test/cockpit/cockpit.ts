@@ -1,11 +1,12 @@
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { mintSignInLink, stopDaemon } from "../../src/daemon/control.js";
 import { openLedger } from "../../src/ledger/index.js";
 import { bearer, steadyPort } from "../daemon/rig.js";
 import { modelEndpoint } from "../support/model-endpoint.js";
+import { hasPostgres, startPostgres } from "../support/postgres.js";
 import { connectAgent, sandbox } from "../support/sandbox.js";
-import { launchChromium } from "./chromium.js";
+import { hasChromium, launchChromium } from "./chromium.js";
 
 const DESK = {
   name: "desk",
@@ -47,18 +48,49 @@ const DESK = {
 
 export type Cockpit = Awaited<ReturnType<typeof startCockpit>>;
 
-/** One browser, daemon and sign-in, for tests that each work in runs of their own. */
-export async function startCockpit({ onFinished }) {
-  const box = sandbox({ onFinished });
+/**
+ * Declares a suite once for each kind of ledger, with a cockpit of its own that is ready when its tests begin.
+ * `-t SQLite` runs one of the two.
+ *
+ *     describeCockpit("the inbox", (cockpit) => test("…", () => cockpit.open("/inbox")));
+ */
+export function describeCockpit(title, declare: (cockpit: Cockpit) => void, options = {}) {
+  for (const [store, isInstalled] of Object.entries({ SQLite: true, PostgreSQL: hasPostgres })) {
+    describe.skipIf(!hasChromium || !isInstalled)(`${title}, on ${store}`, () => {
+      const cleanups = [];
+      const cockpit = {} as Cockpit;
+      beforeAll(async () => {
+        const onFinished = (cleanup) => cleanups.unshift(cleanup);
+        Object.assign(cockpit, await startCockpit({ ...options, store, onFinished }));
+      });
+      afterAll(async () => {
+        for (const cleanup of cleanups) await cleanup();
+      });
+      declare(cockpit);
+    });
+  }
+}
+
+/**
+ * One browser, daemon and sign-in, for tests that each work in runs of their own. `workflows` writes more files for the
+ * daemon to serve beside the desk, and returns their paths.
+ */
+export async function startCockpit({ onFinished, store = "SQLite", workflows = (_box) => [] }) {
+  const postgres = store === "PostgreSQL" ? await startPostgres() : undefined;
+  if (postgres) onFinished(postgres.remove);
+  const database = await postgres?.createDatabase();
+  const box = sandbox({ onFinished, env: database ? { PAWL_LEDGER: database } : {} });
+  const ledgerPath = database ?? box.ledgerPath;
   const model = await modelEndpoint(() => ({ text: "A person should see this.", calls: [["escalate", {}]] }));
   onFinished(model.close);
   const models = { scripted: { provider: "openai-compatible", model: "scripted", url: model.url } };
   const workflow = box.workflow({ ...DESK, models });
   const port = await steadyPort();
-  const startDaemon = () => box.json("daemon", "start", workflow, "--port", port);
+  const files = [workflow, ...(await workflows(box))];
+  const startDaemon = () => box.json("daemon", "start", ...files, "--port", port);
   const daemon = await startDaemon();
   onFinished(() => stopDaemon(daemon));
-  const ledger = await openLedger(box.ledgerPath, { env: {} });
+  const ledger = await openLedger(ledgerPath, { env: {} });
   onFinished(() => ledger.close());
   const browser = await launchChromium();
   onFinished(() => browser.close());
@@ -71,6 +103,9 @@ export async function startCockpit({ onFinished }) {
 
   return {
     ...box,
+    ledgerPath,
+    ledger,
+    origin,
     sent: () => box.sent().map((call) => call.arguments),
     stopDaemon: () => stopDaemon(daemon),
     startDaemonAgain: startDaemon,
@@ -78,9 +113,9 @@ export async function startCockpit({ onFinished }) {
     token: async (grant) => (await ledger.createToken({ ...grant, createdAt: Date.now() })).token,
 
     /** A client of the daemon, on the run of this name. */
-    async agent(run) {
+    async agent(run, workflowName = "desk") {
       const { token } = await ledger.createToken({ role: "agent", run, createdAt: Date.now() });
-      const url = new URL("/mcp/desk?tools=dynamic", origin);
+      const url = new URL(`/mcp/${workflowName}?tools=dynamic`, origin);
       const agent = await connectAgent(
         new StreamableHTTPClientTransport(url, { requestInit: { headers: bearer(token) } }),
       );
