@@ -1,18 +1,8 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { lengthen } from "../support/lengthen.js";
-import { hasChromium } from "./chromium.js";
-import { button, type Cockpit, region, startCockpit, textOf } from "./cockpit.js";
+import { button, describeCockpit, region, textOf } from "./cockpit.js";
 
-describe.skipIf(!hasChromium)("the cockpit", () => {
-  const cleanups = [];
-  let cockpit: Cockpit;
-  beforeAll(async () => {
-    cockpit = await startCockpit({ onFinished: (cleanup) => cleanups.unshift(cleanup) });
-  });
-  afterAll(async () => {
-    for (const cleanup of cleanups) await cleanup();
-  });
-
+describeCockpit("the cockpit", (cockpit) => {
   describe("the inbox", () => {
     test("a client's call waits, is approved in the page, and goes through once", async () => {
       const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.desktopAgent("approve")]);
