@@ -4,8 +4,9 @@ import type { LoginStore } from "../common/logins.js";
 import type { QuotaChange } from "../common/quotas.js";
 import type { Redactor } from "../redact/index.js";
 import type { QuotaStore } from "./quotas/store.js";
+import type { RunCount } from "./run-changes.js";
 import type { StoredCall } from "./search/calls.js";
-import type { CallQuery } from "./search/search.js";
+import type { CallQuery, RefusalCount } from "./search/search.js";
 
 /**
  * Where runs and their history live. Everything goes in through a redactor, and what a run needs verbatim is also
@@ -32,6 +33,10 @@ export interface Ledger {
   /** A page of a workflow's runs that have an event at or after `since`, oldest first. */
   activeRuns(query: ActiveRunsQuery): Promise<{ id: string; number: number; step: number }[]>;
   countRunsByStatus(): Promise<Record<string, number>>;
+  /** How many runs each workflow has of each status. */
+  countRuns(): Promise<RunCount[]>;
+  /** The ids of a workflow's runs that have an event after one position, and up to another. */
+  changedRuns(workflow: string, after: number, until: number): Promise<Set<string>>;
   countStarts(starts: StartWindow): Promise<number>;
   /** Runs whose `wakeAt` has come, earliest first, and then the runs that are leased. */
   dueRuns(query: { now: number; workflow?: string; limit: number }): Promise<(Head & { id: string })[]>;
@@ -49,6 +54,8 @@ export interface Ledger {
   lastPosition(): Promise<number>;
   /** The calls of every run that match, newest first and masked. Needs no key. */
   findCalls(query: CallQuery): AsyncIterable<StoredCall>;
+  /** What each rule of a workflow has refused, or would have, at or after a time. Needs no key. */
+  countRefusals(workflow: string, since?: number): Promise<RefusalCount[]>;
 
   /** Keeps a version of a workflow, once for each digest. */
   saveWorkflow(version: WorkflowVersion, redactor: Redactor): Promise<void>;

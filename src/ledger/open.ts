@@ -10,6 +10,7 @@ import { prune } from "./prune.js";
 import { QuotaConflict } from "./quotas/changes.js";
 import { createQuotaStore } from "./quotas/store.js";
 import { NO_RUN } from "./rows.js";
+import { changedRuns, countRuns } from "./run-changes.js";
 import {
   activeRuns,
   countRunsByStatus,
@@ -110,6 +111,8 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     activeRuns: (query) => store.read(() => activeRuns(dialect, query)),
     listRuns: (filter = {}) => store.read(() => listRuns(dialect, filter)),
     countRunsByStatus: () => store.read(countRunsByStatus),
+    countRuns: () => store.read(countRuns),
+    changedRuns: (workflow, after, until) => changedRuns(store, workflow, after, until),
     countStarts: (starts) => store.read(() => countStarts(starts)),
     dueRuns: (due) => store.read(() => dueRuns(dialect, due)),
     openWrites: (workflow) => store.read(() => openWrites(dialect, workflow)),
@@ -120,6 +123,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     feedAfter: (position, limit) => store.read(() => feedAfter(dialect, position, limit)),
     lastPosition: () => store.read(() => lastPosition(dialect)),
     findCalls: (query) => search.find(query),
+    countRefusals: (workflow, since) => search.countRefusals(workflow, since),
 
     saveWorkflow: (version, redactor) => store.write(() => workflows.save(version, redactor), { sync: false }),
     loadWorkflow: (digest) => store.read(() => workflows.load(digest)),

@@ -171,6 +171,8 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
       terms TEXT NOT NULL,
       postings TEXT NOT NULL
     );`,
+  // The index has terms by which refusals are counted, so the blocks without them are built again.
+  () => "DELETE FROM search_blocks;",
 ];
 
 export function refuseNewer(version: number, location: string): void {

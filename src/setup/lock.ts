@@ -1,8 +1,7 @@
 import { realpath, rename, writeFile } from "node:fs/promises";
 import { messageOf, PawlError } from "../common/errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import type { JsonObject } from "../common/json.js";
 import type { Env } from "../workflow/compile/environment.js";
-import { formatPath } from "../workflow/findings.js";
 import {
   type Catalog,
   type Difference,
@@ -12,8 +11,9 @@ import {
   WorkflowError,
 } from "../workflow/index.js";
 import {
-  canonical,
+  changedFields,
   compare,
+  type FieldChange,
   KIND_NAMES,
   lockPathOf,
   lockText,
@@ -23,13 +23,6 @@ import {
   usesServer,
 } from "../workflow/lock/index.js";
 import { type ListServers, passingRedactor } from "./survey.js";
-
-/** A field of a definition that differs. A side that lacks it is left out. */
-interface FieldChange {
-  readonly path: string;
-  readonly locked?: Json;
-  readonly live?: Json;
-}
 
 export interface LockReport {
   readonly file: string;
@@ -102,19 +95,6 @@ function lockOf(
     return [server, Object.fromEntries(kinds)];
   });
   return Object.fromEntries(servers);
-}
-
-function changedFields(locked: Json = {}, live: Json = {}): FieldChange[] {
-  const walk = (before: Json | undefined, after: Json | undefined, at: string[]): FieldChange[] => {
-    if (isJsonObject(before) && isJsonObject(after)) {
-      const [earlier, later] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
-      const keys = [...new Set([...earlier.keys(), ...later.keys()])].sort();
-      return keys.flatMap((key) => walk(earlier.get(key), later.get(key), [...at, key]));
-    }
-    const isSame = before !== undefined && after !== undefined && canonical(before) === canonical(after);
-    return isSame ? [] : [{ path: formatPath(at), locked: before, live: after }];
-  };
-  return walk(locked, live, []);
 }
 
 /** In one move, so that a process that starts meanwhile reads either lock whole. */

@@ -1,6 +1,6 @@
 import type { Signal } from "../common/cancellation.js";
 import type { JsonObject } from "../common/json.js";
-import type { Answer, Catalog, Difference } from "../workflow/catalog.js";
+import type { Answer, Catalog, Withheld } from "../workflow/catalog.js";
 import type { Caller } from "./caller.js";
 
 /** The upstream servers and local tools of one workflow. Nothing starts until it is needed. */
@@ -21,7 +21,7 @@ export interface Toolbox {
   /** Undefined unless the workflow offers resources of this server. They are read through `send`. */
   resourcesOf(server: string): Resources | undefined;
   /** What a lock withholds from the servers that have been listed so far. */
-  withheld(): Difference[];
+  withheld(): Withheld[];
   /** Ends every upstream, with its children. */
   close(): Promise<void>;
 }

@@ -11,7 +11,7 @@ export interface Listing {
   readonly instructions?: ReadonlyMap<string, { readonly text: string }>;
   /** Why tools are lacking: the server has not been listed, or a lock withholds some. A model reads it, masked. */
   readonly fault?: string;
-  readonly withheld?: readonly Difference[];
+  readonly withheld?: readonly Withheld[];
 }
 
 /** A definition that is not as the workflow's lock has it. */
@@ -20,6 +20,12 @@ export interface Difference {
   readonly kind: Exclude<keyof Listing, "fault" | "withheld">;
   readonly name: string;
   readonly change: "changed" | "added" | "removed" | "unused";
+}
+
+/** A difference with its two sides, for an operator to review. `live` may hold secrets, and text that nobody has read. */
+export interface Withheld extends Difference {
+  readonly locked: JsonObject | undefined;
+  readonly live: JsonObject | undefined;
 }
 
 export interface UpstreamTool {

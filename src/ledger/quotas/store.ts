@@ -1,4 +1,4 @@
-import type { Big } from "big.js";
+import Big from "big.js";
 import type { QuotaWindow } from "../../common/quotas.js";
 import type { Keyring } from "../keyring.js";
 import { type Dialect, insert, lock, query, queryOne, type Store, type Value, type Work } from "../store.js";
@@ -16,6 +16,8 @@ export interface QuotaStore {
   rulesWithSpends(workflow: string): Promise<string[]>;
   /** An entry for each key of each rule, the most recently spent first. */
   list(query: { workflow?: string; rule?: string; now: number; limit: number }): Promise<QuotaUse[]>;
+  /** When a key next has more room, and when all of it is back. Undefined if nothing is spent, or it never renews. */
+  renewalOf(use: QuotaUse, now: number): Promise<{ next: number; whole: number } | undefined>;
 }
 
 export interface DeclaredQuota {
@@ -24,7 +26,7 @@ export interface DeclaredQuota {
   readonly withinMs: number | undefined;
 }
 
-export interface QuotaUse extends Pick<AccountRow, "workflow" | "rule" | "label"> {
+export interface QuotaUse extends Pick<AccountRow, "id" | "workflow" | "rule" | "label"> {
   readonly spent: Big;
   readonly lastSpentAt: number;
   /** Undefined when the workflow no longer has it. */
@@ -51,6 +53,7 @@ export function createQuotaStore(store: Store, keyring: Keyring): QuotaStore {
     },
     rulesWithSpends: (workflow) => store.read(() => findRulesWithSpends(workflow)),
     list: (filter) => store.read(() => listUses(filter)),
+    renewalOf: (use, now) => store.read(() => findRenewal(use, now)),
   };
 }
 
@@ -97,7 +100,25 @@ function* listUses({ workflow, rule, now, limit }: Parameters<QuotaStore["list"]
   for (const row of rows) {
     const quota = quotaOf(row);
     const spent = yield* spentSince(row.id, quota?.withinMs === undefined ? undefined : now - quota.withinMs);
-    uses.push({ workflow: row.workflow, rule: row.rule, label: row.label, spent, lastSpentAt: row.last_time, quota });
+    uses.push({
+      id: row.id,
+      workflow: row.workflow,
+      rule: row.rule,
+      label: row.label,
+      spent,
+      lastSpentAt: row.last_time,
+      quota,
+    });
   }
   return uses;
+}
+
+function* findRenewal({ id, spent, quota }: QuotaUse, now: number) {
+  if (quota?.withinMs === undefined || spent.lte(0)) return undefined;
+  const { max, withinMs } = quota;
+  // After `max` was lowered, what is over it must leave the window first. The least amount passes over refunded spends.
+  const least = (spent.gt(max) ? spent.minus(max) : new Big(0)).plus(Number.MIN_VALUE);
+  const whole = yield* timeOfReaching(id, now - withinMs, spent);
+  const next = (yield* timeOfReaching(id, now - withinMs, least)) ?? whole;
+  return next === undefined || whole === undefined ? undefined : { next: next + withinMs, whole: whole + withinMs };
 }

@@ -1,6 +1,6 @@
 import { type Dialect, lock, query, queryOne, type Work } from "../store.js";
 import { readCalls } from "./calls.js";
-import { matches, termsOf } from "./terms.js";
+import { matches, type Refusal, refusalPrefix, termsOf } from "./terms.js";
 
 // The search index has one row for each block of positions. It lists the distinct terms of the block's calls, and for
 // each term the calls that have it. A row is written once its block is full, and so never by a call's commit.
@@ -20,12 +20,12 @@ export interface Block {
   readonly terms: string;
   /** For the term on the same line, the offsets of its calls in the block, each as the gap from the one before. */
   readonly postings: string;
+  readonly firstTime: number;
 }
 
 export interface NewBlock extends Block {
   readonly number: number;
   readonly calls: number;
-  readonly firstTime: number;
   readonly lastTime: number;
 }
 
@@ -39,12 +39,14 @@ export function blockOf(position: number): number {
   return Math.floor(position / BLOCK_SIZE);
 }
 
-export function* buildBlock(number: number): Work<NewBlock> {
+/** With `since`, it leaves out the earlier calls, and must not be saved. */
+export function* buildBlock(number: number, since = -Infinity): Work<NewBlock> {
   const start = number * BLOCK_SIZE;
   const byTerm = new Map<string, { last: number; gaps: number[] }>();
   const times: number[] = [];
   for (let first = start; first < start + BLOCK_SIZE; first += POSITIONS_PER_READ) {
     for (const { position, time, data } of yield* readCalls(first, first + POSITIONS_PER_READ - 1)) {
+      if (time < since) continue;
       const offset = position - start;
       times.push(time);
       for (const term of termsOf(data)) {
@@ -97,7 +99,8 @@ export function* loadBlocks(
   const checked = wanted.slice(0, MOST_TERMS_IN_SQL);
   const hasAll = checked.map(() => `AND ${dialect.indexOf}(hit.terms, ?) > 0`).join(" ");
   const rows = yield* query<Block & { number: number }>(
-    `SELECT saved.number, coalesce(hit.terms, '') AS terms, coalesce(hit.postings, '') AS postings
+    `SELECT saved.number, coalesce(hit.terms, '') AS terms, coalesce(hit.postings, '') AS postings,
+      saved.first_time AS "firstTime"
     FROM search_blocks saved LEFT JOIN search_blocks hit ON hit.number = saved.number
       AND hit.number BETWEEN ? AND ? AND hit.last_time >= ? AND hit.first_time <= ? ${hasAll}
     WHERE saved.number BETWEEN ? AND ?`,
@@ -112,7 +115,8 @@ export function offsetsIn(block: Block, wanted: readonly string[]): number[] {
   // Every term holds the empty text, and every call has a term.
   for (const term of wanted.length > 0 ? wanted : [""]) {
     const narrowed = new Set<number>();
-    for (const gaps of postingsOf(block, term)) {
+    for (const [held, gaps] of termsHolding(block, term)) {
+      if (!matches(held, term)) continue;
       for (let index = 0, offset = 0; index < gaps.length; index++) {
         offset += gaps.charCodeAt(index) - GAP_BASE;
         if (found?.has(offset) ?? true) narrowed.add(offset);
@@ -124,13 +128,19 @@ export function offsetsIn(block: Block, wanted: readonly string[]): number[] {
   return [...(found ?? [])].sort((a, b) => b - a);
 }
 
-/** The postings of the terms that match. It walks both texts in place, since splitting them takes most of a search. */
-function* postingsOf({ terms, postings }: Block, wanted: string): Generator<string> {
+/** How many of the block's calls each rule of a workflow has refused, or would have. */
+export function* refusalsIn(block: Block, workflow: string): Generator<[Refusal, number]> {
+  const prefix = refusalPrefix(workflow);
+  for (const [term, gaps] of termsHolding(block, prefix)) yield [JSON.parse(term.slice(prefix.length)), gaps.length];
+}
+
+/** Each term that holds a text, with its postings. It walks both in place, since splitting them takes most of a search. */
+function* termsHolding({ terms, postings }: Block, wanted: string): Generator<[term: string, gaps: string]> {
   let [termStart, postingStart] = [0, 0];
   for (let hit = terms.indexOf(wanted); hit >= 0 && termStart < terms.length; ) {
     const [termEnd, postingEnd] = [endOfLine(terms, termStart), endOfLine(postings, postingStart)];
     if (hit < termEnd) {
-      if (matches(terms.slice(termStart, termEnd), wanted)) yield postings.slice(postingStart, postingEnd);
+      yield [terms.slice(termStart, termEnd), postings.slice(postingStart, postingEnd)];
       hit = terms.indexOf(wanted, termEnd + 1);
     }
     termStart = termEnd + 1;

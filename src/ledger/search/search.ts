@@ -4,6 +4,7 @@ import { lastPosition } from "../event-queries.js";
 import { queryOne, type Store } from "../store.js";
 import {
   BLOCK_SIZE,
+  type Block,
   type BlockQuery,
   blockOf,
   buildBlock,
@@ -11,10 +12,11 @@ import {
   loadBlocks,
   type NewBlock,
   offsetsIn,
+  refusalsIn,
   saveBlock,
 } from "./blocks.js";
 import { readCalls, type StoredCall } from "./calls.js";
-import { type CallFilter, termsWanted } from "./terms.js";
+import { type CallFilter, refusalPrefix, termsWanted } from "./terms.js";
 
 export interface CallQuery extends CallFilter {
   /** Both are inclusive. */
@@ -22,6 +24,14 @@ export interface CallQuery extends CallFilter {
   readonly until?: number;
   /** The position of the last call of the page before. */
   readonly before?: number;
+}
+
+export interface RefusalCount {
+  /** Null for the refusals of ledger format 1, which named no rule. */
+  readonly rule: string | null;
+  refused: number;
+  /** The calls that it would have refused or held, had it not been only observed. */
+  observed: number;
 }
 
 const BLOCKS_PER_READ = 32;
@@ -49,6 +59,21 @@ export class CallSearch {
     }
   }
 
+  /** Counts from the index. Only a block that begins before `since` has its calls read. */
+  async countRefusals(workflow: string, since = 0): Promise<RefusalCount[]> {
+    const counts = new Map<string | null, RefusalCount>();
+    const query = { wanted: [refusalPrefix(workflow)], since, until: Number.MAX_SAFE_INTEGER };
+    for await (const [number, whole] of this.#blocks(query, Infinity)) {
+      const block = whole.firstTime < since ? await this.#store.read(() => buildBlock(number, since)) : whole;
+      for (const [[rule, kind], calls] of refusalsIn(block, workflow)) {
+        const count = counts.get(rule) ?? { rule, refused: 0, observed: 0 };
+        count[kind] += calls;
+        counts.set(rule, count);
+      }
+    }
+    return [...counts.values()];
+  }
+
   /** Tells it of a commit. After each block's worth of events, it indexes the newest blocks between two calls. */
   noteEvents(count: number): void {
     this.#eventsSinceIndexing += count;
@@ -66,6 +91,14 @@ export class CallSearch {
   }
 
   async *#positions(query: BlockQuery, before: number): AsyncGenerator<number> {
+    for await (const [number, block] of this.#blocks(query, before)) {
+      const positions = offsetsIn(block, query.wanted).map((offset) => number * BLOCK_SIZE + offset);
+      yield* positions.filter((position) => position < before);
+    }
+  }
+
+  /** The blocks that may hold a match, with their numbers, newest first. Those not yet indexed are built on the way. */
+  async *#blocks(query: BlockQuery, before: number): AsyncGenerator<[number, Block]> {
     const store = this.#store;
     const filling = await this.#fillingBlock();
     const oldest = await store.read(() =>
@@ -84,8 +117,7 @@ export class CallSearch {
           block = built;
         }
         if (block.terms === "") continue;
-        const positions = offsetsIn(block, query.wanted).map((offset) => number * BLOCK_SIZE + offset);
-        yield* positions.filter((position) => position < before);
+        yield [number, block];
         // SQLite answers without yielding, and a daemon has calls to serve.
         await yieldToOthers();
       }

@@ -36,7 +36,24 @@ export function termsOf(data: JsonObject): string[] {
   for (const filter of FILTERS) {
     for (const value of values[filter]) if (typeof value === "string") terms.push(labelOf(filter, value));
   }
+  for (const refusal of refusalsOf(data, values.rule))
+    terms.push(`${refusalPrefix(data.workflow)}${JSON.stringify(refusal)}`);
   return terms;
+}
+
+/** The rule is null for a refusal of ledger format 1, which named none. */
+export type Refusal = readonly [rule: string | null, kind: "refused" | "observed"];
+
+/** A rule that refused the call does not also count as observed, so its two counts add up to what a search finds. */
+function refusalsOf({ rule, outcome }: JsonObject, rules: readonly (Json | undefined)[]): Refusal[] {
+  const named = rules.filter((name) => typeof name === "string");
+  const refusals = named.map((name): Refusal => [name, name === rule ? "refused" : "observed"]);
+  return outcome === "refused" && rule === undefined ? [...refusals, [null, "refused"]] : refusals;
+}
+
+/** How the terms of a workflow's refusals begin. The rest of each is a `Refusal`, as JSON. */
+export function refusalPrefix(workflow: Json | undefined): string {
+  return labelOf("refusal", String(workflow));
 }
 
 /** The terms that a call must match, all of them. */

@@ -40,7 +40,10 @@ export class ServerLock {
 
   /** A live listing without whatever differs from the lock. `mayAskAll`: the server was told it may ask any question. */
   screen(live: Listing, { mayAskAll = true } = {}): Listing {
-    const differences = compare(this.#workflow, this.#lock, this.#server, live).map(({ difference }) => difference);
+    const differences = compare(this.#workflow, this.#lock, this.#server, live).map(({ difference, ...sides }) => ({
+      ...difference,
+      ...sides,
+    }));
     // The lock's copy is served where it is whole, so that a client sees no change when the server has started.
     const confirmed = this.#listingOf((name, entry, kind) => {
       if (differences.some((one) => one.kind === kind && one.name === name)) return undefined;
