@@ -4,6 +4,7 @@ export type ErrorCode =
   | "invalid_workflow"
   | "unknown_run"
   | "unknown_approval"
+  | "unknown_workflow"
   /** The request is well formed, but the run's state forbids it. */
   | "refused"
   /** The run does not fit the edited workflow. */

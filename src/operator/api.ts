@@ -9,6 +9,7 @@ import type { OperatorOptions } from "./options.js";
 import { actingRoutes } from "./routes/acting.js";
 import { approverRoutes } from "./routes/approving.js";
 import { goalRoutes } from "./routes/goals.js";
+import { overviewRoutes } from "./routes/overviews.js";
 import { readingRoutes } from "./routes/reading.js";
 import { upkeepRoutes } from "./routes/upkeep.js";
 import { RunRegistry } from "./run-registry.js";
@@ -28,6 +29,7 @@ const STATUS_OF: Partial<Record<ErrorCode, ContentfulStatusCode>> = {
   invalid_input: 400,
   unknown_run: 404,
   unknown_approval: 404,
+  unknown_workflow: 404,
   refused: 409,
   workflow_mismatch: 409,
   invalid_workflow: 422,
@@ -59,6 +61,7 @@ export function createOperatorApi(options: OperatorOptions): OperatorApi {
     // INVARIANT: every route below this line is for operators alone.
     .use(async ({ env }, next) => (env.role === "operator" ? next() : failure(403, ONLY_APPROVALS)))
     .route("/api", readingRoutes(registry, closing.signal))
+    .route("/api", overviewRoutes(registry, options.hosted))
     .route("/api", actingRoutes(registry))
     .route("/api", goalRoutes(registry, options.goals))
     .route("/api", upkeepRoutes(registry))

@@ -1,6 +1,8 @@
 import type { Clock } from "../common/clock.js";
 import type { Ledger } from "../ledger/index.js";
+import type { Redactor } from "../redact/index.js";
 import type { Runs } from "../runs/index.js";
+import type { Withheld, Workflow } from "../workflow/index.js";
 import type { Sender } from "./sender.js";
 import type { GoalRequest, GoalWorkflow } from "./types.js";
 
@@ -10,6 +12,16 @@ export interface OperatorOptions {
   /** Opens the workflow at a path that a run recorded, with its tools. Only an undo or a look-up needs it. */
   readonly withTools?: (workflowPath: string) => Promise<{ readonly runs: Runs; release(): Promise<void> | void }>;
   readonly goals?: Goals;
+  /** The workflows that a daemon serves, as they are now. */
+  readonly hosted?: () => readonly Hosted[];
+}
+
+export interface Hosted {
+  readonly workflow: Workflow;
+  /** Why the file's latest edit is not being served. */
+  readonly fault: string | undefined;
+  readonly withheld: readonly Withheld[];
+  readonly redactor: Redactor;
 }
 
 export interface Goals {

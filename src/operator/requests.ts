@@ -74,6 +74,8 @@ export const QUERY = {
     before: digits.optional(),
     limit: pageLimit,
   }),
+  overview: z.strictObject({ limit: digits.pipe(z.number().min(1)).optional() }),
+  refusals: z.strictObject({ since: moment.optional() }),
   verify: z.strictObject({ run: name.optional() }),
 };
 
