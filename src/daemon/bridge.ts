@@ -4,6 +4,7 @@ import { deleteCookie, getCookie, setCookie } from "hono/cookie";
 import { localSender, type OperatorApi, type Sender } from "../operator/index.js";
 import { type Access, bearerOf } from "./access.js";
 import { hasRole } from "./grant.js";
+import { readCockpitPage } from "./pages.js";
 import { challenge } from "./protected-resource.js";
 import { type Env, Refusal } from "./refusal.js";
 import { csrfTokenOf, SIGN_IN_LIFE_MS, type SignIns } from "./sign-ins.js";
@@ -55,10 +56,10 @@ export function createBridge({ access, signIns, localActor, operator }: BridgeOp
   };
 
   return new Hono<Env>()
-    .get("/sign-in", (c) => {
+    .get("/sign-in", async (c) => {
       // A link checker's HEAD must not use the code up.
       const secret = c.req.method === "GET" ? signIns.redeem(c.req.query("code") ?? "") : undefined;
-      if (!secret) return c.text("This sign-in link was used or has expired. Run `pawl web` for a new one.\n", 401);
+      if (!secret) return refuseLink(c);
       setCookie(c, cookieName(c), secret, { ...COOKIE, maxAge: SIGN_IN_LIFE_MS / 1000 });
       return c.redirect("/", 303);
     })
@@ -78,6 +79,16 @@ export function createBridge({ access, signIns, localActor, operator }: BridgeOp
       return c.json({});
     })
     .all("/api/*", async (c) => operator.fetch(c.req.raw, (await identify(c)).sender));
+}
+
+/**
+ * A browser gets the cockpit, which explains, or lets it in if it is signed in already. That can't be told here, since
+ * no cookie comes with a link that was followed from another site.
+ */
+async function refuseLink(c: Context<Env>): Promise<Response> {
+  const page = c.req.header("accept")?.includes("text/html") ? await readCockpitPage() : undefined;
+  if (page) return c.html(page, 401);
+  return c.text("This sign-in link was used or has expired. Run `pawl web` for a new one.\n", 401);
 }
 
 /** A browser shares cookies among all ports of a host, so two daemons would otherwise sign each other out. */

@@ -1,4 +1,6 @@
 import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
@@ -25,6 +27,11 @@ export const BROWSER_HEADERS = new Map([
   ["cross-origin-resource-policy", "same-origin"],
   ["cache-control", "no-store"],
 ]);
+
+/** The one page that draws all of the cockpit's views. Undefined in a copy that was built without it. */
+export async function readCockpitPage(): Promise<string | undefined> {
+  return existsSync(FOLDER) ? readFile(join(FOLDER, "index.html"), "utf8") : undefined;
+}
 
 /** The cockpit's files, which hold no data and need no sign-in. A path that names none is one of its views. */
 export function createPages(): Hono<Env> {

@@ -89,13 +89,17 @@ function explainWhoLoaded(cause: unknown): never {
 /** A run holds its own model, so a goal that a stop or a reload cut short goes on like any run that is due. */
 function goalsIn(workflows: ReadonlyMap<string, HostedWorkflow>): Goals {
   return {
-    workflows: () => [...workflows.values()].map(({ app }) => app.runs.workflow),
+    workflows: () =>
+      [...workflows.values()].map(({ app }) => {
+        const { name, description, models } = app.runs.workflow;
+        return { name, description, models: Object.keys(models) };
+      }),
     async start({ workflow, run: runName, ...goal }) {
       const app = workflows.get(workflow)?.app;
       if (!app) throw new Error(`INVARIANT: a goal was taken for ${workflow}, which is not hosted.`);
-      const { host, release } = await startGoal(app, { ...goal, runName, owner: LOCAL_OWNER });
+      const { host, isNew, release } = await startGoal(app, { ...goal, runName, owner: LOCAL_OWNER });
       release();
-      return { id: host.id };
+      return { id: host.id, started: isNew };
     },
   };
 }

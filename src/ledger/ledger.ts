@@ -37,6 +37,7 @@ export interface Ledger {
   countRuns(): Promise<RunCount[]>;
   /** The ids of a workflow's runs that have an event after one position, and up to another. */
   changedRuns(workflow: string, after: number, until: number): Promise<Set<string>>;
+  workflowsWithRuns(): Promise<string[]>;
   countStarts(starts: StartWindow): Promise<number>;
   /** Runs whose `wakeAt` has come, earliest first, and then the runs that are leased. */
   dueRuns(query: { now: number; workflow?: string; limit: number }): Promise<(Head & { id: string })[]>;
@@ -52,7 +53,7 @@ export interface Ledger {
   /** Every run's events after a `position`, oldest first. No event ever appears behind one already returned. */
   feedAfter(position: number, limit: number): Promise<StoredEvent[]>;
   lastPosition(): Promise<number>;
-  /** The calls of every run that match, newest first and masked. Needs no key. */
+  /** The calls that match, masked, and newest first unless `steps` says otherwise. Needs no key. */
   findCalls(query: CallQuery): AsyncIterable<StoredCall>;
   /** What each rule of a workflow has refused, or would have, at or after a time. Needs no key. */
   countRefusals(workflow: string, since?: number): Promise<RefusalCount[]>;
@@ -125,6 +126,8 @@ export interface NewRun {
   readonly name: string | undefined;
   /** Who started the run: `local`, a token's id, or a JWT's issuer and subject. */
   readonly owner: string;
+  /** What the run is found by in a list, masked. Default: the owner, with no name. */
+  readonly caller?: { readonly id: string; readonly name?: string };
   readonly createdAt: number;
   /** For a named run, the id of the newest run of that name and workflow, if any. Another one is a conflict. */
   readonly replaces: string | undefined;
@@ -189,11 +192,17 @@ export interface StoredRun extends Head, Omit<RunRecord, "openWrites" | "sharedW
 export interface RunFilter {
   readonly idPrefix?: string;
   readonly name?: string;
+  /** A part of the name, or the start of the id, in any case. No character has a special meaning. */
+  readonly search?: string;
+  /** The id or the name with which the caller started the run. */
+  readonly caller?: string;
   readonly workflow?: string;
   readonly status?: string;
   readonly needsPerson?: boolean;
   /** The id of the last run of the page before. */
   readonly before?: string;
+  /** The id of a run. The list is then of the runs that were started next after it. */
+  readonly after?: string;
   readonly limit?: number;
 }
 

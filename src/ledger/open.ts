@@ -21,6 +21,7 @@ import {
   openWrites,
   readHead,
   runsSharing,
+  workflowsWithRuns,
 } from "./run-queries.js";
 import { renewLeases } from "./run-writes.js";
 import type { Rights } from "./schema.js";
@@ -113,6 +114,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     countRunsByStatus: () => store.read(countRunsByStatus),
     countRuns: () => store.read(countRuns),
     changedRuns: (workflow, after, until) => changedRuns(store, workflow, after, until),
+    workflowsWithRuns: () => store.read(workflowsWithRuns),
     countStarts: (starts) => store.read(() => countStarts(starts)),
     dueRuns: (due) => store.read(() => dueRuns(dialect, due)),
     openWrites: (workflow) => store.read(() => openWrites(dialect, workflow)),

@@ -31,6 +31,8 @@ const PROGRESS = "revision, step, lease_holder, lease_expires_at";
 const IS_BUSY = "(lease_holder IS NOT NULL OR open_writes IS NOT NULL)";
 const SELECT_HEAD = `SELECT ${PROGRESS} FROM heads WHERE run_id = ?`;
 const SELECT_RUNS = `SELECT *, ${PATCHES} FROM runs JOIN heads ON run_id = id`;
+const SELECT_BY_CALLER =
+  "SELECT number FROM runs WHERE caller_id = ? UNION ALL SELECT number FROM runs WHERE caller_name = ?";
 
 export function* readHead(runId: string): Work<Head | undefined> {
   const row = yield* queryOne<ProgressRow>(SELECT_HEAD, runId);
@@ -55,15 +57,25 @@ export function* listRuns(dialect: Dialect, filter: RunFilter): Work<StoredRun[]
   };
   if (filter.idPrefix) where("id >= ? AND id < ?", filter.idPrefix, filter.idPrefix + LAST_CHARACTER);
   if (filter.name !== undefined) where("name = ?", filter.name);
+  if (filter.search !== undefined) {
+    const [isInName, pattern] = dialect.contains("name", filter.search);
+    const start = filter.search.toLowerCase();
+    // Each half reads an index alone, and so no run's body.
+    const named = `SELECT number FROM runs ${dialect.indexedBy("runs_by_name")} WHERE name IS NOT NULL AND ${isInName}`;
+    const byId = "SELECT number FROM runs WHERE id >= ? AND id < ?";
+    where(`number IN (${named} UNION ALL ${byId})`, pattern, start, start + LAST_CHARACTER);
+  }
+  if (filter.caller !== undefined) where(`number IN (${SELECT_BY_CALLER})`, filter.caller, filter.caller);
   if (filter.workflow !== undefined) where("workflow = ?", filter.workflow);
   if (filter.status !== undefined) where("status = ?", filter.status);
   if (filter.needsPerson !== undefined) where(`needs_person = ${Number(filter.needsPerson)}`);
   if (filter.before !== undefined) where("number < (SELECT number FROM runs WHERE id = ?)", filter.before);
+  if (filter.after !== undefined) where("number > (SELECT number FROM runs WHERE id = ?)", filter.after);
   const index = narrowestIndex(filter);
   const rows = yield* query<RunRow & HeadRow>(
     `${SELECT_RUNS} WHERE number IN (
        SELECT number FROM runs ${index ? dialect.indexedBy(index) : ""}
-       WHERE ${conditions.join(" AND ")} ORDER BY number DESC LIMIT ?
+       WHERE ${conditions.join(" AND ")} ORDER BY number ${filter.after === undefined ? "DESC" : "ASC"} LIMIT ?
      ) ORDER BY number DESC`,
     ...parameters,
     filter.limit ?? DEFAULT_RUNS_LISTED,
@@ -78,6 +90,17 @@ function narrowestIndex({ idPrefix, name, workflow, status, needsPerson }: RunFi
   if (needsPerson) return "runs_needing_person";
   if (status !== undefined) return workflow === undefined ? "runs_by_status" : "runs_by_workflow_status";
   return workflow === undefined ? undefined : "runs_by_workflow";
+}
+
+/** It jumps through the index from each name to the next, so the number of runs does not matter. */
+export function* workflowsWithRuns(): Work<string[]> {
+  const rows = yield* query<{ name: string }>(
+    `WITH RECURSIVE names (name) AS (
+       SELECT min(workflow) FROM runs
+       UNION ALL SELECT (SELECT min(workflow) FROM runs WHERE workflow > names.name) FROM names WHERE name IS NOT NULL
+     ) SELECT name FROM names WHERE name IS NOT NULL`,
+  );
+  return rows.map(({ name }) => name);
 }
 
 /** A plain read adds an event and leaves the run's own rows' times as they are, so the last event is asked. */

@@ -5,9 +5,11 @@ import { insert, query, type Work } from "./store.js";
 import type { Workflows } from "./workflows.js";
 
 /** The body is left for the first revision to fill in. Resolves to the hash of what never changes. */
-export function* insertRun(id: string, { workflow, name, owner, createdAt }: NewRun, run: RunRecord): Work<string> {
+export function* insertRun(id: string, create: NewRun, run: RunRecord): Work<string> {
+  const { workflow, name, owner, caller, createdAt } = create;
   const origin: OriginRow = { id, workflow, name: name ?? null, owner, created_at: createdAt };
-  yield* insert("runs", { ...origin, ...toListing(run), body: "{}" });
+  const foundBy = { caller_id: caller?.id ?? owner, caller_name: caller?.name ?? null };
+  yield* insert("runs", { ...origin, ...foundBy, ...toListing(run), body: "{}" });
   return hashOrigin(origin);
 }
 

@@ -37,6 +37,8 @@ export interface Dialect {
   /** The function of a text and a part that gives the part's place, or 0. */
   readonly indexOf: string;
   indexedBy(index: string): string;
+  /** A condition that a column holds a text in any case, and the condition's one parameter. */
+  contains(column: string, text: string): [condition: string, pattern: string];
 }
 
 export interface WriteOptions<T> {

@@ -16,6 +16,8 @@ export interface Goal {
   readonly model?: string;
   /** The name for a new run, or the name or id of the run to go on with. */
   readonly runName?: string;
+  /** Leaves the run that `runName` names as it is, where it would otherwise be taken up. */
+  readonly onlyNew?: boolean;
   readonly vars?: JsonObject;
   /** Who the caller is to `limits.starts_per_hour`. */
   readonly owner: string;
@@ -56,6 +58,7 @@ export async function workGoal(app: { runs: Runs }, request: Goal & Watch): Prom
 export async function startGoal({ runs }: { runs: Runs }, request: Goal): Promise<RunHandle> {
   const { owner, actor = owner } = request;
   const handle = await findOrStart(runs, { ...request, actor });
+  if (request.onlyNew && !handle.isNew) return handle;
   const { host } = handle;
   try {
     const { run } = host.view;

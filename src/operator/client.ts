@@ -50,6 +50,11 @@ export function createOperatorClient(options: ClientOptions) {
       ask<Overview.RuleRefusals[]>(`overviews/${segment(workflow)}/refusals`, { query }),
     quotasOf: (workflow: string, query: { limit?: number } = {}) =>
       ask<Overview.QuotaOverview[]>(`overviews/${segment(workflow)}/quotas`, { query }),
+    /** The step of the nearest refused call after a step, or else before one. */
+    refusal: (run: string, query: Omit<Api.EventQuery, "limit">) =>
+      ask<{ step: number | null }>(`${of(run)}/refusal`, { query }),
+    /** The workflows that have runs or are hosted. */
+    workflowNames: () => ask<string[]>("workflow-names"),
     follow: (following?: FollowOptions) => follow(options, following),
 
     /** A pending approval with nothing hidden. The ledger records who asked. */
@@ -69,7 +74,7 @@ export function createOperatorClient(options: ClientOptions) {
 
     /** The workflows that a goal can be started in: none without a daemon. */
     goalWorkflows: () => ask<Api.GoalWorkflow[]>("workflows"),
-    startGoal: (request: Api.GoalRequest) => post<Api.RunDetail>("goals", request),
+    startGoal: (request: Api.GoalRequest) => post<Api.GoalResult>("goals", request),
 
     verify: (run?: string) => ask<Api.Verification>("verify", { query: { run } }),
     /** The body is JSON Lines. */

@@ -27,5 +27,5 @@ export interface Hosted {
 export interface Goals {
   workflows(): readonly GoalWorkflow[];
   /** Resolves once the run exists, and works the goal after that. */
-  start(request: GoalRequest & Omit<Sender, "role">): Promise<{ readonly id: string }>;
+  start(request: GoalRequest & Omit<Sender, "role">): Promise<{ readonly id: string; readonly started: boolean }>;
 }

@@ -50,7 +50,10 @@ export const QUERY = {
   runs: z.strictObject({
     workflow: name.optional(),
     status: z.enum(STATUSES).optional(),
+    search: name.optional(),
+    caller: name.optional(),
     before: name.optional(),
+    after: name.optional(),
     limit: digits.pipe(z.number().min(1)).optional(),
   }),
   events: z.strictObject({ after: digits.optional(), before: digits.optional(), limit: pageLimit }),
@@ -64,6 +67,7 @@ export const QUERY = {
   }),
   search: z.strictObject({
     text: name.optional(),
+    run: name.optional(),
     tool: name.optional(),
     rule: name.optional(),
     caller: name.optional(),
@@ -76,6 +80,7 @@ export const QUERY = {
   }),
   overview: z.strictObject({ limit: digits.pipe(z.number().min(1)).optional() }),
   refusals: z.strictObject({ since: moment.optional() }),
+  refusal: z.strictObject({ after: digits.optional(), before: digits.optional() }),
   verify: z.strictObject({ run: name.optional() }),
 };
 
@@ -98,6 +103,7 @@ export const BODY = {
     goal: z.string().refine((goal) => Buffer.byteLength(goal) <= LIMITS.goalBytes, "too long"),
     model: name.optional(),
     run: name.optional(),
+    onlyNew: z.boolean().optional(),
     vars: storableJson.pipe(z.custom<JsonObject>(isJsonObject, "expected an object")).optional(),
   }),
   prune: z.strictObject({ olderThan: duration }),

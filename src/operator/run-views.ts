@@ -24,6 +24,8 @@ const RUNS_PER_READ = 100;
 /** Newest first, with masked bodies, after what was due has been settled. */
 export async function* currentRuns(registry: RunRegistry, filter: RunFilter): AsyncGenerator<StoredRun> {
   await registry.settleAll();
+  // Pages are read from the newest down, so the runs just after one can't be read in parts.
+  if (filter.after !== undefined) return yield* await registry.ledger.listRuns(filter);
   let { before, limit: left = Infinity } = filter;
   while (left > 0) {
     const page = await registry.ledger.listRuns({ ...filter, before, limit: Math.min(left, RUNS_PER_READ) });
@@ -48,7 +50,9 @@ async function summaryOf(registry: RunRegistry, stored: StoredRun): Promise<RunS
     ? leavesOf(workflow, runOf(stored))
     : checkpointAt(await readHistory(registry.ledger, id, { verbatim: false }), step).state;
   const times = { createdAt: isoTime(stored.createdAt), updatedAt: isoTime(stored.updatedAt) };
-  return { id, name, workflow: stored.workflow, state, status: stored.status as Status, step, ...times };
+  const { id: callerId, name: callerName } = callerOfStored(stored);
+  const caller = { id: callerId, name: callerName };
+  return { id, name, workflow: stored.workflow, state, status: stored.status as Status, step, caller, ...times };
 }
 
 export async function detailOf(registry: RunRegistry, stored: StoredRun): Promise<RunDetail> {

@@ -40,6 +40,7 @@ export interface RunSummary {
   readonly status: Status;
   /** The number of its last event. */
   readonly step: number;
+  readonly caller: Pick<Caller, "id" | "name">;
   readonly createdAt: string;
   readonly updatedAt: string;
 }
@@ -168,6 +169,8 @@ export interface ActionResult {
 export type DecisionResult = Omit<ActionResult, "run"> & { readonly run?: RunDetail };
 
 export interface CallQuery extends CallFilter {
+  /** Only the calls of this run. */
+  readonly run?: string;
   /** An age such as `7d`, or a time in ISO 8601. Both ends are inclusive. */
   readonly since?: string;
   readonly until?: string;
@@ -179,6 +182,8 @@ export interface CallQuery extends CallFilter {
 export interface FoundCall {
   /** Null for a call that reached no run. */
   readonly run: string | null;
+  readonly runName: string | null;
+  readonly workflow: string | null;
   readonly step: number;
   readonly time: string;
   readonly tool: string;
@@ -186,6 +191,7 @@ export interface FoundCall {
   readonly arguments: Json;
   readonly outcome: Outcome;
   readonly code: Code | null;
+  readonly message: string | null;
   readonly rule: string | null;
   readonly caller: NonNullable<OfCaller["caller"]>;
   readonly observed?: EventData["call"]["observed"];
@@ -220,8 +226,14 @@ export interface QuotaSummary {
 export interface RunQuery {
   readonly workflow?: string;
   readonly status?: Status;
+  /** A part of the name, or the start of the id, in any case. No character has a special meaning. */
+  readonly search?: string;
+  /** The id or the name with which the caller started the run. */
+  readonly caller?: string;
   /** The id of the last run of the page before. */
   readonly before?: string;
+  /** The id of a run, for the page of those just newer than it. That page holds 100 unless `limit` is given. */
+  readonly after?: string;
   /** Without it, all. */
   readonly limit?: number;
 }
@@ -252,6 +264,13 @@ export interface ResolveRequest {
 export interface GoalWorkflow {
   readonly name: string;
   readonly description?: string;
+  /** The names under its `models`. Without any, only its steps can work a goal. */
+  readonly models: readonly string[];
+}
+
+export interface GoalResult extends RunDetail {
+  /** False when the request named a run that was there already. */
+  readonly started: boolean;
 }
 
 export interface GoalRequest {
@@ -260,6 +279,8 @@ export interface GoalRequest {
   readonly model?: string;
   /** A name for the run. */
   readonly run?: string;
+  /** Leaves the run of that name as it is, where it would otherwise be taken up. */
+  readonly onlyNew?: boolean;
   readonly vars?: JsonObject;
 }
 

@@ -37,6 +37,8 @@ export type RunHost = Omit<RunActor, "ask" | "tell" | "isIdle" | "noticeCommit" 
 /** A claim on a live run. While there is one, the run's timers fire and other processes' changes reach it. */
 export interface RunHandle {
   readonly host: RunHost;
+  /** Whether the run was started for this handle. */
+  readonly isNew: boolean;
   release(): void;
 }
 
@@ -211,7 +213,7 @@ export class Runs {
       isReleased = true;
       this.#evictIfUnused(id);
     };
-    return { host: entry.actor, release };
+    return { host: entry.actor, isNew, release };
   }
 
   #evictIfUnused(id: string): void {

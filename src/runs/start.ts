@@ -1,7 +1,7 @@
 import { anonymous, type Identity, LOCAL } from "../common/identity.js";
 import type { JsonObject } from "../common/json.js";
 import type { NewRun } from "../ledger/index.js";
-import { begin, createGate, mayStart } from "../states/index.js";
+import { begin, createGate, mayStart, nameOf, ownerOf } from "../states/index.js";
 import type { Context } from "./context.js";
 import { readMarks } from "./conversations.js";
 import { presentation } from "./presentation.js";
@@ -46,10 +46,11 @@ export async function startRun(
     hasHooks: Boolean(context.hooks?.length),
   });
   await saveWorkflow(context);
+  const caller = redactor.mask(nameOf(ownerOf(run))) as NewRun["caller"];
   const head = await ledger.commit({
     runId: run.id,
     expectedRevision: 0,
-    create: { workflow: workflow.name, name, owner, createdAt: now, replaces, expectedStarts },
+    create: { workflow: workflow.name, name, owner, caller, createdAt: now, replaces, expectedStarts },
     run: toRecord(context, run, now, undefined),
     events: events.map(toNewEvent),
     sync: false,

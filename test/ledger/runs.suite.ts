@@ -95,10 +95,35 @@ export function runsSuite(newPlace) {
         [{ needsPerson: true }, ["b1"]],
         [{ needsPerson: false }, ["a1", "a%"]],
         [{ before: "a1", limit: 1 }, ["a%"]],
+        [{ after: "b1", limit: 1 }, ["a%"]],
+        [{ after: "b1" }, ["a1", "a%"]],
+        [{ after: "b1", workflow: "shop", limit: 1 }, ["a1"]],
       ]) {
         expect(ids(await ledger.listRuns(filter)), JSON.stringify(filter)).toEqual(expected);
       }
       expect(await ledger.countRunsByStatus()).toEqual({ active: 2, waiting: 1 });
+      expect((await ledger.workflowsWithRuns()).sort()).toEqual(["edit", "shop"]);
+    });
+
+    test("a run is found by any part of its name in any case, by its id's start, and by its caller", async () => {
+      const ledger = await (await newPlace()).open();
+      const names = ["Ticket-42", "ÉTÉ Привет", "οδος", "nul\0l", ..."%_*?[]^\\.(|$-{'"].map((name) => `x${name}y`);
+      for (const [index, name] of names.entries()) await start(ledger, `r${index}`, { create: { name } });
+      await start(ledger, "zq7", { create: { owner: "https://id ada", caller: { id: "ada", name: "Ada L." } } });
+      for (const [filter, expected] of [
+        [{ search: "tICKET-4" }, ["r0"]],
+        [{ search: "e\u0301té пРИВ" }, ["r1"]],
+        [{ search: "ΟΔΟΣ" }, ["r2"]],
+        [{ search: "ZQ" }, ["zq7"]],
+        [{ search: "q7" }, []],
+        [{ search: "x", workflow: "shop", status: "active", before: "r2" }, ["r1", "r0"]],
+        ...names.map((name, index) => [{ search: name }, [`r${index}`]]),
+        [{ caller: "ada" }, ["zq7"]],
+        [{ caller: "Ada L." }, ["zq7"]],
+        [{ caller: "local", search: "ticket" }, ["r0"]],
+      ]) {
+        expect(ids(await ledger.listRuns(filter)), JSON.stringify(filter)).toEqual(expected);
+      }
     });
 
     test("a workflow's runs with an event since some time come oldest first, in pages", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { copyLedger } from "../../src/ledger/index.js";
 import { BLOCK_SIZE } from "../../src/ledger/search/blocks.js";
 import { Random } from "../faults/simulation/random.js";
-import { event, start } from "./fixtures.js";
+import { append, event, start } from "./fixtures.js";
 import { sqlitePlace } from "./places.js";
 
 const WORDS = ["Order", "77", "177", "100%", "a_b", "it's", '"q"', "c:\\d", "ПРИВЕТ", "注文", "?", "$1", "--"];
@@ -15,6 +15,27 @@ async function stepsOf(ledger, query) {
 
 export function searchSuite(newPlace) {
   describe("search", () => {
+    test("it finds one run's calls among another's, backwards or forwards from any step", async () => {
+      const ledger = await (await newPlace()).open();
+      const refused = [1, 700, 2048, 2049, 2600];
+      const outcomeAt = (step) => (refused.includes(step) ? "refused" : "success");
+      const calls = Array.from({ length: 2600 }, (_, index) =>
+        event({ outcome: outcomeAt(index + 1) }, { type: "call" }),
+      );
+      await start(ledger, "r", { events: calls.slice(0, 1000) });
+      await start(ledger, "other", { events: calls.slice(0, 5) });
+      await append(ledger, "r", calls.slice(1000));
+      for (const [query, expected] of [
+        [{}, refused.toReversed()],
+        [{ steps: { after: 0 } }, refused],
+        [{ steps: { after: 2048 } }, [2049, 2600]],
+        [{ steps: { before: 2048 } }, [700, 1]],
+        [{ before: 700 }, [1]],
+      ]) {
+        expect(await stepsOf(ledger, { runId: "r", outcome: "refused", ...query })).toEqual(expected);
+      }
+    });
+
     test("it finds what a plain filter of the calls finds, in stored blocks and in the last one", async () => {
       const ledger = await (await newPlace()).open();
       const random = new Random(1);

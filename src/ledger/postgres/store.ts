@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
 import { parseJson } from "../../common/json.js";
+import { regexFor } from "../name-patterns.js";
 import type { Rights } from "../schema.js";
 import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
 import { Address } from "./address.js";
@@ -24,6 +25,7 @@ const DIALECT: Dialect = {
     setval(pg_get_serial_sequence('runs', 'number'), coalesce((SELECT max(number) FROM runs), 1))`,
   indexOf: "strpos",
   indexedBy: () => "",
+  contains: (column, text) => [`${column} ~ ?`, regexFor(text)],
 };
 
 export class PostgresStore implements Store {

@@ -15,7 +15,7 @@ import {
   refusalsIn,
   saveBlock,
 } from "./blocks.js";
-import { readCalls, type StoredCall } from "./calls.js";
+import { readCalls, readPlaces, type StepRange, type StoredCall } from "./calls.js";
 import { type CallFilter, refusalPrefix, termsWanted } from "./terms.js";
 
 export interface CallQuery extends CallFilter {
@@ -24,6 +24,9 @@ export interface CallQuery extends CallFilter {
   readonly until?: number;
   /** The position of the last call of the page before. */
   readonly before?: number;
+  readonly runId?: string;
+  /** With `runId`: the part of the run to look in, and the direction. */
+  readonly steps?: StepRange;
 }
 
 export interface RefusalCount {
@@ -35,6 +38,7 @@ export interface RefusalCount {
 }
 
 const BLOCKS_PER_READ = 32;
+const STEPS_PER_READ = 2048;
 /** How far back a writer looks for blocks to index. Older ones are left to the first search that reaches them. */
 const RECENT_BLOCKS = 4;
 const INDEXING_DELAY_MS = 100;
@@ -52,8 +56,11 @@ export class CallSearch {
 
   /** Newest first. It reads only as far back as the caller goes on asking. */
   async *find(query: CallQuery): AsyncGenerator<StoredCall> {
-    const { since = 0, until = Number.MAX_SAFE_INTEGER, before = Infinity } = query;
-    for await (const position of this.#positions({ wanted: termsWanted(query), since, until }, before)) {
+    const { since = 0, until = Number.MAX_SAFE_INTEGER, before = Infinity, runId } = query;
+    const { steps = { before: Number.MAX_SAFE_INTEGER } } = query;
+    const inBlocks = { wanted: termsWanted(query), since, until };
+    const positions = runId ? this.#positionsInRun(inBlocks, before, runId, steps) : this.#positions(inBlocks, before);
+    for await (const position of positions) {
       const [call] = await this.#store.read(() => readCalls(position, position));
       if (call && call.time >= since && call.time <= until) yield call;
     }
@@ -63,7 +70,7 @@ export class CallSearch {
   async countRefusals(workflow: string, since = 0): Promise<RefusalCount[]> {
     const counts = new Map<string | null, RefusalCount>();
     const query = { wanted: [refusalPrefix(workflow)], since, until: Number.MAX_SAFE_INTEGER };
-    for await (const [number, whole] of this.#blocks(query, Infinity)) {
+    for await (const [number, whole] of this.#blocks(query, { first: 0, last: Infinity })) {
       const block = whole.firstTime < since ? await this.#store.read(() => buildBlock(number, since)) : whole;
       for (const [[rule, kind], calls] of refusalsIn(block, workflow)) {
         const count = counts.get(rule) ?? { rule, refused: 0, observed: 0 };
@@ -91,22 +98,46 @@ export class CallSearch {
   }
 
   async *#positions(query: BlockQuery, before: number): AsyncGenerator<number> {
-    for await (const [number, block] of this.#blocks(query, before)) {
+    for await (const [number, block] of this.#blocks(query, { first: 0, last: blockOf(before) })) {
       const positions = offsetsIn(block, query.wanted).map((offset) => number * BLOCK_SIZE + offset);
       yield* positions.filter((position) => position < before);
     }
   }
 
+  /** Walks the run's own steps, so that it reads only the blocks that the run has events in. */
+  async *#positionsInRun(query: BlockQuery, before: number, runId: string, steps: StepRange): AsyncGenerator<number> {
+    let block = { number: -1, offsets: new Set<number>() };
+    for (let range = steps; ; await yieldToOthers()) {
+      const places = await this.#store.read(() => readPlaces(runId, range, STEPS_PER_READ));
+      for (const { position } of places) {
+        if (position >= before) continue;
+        const number = blockOf(position);
+        if (number !== block.number) block = { number, offsets: new Set(await this.#offsetsIn(number, query)) };
+        if (block.offsets.has(position % BLOCK_SIZE)) yield position;
+      }
+      const last = places[STEPS_PER_READ - 1];
+      if (!last) return;
+      range = "after" in range ? { after: last.step } : { before: last.step };
+    }
+  }
+
+  async #offsetsIn(number: number, query: BlockQuery): Promise<number[]> {
+    for await (const [, block] of this.#blocks(query, { first: number, last: number })) {
+      return offsetsIn(block, query.wanted);
+    }
+    return [];
+  }
+
   /** The blocks that may hold a match, with their numbers, newest first. Those not yet indexed are built on the way. */
-  async *#blocks(query: BlockQuery, before: number): AsyncGenerator<[number, Block]> {
+  async *#blocks(query: BlockQuery, within: { first: number; last: number }): AsyncGenerator<[number, Block]> {
     const store = this.#store;
     const filling = await this.#fillingBlock();
     const oldest = await store.read(() =>
       queryOne<{ first: number | null }>("SELECT min(position) AS first FROM events"),
     );
-    const lowest = blockOf(oldest?.first ?? Infinity);
+    const lowest = Math.max(blockOf(oldest?.first ?? Infinity), within.first);
     let canSave = true;
-    for (let last = Math.min(filling, blockOf(before)); last >= lowest; last -= BLOCKS_PER_READ) {
+    for (let last = Math.min(filling, within.last); last >= lowest; last -= BLOCKS_PER_READ) {
       const first = Math.max(last - BLOCKS_PER_READ + 1, lowest);
       const saved = await store.read(() => loadBlocks(store.dialect, { first, last }, query));
       for (let number = last; number >= first; number--) {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { globFor } from "../name-patterns.js";
 import type { Rights } from "../schema.js";
 import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
 import { prepareFile } from "./connect.js";
@@ -20,6 +21,7 @@ const DIALECT: Dialect = {
   afterCopy: undefined,
   indexOf: "instr",
   indexedBy: (index) => `INDEXED BY ${index}`,
+  contains: (column, text) => [`${column} GLOB ?`, globFor(text)],
 };
 
 export class SqliteStore implements Store {

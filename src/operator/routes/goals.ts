@@ -8,9 +8,11 @@ import type { Sender } from "../sender.js";
 
 export function goalRoutes(registry: RunRegistry, goals: Goals | undefined) {
   return new Hono<{ Bindings: Sender }>()
-    .get("/workflows", () =>
-      Response.json(goals?.workflows().map(({ name, description }) => ({ name, description })) ?? []),
-    )
+    .get("/workflows", () => Response.json(goals?.workflows() ?? []))
+    .get("/workflow-names", async () => {
+      const hosted = goals?.workflows().map(({ name }) => name) ?? [];
+      return Response.json([...new Set([...hosted, ...(await registry.ledger.workflowsWithRuns())])].sort());
+    })
     .post("/goals", async (context) => {
       const request = await readBody(context, BODY.goal);
       if (!goals?.workflows().some(({ name }) => name === request.workflow)) {
@@ -19,7 +21,8 @@ export function goalRoutes(registry: RunRegistry, goals: Goals | undefined) {
           hint: `${start} \`pawl daemon start WORKFLOW\`, or work the goal here with \`pawl run\`.`,
         });
       }
-      const { id } = await goals.start({ ...request, ...context.env });
-      return Response.json(await detailOf(registry, await registry.current(id)), { status: 201 });
+      const { id, started } = await goals.start({ ...request, ...context.env });
+      const run = await detailOf(registry, await registry.current(id));
+      return Response.json({ ...run, started }, { status: request.onlyNew && !started ? 200 : 201 });
     });
 }

@@ -10,7 +10,7 @@ import { check, QUERY } from "../requests.js";
 import { runAtStep } from "../run-at-step.js";
 import type { RunRegistry } from "../run-registry.js";
 import { detailOf, listRuns } from "../run-views.js";
-import { searchCalls } from "../search.js";
+import { findRefusal, searchCalls } from "../search.js";
 import { textStream } from "../text-stream.js";
 
 export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
@@ -35,6 +35,9 @@ export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
     })
     .get("/runs/:run/states", async ({ req }) =>
       Response.json(await resumeTargets(registry, await findRun(ledger, req.param("run")))),
+    )
+    .get("/runs/:run/refusal", async ({ req }) =>
+      Response.json(await findRefusal(registry, req.param("run"), check(QUERY.refusal, req.query()))),
     )
     .get("/quotas", async ({ req }) => Response.json(await listQuotas(registry, check(QUERY.quotas, req.query()))))
     .get("/search", async ({ req }) => Response.json(await searchCalls(registry, check(QUERY.search, req.query()))))
