@@ -1,9 +1,11 @@
 import type { CSSProperties } from "react";
 import { KIND_COLOURS, type PlacedEdge, type PlacedNode, TYPE } from "../../../src/analysis/graph/index.js";
+import type { RunCounts } from "../../../src/operator/overview/types.js";
 
 const EDGE_KINDS: readonly PlacedEdge["kind"][] = ["call", "automatic", "timer", "error"];
 const TITLE_BASELINE = 22;
 const HALO = 4;
+const BADGE = { height: 22, padding: 7, characterWidth: 8 };
 
 export function kindStyle(kind: PlacedNode["kind"]): CSSProperties | undefined {
   if (!kind) return undefined;
@@ -44,6 +46,27 @@ export function NodeShape({ node, isActive }: { readonly node: PlacedNode; reado
         {title}
       </text>
       <Lines lines={lines} x={TYPE.padding} top={linesTop} />
+    </g>
+  );
+}
+
+/** On a state's upper right corner: its open runs, or if it has none, those that ended there. */
+export function CountBadge({ node, counts }: { readonly node: PlacedNode; readonly counts: RunCounts | undefined }) {
+  if (!counts) return null;
+  const { open, ended } = counts;
+  const text = open > 0 ? open.toLocaleString("en") : `${ended.toLocaleString("en")} ended`;
+  const width = 2 * BADGE.padding + text.length * BADGE.characterWidth;
+  return (
+    <g
+      className="run-count"
+      transform={`translate(${node.x + node.width - width + HALO} ${node.y - BADGE.height / 2 - 2})`}
+      data-state={node.id}
+      data-ended={open === 0 || undefined}
+    >
+      <rect width={width} height={BADGE.height} rx={BADGE.height / 2} />
+      <text x={width / 2} y={BADGE.height / 2} dominantBaseline="central">
+        {text}
+      </text>
     </g>
   );
 }
