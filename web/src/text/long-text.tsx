@@ -1,25 +1,46 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
-import { useMemo, useRef, useState } from "react";
+import { useState } from "react";
 import { counted } from "../../../src/common/counted.js";
+import type { Json } from "../../../src/common/json.js";
 import { Button } from "../ui/button.js";
 import { piecesOf } from "./pieces.js";
-import { Spelt } from "./text.js";
+import { Piece, Reader } from "./reader.js";
+import { ValueTools } from "./value-tools.js";
 
-const PIECE_HEIGHT_GUESS = 300;
+const SHORT = { characters: 160, lines: 3 };
+
+interface Props {
+  readonly text: string;
+  /** What it is, such as "Goal". It names the buttons, and the file of a download. */
+  readonly name?: string;
+  /** The value that the text spells, if it is not the text itself. */
+  readonly value?: Json;
+}
+
+/** Whether a text is more than can be read at a glance, and selected by hand. */
+export function isLong(text: string): boolean {
+  return text.length > SHORT.characters || text.split("\n").length > SHORT.lines;
+}
 
 /** A text of any length. What it does not show at once, it counts and offers. */
-export function LongText({ text }: { readonly text: string }) {
+export function LongText({ text, name = "text", value = text }: Props) {
   const [isOpen, setOpen] = useState(false);
-  const [start = ""] = piecesOf(text, 1);
-  if (start.length === text.length) return <Piece text={text} />;
+  if (!isLong(text)) return <Piece text={text} />;
 
+  const [start = ""] = piecesOf(text, 1);
+  const isWhole = start.length === text.length;
   const total = counted(text.length, "character");
   return (
-    <div>
-      {isOpen ? <Reader text={text} /> : <Piece text={start} />}
-      <Remainder action={isOpen ? "Show less" : "Show all"} onClick={() => setOpen(!isOpen)}>
-        {isOpen ? `Scroll to read all ${total}.` : `Showing ${start.length.toLocaleString("en")} of ${total}.`}
-      </Remainder>
+    <div className="long-text" data-whole={isWhole}>
+      {isOpen && !isWhole ? <Reader text={text} /> : <Piece text={start} />}
+      {!isWhole && (
+        <Remainder action={isOpen ? "Show less" : "Show all"} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? `Scroll to read all ${total}.` : `Showing ${start.length.toLocaleString("en")} of ${total}.`}
+        </Remainder>
+      )}
+      <div className="value-footer">
+        <span>{isWhole && total}</span>
+        <ValueTools name={name} value={value} />
+      </div>
     </div>
   );
 }
@@ -30,36 +51,5 @@ export function Remainder(props: { readonly action: string; readonly onClick: ()
       {props.children}
       <Button onClick={props.onClick}>{props.action}</Button>
     </p>
-  );
-}
-
-function Piece({ text }: { readonly text: string }) {
-  return (
-    <div className="piece">
-      <Spelt text={text} lines />
-    </div>
-  );
-}
-
-function Reader({ text }: { readonly text: string }) {
-  const scroller = useRef<HTMLElement>(null);
-  const pieces = useMemo(() => piecesOf(text), [text]);
-  const list = useVirtualizer({
-    count: pieces.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => PIECE_HEIGHT_GUESS,
-  });
-  return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
-    <section ref={scroller} className="reader" tabIndex={0} aria-label="The whole text">
-      <div className="pieces" style={{ height: list.getTotalSize() }}>
-        {list.getVirtualItems().map(({ index, start }) => (
-          <div key={index} ref={list.measureElement} data-index={index} style={{ top: start }}>
-            <Piece text={pieces[index] ?? ""} />
-            {index < pieces.length - 1 && !pieces[index]?.endsWith("\n") && <hr title="The line goes on" />}
-          </div>
-        ))}
-      </div>
-    </section>
   );
 }
