@@ -63,6 +63,13 @@ export async function openServices(
   const operator = createOperatorApi({
     ledger,
     goals: goalsIn(workflows),
+    hosted: () =>
+      [...workflows.values()].map(({ app: { runs, withheld, redactor }, fault }) => ({
+        workflow: runs.workflow,
+        fault,
+        withheld: withheld(),
+        redactor,
+      })),
     async withTools(path) {
       const served = [...workflows.values()].find(({ app }) => app.runs.workflow.path === path);
       return served ? { runs: served.app.runs, release() {} } : onDemand.open(path).catch(explainWhoLoaded);

@@ -9,6 +9,9 @@ import { RunPage } from "../run/run-page.js";
 import { RunsPage } from "../runs/runs-page.js";
 import { Empty, Pending } from "../ui/placeholder.js";
 import { Toast } from "../ui/toast.js";
+import { workflowNameIn } from "../workflows/address.js";
+import { WorkflowPage } from "../workflows/workflow-page.js";
+import { WorkflowsPage } from "../workflows/workflows-page.js";
 import { SignIn } from "./sign-in.js";
 import { useTitle } from "./title.js";
 import { Brand, TopBar } from "./top-bar.js";
@@ -44,6 +47,8 @@ function Cockpit({ session }: { readonly session: Session }) {
           <Route path="/" component={RunsPage} />
           <Route path="/runs" component={RunsPage} />
           <Route path="/runs/:run">{({ run }) => <RunPage key={run} reference={run} />}</Route>
+          <Route path="/workflows" component={WorkflowsPage} />
+          <Route path="/workflows/:name">{({ name }) => <WorkflowPage key={name} name={workflowNameIn(name)} />}</Route>
           <Route path="/inbox" component={InboxPage} />
           <Route component={NotFound} />
         </Switch>

@@ -40,11 +40,16 @@ export function TopBar({ session }: { readonly session: Session }) {
           <Link href="/inbox" aria-current={current(path === "/inbox")}>
             Inbox {waiting > 0 && <span className="count">{waiting}</span>}
           </Link>
+          {session.role === "operator" && (
+            <Link href="/workflows" aria-current={current(path.startsWith("/workflows"))}>
+              Workflows
+            </Link>
+          )}
         </nav>
         {connection === "live" && (
           <span className="connection" data-tone="good">
             <span className="dot" />
-            Live
+            <span>Live</span>
           </span>
         )}
         <ThemeButton />

@@ -1,0 +1,46 @@
+import { Link } from "wouter";
+import { counted } from "../../../src/common/counted.js";
+import type { WorkflowOverview } from "../../../src/operator/overview/types.js";
+import { Line, Name } from "../text/text.js";
+import { searchAddress } from "./address.js";
+import { Count, figure, More, Section } from "./parts.js";
+
+export function Callers({ overview, onMore }: { readonly overview: WorkflowOverview; readonly onMore: () => void }) {
+  const { name: workflow, callers, callerCount } = overview;
+  return (
+    <Section title="Callers">
+      {callers.length === 0 ? (
+        <p className="note">Nobody has a run here yet.</p>
+      ) : (
+        <table className="figures">
+          <thead>
+            <tr>
+              <th>Caller</th>
+              <th className="figure">Open runs</th>
+              <th className="figure">Ended</th>
+            </tr>
+          </thead>
+          <tbody>
+            {callers.map(({ id, name, open, ended }) => (
+              <tr key={id}>
+                <th scope="row">
+                  <Link href={searchAddress({ workflow, caller: id })} title="Their calls">
+                    <Line>{name ?? id}</Line>
+                  </Link>{" "}
+                  <span className="faint">{name !== null && name !== id && <Name>{id}</Name>}</span>
+                </th>
+                <Count>{open}</Count>
+                <Count>{ended}</Count>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+      {callerCount > callers.length && (
+        <More what="callers" onClick={onMore}>
+          {`Showing the ${figure(callers.length)} with the most runs, of ${counted(callerCount, "caller")}.`}
+        </More>
+      )}
+    </Section>
+  );
+}
