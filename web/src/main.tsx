@@ -4,9 +4,11 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 import { cache } from "./api/cache.js";
 import { App } from "./shell/app.js";
+import { manageScrolling } from "./shell/scroll.js";
 import { applySavedTheme } from "./shell/theme-button.js";
 
 applySavedTheme();
+manageScrolling();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={cache}>
     <App />

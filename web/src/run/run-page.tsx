@@ -1,10 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Maximize2, Minimize2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { Redirect, useSearchParams } from "wouter";
+import { Redirect } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import type { RunDetail } from "../api/client.js";
 import { diagramQuery, runQuery } from "../api/queries.js";
 import { Chart } from "../chart/chart.js";
+import { addressWith, useParameters } from "../filters/parameters.js";
+import { RunSearch } from "../search/run-search.js";
 import { useTitle } from "../shell/title.js";
 import { Timeline } from "../timeline/timeline.js";
 import { Button, IconButton } from "../ui/button.js";
@@ -34,10 +37,9 @@ export function RunPage({ reference }: { readonly reference: string }) {
 
 /** The step in the address. Without one, the page follows the run. */
 function usePickedStep(lastStep: number) {
-  const [parameters, setParameters] = useSearchParams();
-  const asked = Number(parameters.get("step"));
+  const asked = Number(useParameters()("step"));
   const picked = Number.isInteger(asked) && asked >= 1 ? Math.min(asked, lastStep) : undefined;
-  const pick = (step?: number) => setParameters(step === undefined ? {} : { step: String(step) }, { replace: true });
+  const pick = (step?: number) => navigate(addressWith({ step }), { replace: true, state: history.state });
   return [picked, pick] as const;
 }
 
@@ -66,6 +68,7 @@ function Run({ run }: { readonly run: RunDetail }) {
           {diagram.data ? <Chart diagram={diagram.data} state={state} /> : <Pending query={diagram} what="the chart" />}
         </Panel>
         <Panel name="timeline" title="Timeline" aside={<StepField lastStep={run.step} onPick={pick} />}>
+          <RunSearch run={run.id} picked={picked} onPick={pick} />
           <Timeline run={run.id} lastStep={run.step} picked={picked} onPick={pick} />
         </Panel>
         <Panel name="step" title={when} aside={picked && <Button onClick={() => pick()}>Back to now</Button>}>

@@ -1,12 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Info } from "lucide-react";
 import { useState } from "react";
-import { useLocation } from "wouter";
+import { Link, useLocation } from "wouter";
+import { PawlError } from "../../../src/common/errors.js";
 import { printable } from "../../../src/common/printable.js";
-import { api } from "../api/client.js";
+import { api, type RunSummary } from "../api/client.js";
 import { goalWorkflowsQuery } from "../api/queries.js";
-import { addressOf } from "../run/address.js";
-import { Text } from "../text/text.js";
+import { addressOf, labelOf } from "../run/address.js";
+import { Line, Text } from "../text/text.js";
+import { StatusBadge } from "../ui/badge.js";
 import { filledIn, InputField, SelectField, TextAreaField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
 import { Notice } from "../ui/notice.js";
@@ -14,41 +16,87 @@ import { Pending } from "../ui/placeholder.js";
 
 export function GoalDialog({ onClose }: { readonly onClose: () => void }) {
   const [, navigate] = useLocation();
-  const workflows = useQuery(goalWorkflowsQuery);
-  const [index, setIndex] = useState(0);
-  const chosen = workflows.data?.[index];
+  // A model may have been added to a file since the dialog was last open.
+  const hosted = useQuery({ ...goalWorkflowsQuery, staleTime: 0 });
+  const workflows = hosted.data?.filter(({ models }) => models.length > 0) ?? [];
+  const [chosenName, choose] = useState<string>();
+  const chosen = workflows.find(({ name }) => name === chosenName) ?? workflows[0];
+  const [namesake, setNamesake] = useState<RunSummary>();
 
   const start = async (form: FormData) => {
-    const [goal = "", run, model] = ["goal", "run", "model"].map((name) => filledIn(form, name));
-    const { id } = await api.startGoal({ workflow: chosen?.name ?? "", goal, run, model });
-    navigate(addressOf(id));
+    setNamesake(undefined);
+    const [goal, name, model] = ["goal", "run", "model"].map((field) => filledIn(form, field));
+    if (!goal) throw new PawlError("invalid_input", "The goal is blank.", { hint: "Say what should be done." });
+    const run = await api.startGoal({ workflow: chosen?.name ?? "", goal, run: name?.trim(), model, onlyNew: true });
+    if (run.started) return navigate(addressOf(run.id));
+    setNamesake(run);
+    throw new PawlError("refused", "Nothing was started, because a run of this name already exists.", {
+      hint: "Choose another name, or open that run.",
+    });
   };
 
   return (
     <FormDialog title="Start a goal" confirm="Start" disabled={!chosen} onSubmit={start} onClose={onClose}>
       <p>The daemon works the goal with the workflow's own models. No client is needed.</p>
-      {!workflows.data && <Pending query={workflows} what="the workflows" />}
-      {workflows.data?.length === 0 && (
-        <Notice tone="neutral" icon={Info}>
-          This daemon hosts no workflow. Stop it, and start it again with <code>pawl daemon start WORKFLOW</code>.
-        </Notice>
-      )}
+      {!hosted.data && <Pending query={hosted} what="the workflows" />}
+      {hosted.data && !chosen && <NoWorkflow hostsAny={hosted.data.length > 0} />}
       {chosen && (
         <>
           <SelectField
             label="Workflow"
             hint={chosen.description && <Text>{chosen.description}</Text>}
-            onChange={({ target }) => setIndex(target.selectedIndex)}
+            value={chosen.name}
+            onChange={({ target }) => choose(target.value)}
           >
-            {workflows.data?.map(({ name }) => (
-              <option key={name}>{printable(name)}</option>
-            ))}
+            {optionsOf(workflows.map(({ name }) => name))}
           </SelectField>
           <TextAreaField label="Goal" name="goal" required />
-          <InputField label="Name of the run" name="run" placeholder="Optional" />
-          <InputField label="Model" name="model" placeholder="Optional" hint="Needed when the workflow has several." />
+          <SelectField key={chosen.name} label="Model" name="model">
+            {optionsOf(chosen.models)}
+          </SelectField>
+          <InputField
+            label="Name of the run"
+            name="run"
+            placeholder="Optional"
+            hint={namesake && <Namesake run={namesake} />}
+          />
         </>
       )}
     </FormDialog>
+  );
+}
+
+function optionsOf(names: readonly string[]) {
+  return names.map((name) => (
+    <option key={name} value={name}>
+      {printable(name)}
+    </option>
+  ));
+}
+
+function Namesake({ run }: { readonly run: RunSummary }) {
+  return (
+    <span className="row">
+      <Link href={addressOf(run.id)}>
+        Open the existing run <Line>{labelOf(run.id, run.name)}</Line>
+      </Link>
+      <StatusBadge status={run.status} />
+    </span>
+  );
+}
+
+function NoWorkflow({ hostsAny }: { readonly hostsAny: boolean }) {
+  return (
+    <Notice tone="neutral" icon={Info}>
+      {hostsAny ? (
+        <>
+          No workflow that this daemon hosts has a model. Add one to a workflow's file, under <code>models</code>.
+        </>
+      ) : (
+        <>
+          This daemon hosts no workflow. Stop it, and start it again with <code>pawl daemon start WORKFLOW</code>.
+        </>
+      )}
+    </Notice>
   );
 }

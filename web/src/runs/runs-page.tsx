@@ -1,10 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
-import { Activity, ChevronLeft, ChevronRight, Plus, SearchX } from "lucide-react";
-import { Link, useSearchParams } from "wouter";
-import { printable } from "../../../src/common/printable.js";
+import { Activity, Plus, SearchX } from "lucide-react";
+import { useId } from "react";
+import { Link, Redirect } from "wouter";
 import { STATUSES } from "../../../src/operator/types.js";
 import type { RunQuery, RunSummary } from "../api/client.js";
-import { goalWorkflowsQuery, runsQuery } from "../api/queries.js";
+import { runsQuery } from "../api/queries.js";
+import { ChoiceFilter, TextFilter, WorkflowFilter } from "../filters/filters.js";
+import { Pager } from "../filters/pager.js";
+import { addressWith, FIRST_PAGE, useParameters } from "../filters/parameters.js";
 import { useTitle } from "../shell/title.js";
 import { STATUS_LOOKS } from "../ui/badge.js";
 import { DialogButton } from "../ui/dialog-button.js";
@@ -19,18 +22,21 @@ const LIMIT = RUNS_PER_PAGE + 1;
 
 export function RunsPage() {
   useTitle("Runs");
-  const [parameters] = useSearchParams();
-  const filter: RunQuery = {
-    workflow: parameters.get("workflow") || undefined,
-    status: STATUSES.find((status) => status === parameters.get("status")),
-  };
-  const before = parameters.get("before") || undefined;
-  const runs = useQuery(runsQuery({ ...filter, before, limit: LIMIT }));
-  const shown = runs.data?.slice(0, RUNS_PER_PAGE) ?? [];
-  const older = runs.data?.length === LIMIT ? shown.at(-1)?.id : undefined;
+  const parameter = useParameters();
+  const [search, workflow, caller, before, after] = ["search", "workflow", "caller", "before", "after"].map(parameter);
+  const status = STATUSES.find((status) => status === parameter("status"));
+  const query: RunQuery = { search, workflow, caller, status, before, after };
+  const runs = useQuery(runsQuery({ ...query, limit: LIMIT }));
+  const found = runs.data ?? [];
+  const shown = after ? found.slice(-RUNS_PER_PAGE) : found.slice(0, RUNS_PER_PAGE);
+  const hasMore = found.length === LIMIT;
+  const isFirst = !before && !after;
+  const pageBeyond = (side: "before" | "after", run: RunSummary | undefined) =>
+    run && !runs.isPlaceholderData ? { href: addressWith({ ...FIRST_PAGE, [side]: run.id }) } : undefined;
 
   return (
     <div className="page">
+      {after && runs.data && !runs.isPlaceholderData && !hasMore && <Redirect to={addressWith(FIRST_PAGE)} replace />}
       <header className="page-header">
         <h1>Runs</h1>
         <DialogButton look="primary" icon={Plus} dialog={(close) => <GoalDialog onClose={close} />}>
@@ -39,64 +45,41 @@ export function RunsPage() {
       </header>
       <Outdated query={runs} />
       <div className="card">
-        <Filters filter={filter} shown={shown} />
+        <Filters shown={shown} />
         {!runs.data && <Pending query={runs} what="the runs" />}
-        {runs.data?.length === 0 && <NoRuns isFiltered={Boolean(filter.workflow ?? filter.status ?? before)} />}
+        {runs.data?.length === 0 && <NoRuns isFiltered={Object.values(query).some(Boolean)} />}
         {shown.length > 0 && <RunsTable runs={shown} />}
       </div>
-      <nav className="row pages" aria-label="Pages" hidden={!before && !older}>
-        {before && (
-          <Link className="button" href={addressWith(filter)}>
-            <ChevronLeft /> Newest
-          </Link>
-        )}
-        {older && (
-          <Link className="button" href={addressWith({ ...filter, before: older })} onClick={() => scrollTo(0, 0)}>
-            Older <ChevronRight />
-          </Link>
-        )}
-      </nav>
+      <Pager
+        isFirst={isFirst}
+        newer={isFirst ? undefined : pageBeyond("after", shown[0])}
+        older={after || hasMore ? pageBeyond("before", shown.at(-1)) : undefined}
+      />
     </div>
   );
 }
 
-function parametersOf(query: object): URLSearchParams {
-  return new URLSearchParams(Object.entries(query).filter(([, value]) => value));
-}
-
-function addressWith(query: RunQuery): string {
-  return `/?${parametersOf(query)}`;
-}
-
-function Filters({ filter, shown }: { readonly filter: RunQuery; readonly shown: readonly RunSummary[] }) {
-  const [, setParameters] = useSearchParams();
-  const hosted = useQuery(goalWorkflowsQuery).data ?? [];
-  const newest = useQuery(runsQuery({ limit: LIMIT })).data ?? [];
-  const seen = [...newest, ...shown, filter].flatMap(({ workflow }) => workflow ?? []);
-  const workflows = [...new Set([...hosted.map(({ name }) => name), ...seen])].sort();
-  const select = (name: "workflow" | "status") => ({
-    value: filter[name] ?? "",
-    onChange: ({ target }: { target: HTMLSelectElement }) =>
-      setParameters(parametersOf({ ...filter, [name]: target.value })),
-  });
+function Filters({ shown }: { readonly shown: readonly RunSummary[] }) {
+  const callersId = useId();
+  const callers = [...new Set(shown.map(({ caller }) => caller.name ?? caller.id))];
   return (
     <search className="row filters">
-      <select aria-label="Workflow" {...select("workflow")}>
-        <option value="">All workflows</option>
-        {workflows.map((name) => (
-          <option key={name} value={name}>
-            {printable(name)}
-          </option>
-        ))}
-      </select>
-      <select aria-label="Status" {...select("status")}>
+      <TextFilter type="search" name="search" label="Search runs" placeholder="Search by name or id" />
+      <WorkflowFilter />
+      <ChoiceFilter name="status" label="Status">
         <option value="">Any status</option>
         {STATUSES.map((status) => (
           <option key={status} value={status}>
             {STATUS_LOOKS[status].label}
           </option>
         ))}
-      </select>
+      </ChoiceFilter>
+      <TextFilter name="caller" label="Caller" placeholder="Caller's name or id" list={callersId} />
+      <datalist id={callersId}>
+        {callers.map((caller) => (
+          <option key={caller} value={caller} />
+        ))}
+      </datalist>
     </search>
   );
 }

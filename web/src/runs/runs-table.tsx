@@ -14,13 +14,14 @@ export function RunsTable({ runs }: { readonly runs: readonly RunSummary[] }) {
           <th className="workflow">Workflow</th>
           <th className="status">Status</th>
           <th className="state">State</th>
+          <th className="caller">Caller</th>
           <th className="steps">Steps</th>
           <th className="started">Started</th>
           <th className="updated">Last change</th>
         </tr>
       </thead>
       <tbody>
-        {runs.map(({ id, name, workflow, status, state, step, createdAt, updatedAt }) => (
+        {runs.map(({ id, name, workflow, status, state, caller, step, createdAt, updatedAt }) => (
           <tr key={id}>
             <td className="run">
               <Link href={addressOf(id)} className={name === null ? "mono" : undefined}>
@@ -35,6 +36,9 @@ export function RunsTable({ runs }: { readonly runs: readonly RunSummary[] }) {
             </td>
             <td className="state">
               <Name>{state.join(", ")}</Name>
+            </td>
+            <td className="caller">
+              <Line>{caller.name ?? caller.id}</Line>
             </td>
             <td className="steps">{step.toLocaleString("en")}</td>
             <td className="started">

@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
-import { useEffect } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { useLayoutEffect } from "react";
+import { Link, Route, Switch } from "wouter";
 import { type Session, sessionQuery } from "../api/client.js";
 import { ApprovalPage } from "../inbox/approval-page.js";
 import { InboxPage } from "../inbox/inbox-page.js";
 import { RunPage } from "../run/run-page.js";
 import { RunsPage } from "../runs/runs-page.js";
+import { SearchPage } from "../search/search-page.js";
 import { Empty, Pending } from "../ui/placeholder.js";
 import { Toast } from "../ui/toast.js";
 import { workflowNameIn } from "../workflows/address.js";
@@ -15,6 +16,7 @@ import { WorkflowsPage } from "../workflows/workflows-page.js";
 import { SignIn } from "./sign-in.js";
 import { useTitle } from "./title.js";
 import { Brand, TopBar } from "./top-bar.js";
+import { goToWantedAddress } from "./wanted-address.js";
 import "./shell.css";
 
 export function App() {
@@ -31,9 +33,7 @@ export function App() {
 }
 
 function Cockpit({ session }: { readonly session: Session }) {
-  const [path] = useLocation();
-  // Each view begins at its top.
-  useEffect(() => void scrollTo(0, 0), [path]);
+  useLayoutEffect(goToWantedAddress, []);
   return (
     <div className="shell">
       <a className="button skip-link" href="#main">
@@ -49,6 +49,7 @@ function Cockpit({ session }: { readonly session: Session }) {
           <Route path="/runs/:run">{({ run }) => <RunPage key={run} reference={run} />}</Route>
           <Route path="/workflows" component={WorkflowsPage} />
           <Route path="/workflows/:name">{({ name }) => <WorkflowPage key={name} name={workflowNameIn(name)} />}</Route>
+          <Route path="/search" component={SearchPage} />
           <Route path="/inbox" component={InboxPage} />
           <Route component={NotFound} />
         </Switch>

@@ -41,9 +41,14 @@ export function TopBar({ session }: { readonly session: Session }) {
             Inbox {waiting > 0 && <span className="count">{waiting}</span>}
           </Link>
           {session.role === "operator" && (
-            <Link href="/workflows" aria-current={current(path.startsWith("/workflows"))}>
-              Workflows
-            </Link>
+            <>
+              <Link href="/workflows" aria-current={current(path.startsWith("/workflows"))}>
+                Workflows
+              </Link>
+              <Link href="/search" aria-current={current(path === "/search")}>
+                Search
+              </Link>
+            </>
           )}
         </nav>
         {connection === "live" && (
