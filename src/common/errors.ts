@@ -18,11 +18,14 @@ export class PawlError extends Error {
   override readonly name: string = "PawlError";
   readonly code: ErrorCode;
   readonly hint: string | undefined;
+  /** The cure for someone at a form, where `hint` names a command or a flag. Empty when they need none. */
+  readonly formHint: string | undefined;
 
-  constructor(code: ErrorCode, message: string, options: { hint?: string; cause?: unknown } = {}) {
+  constructor(code: ErrorCode, message: string, options: { hint?: string; formHint?: string; cause?: unknown } = {}) {
     super(message, { cause: options.cause });
     this.code = code;
     this.hint = options.hint;
+    this.formHint = options.formHint;
   }
 }
 

@@ -5,14 +5,16 @@ import { type Dialect, placeholders, query, queryOne, type Work } from "./store.
 import { hasVersions, readVersioned } from "./versions.js";
 
 const DEFAULT_EVENTS_READ = 1000;
+const PAST_LAST_STEP = 2 ** 31 - 1;
 
 export function* eventsAfter(keyring: Keyring, runId: string, step: number, options: EventQuery): Work<StoredEvent[]> {
-  const { limit = DEFAULT_EVENTS_READ, types, verbatim } = options;
+  const { limit = DEFAULT_EVENTS_READ, types, verbatim, before = PAST_LAST_STEP, newestFirst } = options;
   if (types?.length === 0) return [];
   const ofTypes = types ? `AND type IN (${placeholders(types.length)})` : "";
   const rows = yield* query<EventRow>(
-    `SELECT * FROM events WHERE run_id = ? AND step > ? ${ofTypes} ORDER BY step LIMIT ?`,
-    ...[runId, step, ...(types ?? []), limit],
+    `SELECT * FROM events WHERE run_id = ? AND step > ? AND step < ? ${ofTypes}
+     ORDER BY step ${newestFirst ? "DESC" : "ASC"} LIMIT ?`,
+    ...[runId, step, before, ...(types ?? []), limit],
   );
   return yield* toEvents(rows, verbatim ? keyring : undefined);
 }

@@ -240,6 +240,10 @@ export interface EventQuery {
   readonly types?: readonly string[];
   /** Unseals the events that were kept verbatim. */
   readonly verbatim?: boolean;
+  /** Only the events before this step. */
+  readonly before?: number;
+  /** Reads from the end, so that `limit` keeps the newest. */
+  readonly newestFirst?: boolean;
 }
 
 export interface WorkflowVersion {

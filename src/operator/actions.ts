@@ -2,85 +2,85 @@ import { PawlError } from "../common/errors.js";
 import type { Json } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
 import { pastEventOf, type RunHost, runOf } from "../runs/index.js";
-import {
-  type Approval,
-  type OperatorInput,
-  runPrefixOf,
-  signaturesLeft,
-  textOf,
-  unknownApproval,
-} from "../states/index.js";
+import { type OperatorInput, signaturesLeft, textOf, unknownApproval } from "../states/index.js";
 import { editedWorkflowFor } from "./edited-file.js";
 import { eventsOf } from "./events.js";
 import { findRun } from "./find-run.js";
+import { doubtClosure, latestControl } from "./inbox/closures.js";
+import type { Item } from "./inbox/items.js";
+import { explainRefusal, refuseIfClosed, runOfApproval, whileOpen } from "./inbox/races.js";
 import type { RunRegistry } from "./run-registry.js";
 import { approvalOf, detailOf, doubtsOf } from "./run-views.js";
 import type { Sender } from "./sender.js";
-import type { ActionResult, DecisionResult, PendingApproval, RollbackRequest } from "./types.js";
+import type { ActionResult, DecisionResult, PendingApproval, RollbackRequest, RunDetail } from "./types.js";
 
 type Input<Type extends OperatorInput["type"]> = OperatorInput & { type: Type };
 type Ending = Omit<ActionResult, "run">;
 
-export async function control(
+const CONTROLS = {
+  freeze: { message: "Frozen.", attempt: "freeze" },
+  cancel: { message: "Cancelled.", attempt: "cancellation" },
+  unmark: { message: "Unmarked.", attempt: "request" },
+};
+
+export async function control(registry: RunRegistry, reference: string, input: Input<keyof typeof CONTROLS>) {
+  const { message, attempt } = CONTROLS[input.type];
+  const stored = await registry.current(reference);
+  const findCancellation = async () => {
+    const latest = await latestControl(registry, stored);
+    return latest?.outcome === "cancelled" ? latest : undefined;
+  };
+  await operate(registry, stored, input).catch((error) => explainRefusal(error, attempt, findCancellation));
+  return resultOf(registry, stored, { outcome: "success", message });
+}
+
+/** With an `item`, it applies only to that freeze or handoff. */
+export async function resume(
   registry: RunRegistry,
   reference: string,
-  input: Input<"freeze" | "resume" | "cancel" | "unmark">,
-) {
-  const message = { freeze: "Frozen.", resume: "Resumed.", cancel: "Cancelled.", unmark: "Unmarked." }[input.type];
+  { item, ...request }: Input<"resume"> & { item?: Item },
+): Promise<ActionResult> {
   const stored = await registry.current(reference);
-  const target = input.type === "resume" ? input.to : undefined;
-  const edited = target === undefined ? undefined : await editedWorkflowFor(registry, stored, target);
-  if (!edited) return operate(registry, stored, input, message);
-  await registry.withHostUnder(edited, stored, (host) => host.operate(input));
-  return resultOf(registry, stored, { outcome: "success", message: "Resumed, under the edited workflow." });
+  const { transitions, frozen } = runOf(stored);
+  const input = { ...request, expected: item && { transitions, frozen: frozen !== undefined } };
+  const edited = input.to === undefined ? undefined : await editedWorkflowFor(registry, stored, input.to);
+  const work = () =>
+    edited ? registry.withHostUnder(edited, stored, (host) => host.operate(input)) : operate(registry, stored, input);
+  const attempt = "request";
+  if (item) await whileOpen(registry, { stored, item, attempt }, work);
+  else if (input.to !== undefined) await work();
+  else await work().catch((error) => explainRefusal(error, attempt, () => latestControl(registry, stored)));
+  return successOf(registry, stored, edited ? "Resumed, under the edited workflow." : "Resumed.");
 }
 
 export async function decide(registry: RunRegistry, input: Input<"decide">): Promise<DecisionResult> {
-  const { stored, approval } = await findApproval(registry, input);
-  const after = await registry.withHost(stored, async (host) => {
-    await host.operate(input);
-    return host.view.run.approvals.find(({ id }) => id === approval.id);
-  });
+  const { approval: id, approve, asApprover, identity } = input;
+  const stored = await runOfApproval(registry, id, asApprover ? identity : undefined);
+  const attempt = approve ? "approval" : "denial";
+  const after = await whileOpen(registry, { stored, item: { kind: "approval", id }, attempt }, () =>
+    registry.withHost(stored, async (host) => {
+      await host.operate(input);
+      return host.view.run.approvals.find((approval) => approval.id === id);
+    }),
+  );
+  const tool = runOf(stored).approvals.find((approval) => approval.id === id)?.tool;
   const more = after?.status === "pending" ? ` It waits for ${signaturesLeft(after)} more.` : "";
-  const ending: Ending = {
-    outcome: "success",
-    message: `${input.approve ? "Approved" : "Denied"} ${approval.tool}.${more}`,
-  };
-  return input.asApprover ? ending : resultOf(registry, stored, ending);
+  const ending: Ending = { outcome: "success", message: `${approve ? "Approved" : "Denied"} ${tool}.${more}` };
+  return asApprover ? ending : resultOf(registry, stored, ending);
 }
 
 /** A pending approval with nothing masked. It is given out only once the ledger has recorded who asked. */
 export async function reveal(registry: RunRegistry, input: Input<"reveal">): Promise<PendingApproval> {
-  const { stored } = await findApproval(registry, input);
-  return registry.withHost(stored, async (host) => {
-    const approval = (await host.peek()).run.approvals.find(({ id }) => id === input.approval);
-    if (!approval) throw await whyGone(registry, stored, input.approval);
-    await host.operate(input);
-    return { ...approvalOf(stored, approval), hidden: false };
-  });
-}
-
-async function findApproval(
-  registry: RunRegistry,
-  { approval: id, asApprover }: { approval: string; asApprover?: boolean },
-): Promise<{ stored: StoredRun; approval: Approval }> {
-  const idPrefix = runPrefixOf(id);
-  const [owner] = idPrefix ? await registry.ledger.listRuns({ idPrefix, limit: 1 }) : [];
-  const stored = owner && (await registry.current(owner.id));
-  const approval = stored && runOf(stored).approvals.find((candidate) => candidate.id === id);
-  if (!stored || !approval) throw asApprover ? unknownApproval(id) : await whyGone(registry, stored, id);
-  return { stored, approval };
-}
-
-/** A run forgets its oldest closed approvals, and its history does not. */
-async function whyGone({ ledger }: RunRegistry, stored: StoredRun | undefined, id: string): Promise<PawlError> {
-  const hint = "`pawl approvals` lists the ones that are waiting.";
-  const endings = stored ? eventsOf(ledger, stored.id, { types: ["approval_decided", "approval_closed"] }) : [];
-  let fate: string | undefined;
-  for await (const { data } of endings) {
-    if (data.approval === id) fate = String(data.status ?? data.decision);
-  }
-  return fate ? new PawlError("refused", `Approval ${id} is closed: ${fate}.`, { hint }) : unknownApproval(id);
+  const { approval: id } = input;
+  const stored = await runOfApproval(registry, id);
+  return whileOpen(registry, { stored, item: { kind: "approval", id }, attempt: "request" }, () =>
+    registry.withHost(stored, async (host) => {
+      const approval = (await host.peek()).run.approvals.find((candidate) => candidate.id === id);
+      if (!approval) throw unknownApproval(id);
+      await host.operate(input);
+      return { ...approvalOf(stored, approval), hidden: false };
+    }),
+  );
 }
 
 export async function resolve(
@@ -89,19 +89,25 @@ export async function resolve(
   input: Input<"resolve">,
 ): Promise<ActionResult> {
   const stored = await registry.current(reference);
-  const doubts = doubtsOf(stored).map(({ id }) => id);
+  const doubts = (await doubtsOf(registry, stored)).map(({ id }) => id);
   if (input.write === undefined && doubts.length > 1) {
     throw new PawlError("invalid_input", `${doubts.length} writes of this run are in doubt.`, {
       hint: `Pick one with --write: ${doubts.join(", ")}. \`pawl show\` has their arguments.`,
     });
   }
-  return operate(registry, stored, input, `Settled as ${input.done ? "done" : "not done"}.`);
+  const work = () => operate(registry, stored, input);
+  const attempt = "answer";
+  await (input.write === undefined
+    ? work().catch((error) => explainRefusal(error, attempt, () => doubtClosure(registry, stored)))
+    : whileOpen(registry, { stored, item: { kind: "doubt", run: stored.id, id: input.write }, attempt }, work));
+  return successOf(registry, stored, `Settled as ${input.done ? "done" : "not done"}.`);
 }
 
+/** With an `item`, the call is made only while that handoff lasts. */
 export async function act(
   registry: RunRegistry,
   reference: string,
-  call: { tool: string; arguments: Json } & Sender,
+  { item, ...call }: { tool: string; arguments: Json; item?: Item } & Sender,
   signal: AbortSignal,
 ): Promise<ActionResult> {
   const stored = await registry.current(reference);
@@ -110,11 +116,17 @@ export async function act(
     ({ name, byOperator, lookUps }) => byOperator && name === call.tool && lookUps.length,
   );
   const work = (host: RunHost) => host.call({ ...call, asOperator: true }, { answerWithinMs: Infinity, signal });
+  const race = item && { stored, item, attempt: "call" };
+  if (race) await refuseIfClosed(registry, race);
   const { reply, before } = await (looksUp ? registry.withToolsOf(stored, work) : registry.withHost(stored, work));
+  if (race && reply.outcome === "refused") await refuseIfClosed(registry, race);
 
   const { outcome, code, approval } = reply;
-  if (outcome === "success") return resultOf(registry, stored, { outcome, message: "Done." });
-  if (approval) return resultOf(registry, stored, { outcome, code, message: `It waits for: pawl approve ${approval}` });
+  if (outcome === "success") return successOf(registry, stored, "Done.");
+  if (approval) {
+    const hint = `Give it with: pawl approve ${approval}`;
+    return resultOf(registry, stored, { outcome, code, message: "It waits for an approval.", hint });
+  }
   // The reply may quote a variable, and the ledger has the same words masked.
   let message = "The call was not made.";
   for await (const past of eventsOf(registry.ledger, stored.id, { after: before.step, types: ["call"] })) {
@@ -142,21 +154,31 @@ export async function rollBack(
   const { doubts, frozen } = result.run;
   // The reply about a doubt quotes the upstream, unmasked.
   if (doubts.length || code === "in_doubt") {
-    return { ...result, message: "An undo was sent, but its outcome is not known. Settle it with `pawl resolve`." };
+    return {
+      ...result,
+      message: "An undo was sent, but its outcome is not known.",
+      hint: "Settle it with `pawl resolve`.",
+    };
   }
   if (frozen === null) return result;
   const revived = runOf(stored).ended ? " The run had ended, and is revived, frozen." : "";
   return { ...result, message: frozen + revived };
 }
 
-async function operate(
-  registry: RunRegistry,
-  stored: StoredRun,
-  input: OperatorInput,
-  message: string,
-): Promise<ActionResult> {
-  await registry.withHost(stored, (host) => host.operate(input));
-  return resultOf(registry, stored, { outcome: "success", message });
+function operate(registry: RunRegistry, stored: StoredRun, input: OperatorInput): Promise<void> {
+  return registry.withHost(stored, (host) => host.operate(input));
+}
+
+/** For an action that is meant to let the run go on. `before` is the run as the action found it. */
+async function successOf(registry: RunRegistry, before: StoredRun, message: string): Promise<ActionResult> {
+  const result = await resultOf(registry, before, { outcome: "success", message });
+  return { ...result, warning: setbackOf(before, result.run) };
+}
+
+function setbackOf(before: StoredRun, { frozen, status, error }: RunDetail): string | undefined {
+  if (frozen !== null && frozen !== runOf(before).frozen) return `The run is now frozen: ${frozen}`;
+  if (status !== "failed" || before.status === "failed") return undefined;
+  return error ? `The run has failed: ${error.message}` : "The run has failed.";
 }
 
 async function resultOf(registry: RunRegistry, { id }: StoredRun, ending: Ending): Promise<ActionResult> {

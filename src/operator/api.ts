@@ -90,6 +90,6 @@ function copyable(request: Request): Request {
   return body ? new Request(url, { method, headers, body, signal, duplex: "half" }) : request;
 }
 
-function failure(status: number, { code, message, hint }: ErrorBody["error"]): Response {
-  return Response.json({ error: { code, message, hint } }, { status });
+function failure(status: number, { code, message, hint, formHint }: ErrorBody["error"]): Response {
+  return Response.json({ error: { code, message, hint, formHint } }, { status });
 }

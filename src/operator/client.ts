@@ -38,6 +38,8 @@ export function createOperatorClient(options: ClientOptions) {
     /** The states that `resume` can move it to, which are those of its file as it is now. */
     states: (run: string) => ask<string[]>(`${of(run)}/states`),
     inbox: () => ask<Api.Inbox>("inbox"),
+    /** What became of an `item` of the inbox. Null while nothing has closed it. */
+    closure: (item: string) => ask<Api.Closure | null>("closure", { query: { item } }),
     approvals: () => ask<Api.PendingApproval[]>("approvals"),
     quotas: (query: Api.QuotaQuery = {}) => ask<Api.QuotaSummary[]>("quotas", { query }),
     /** One page of calls, newest first. */
@@ -62,10 +64,11 @@ export function createOperatorClient(options: ClientOptions) {
     approve: (id: string) => post<Api.DecisionResult>(`approvals/${segment(id)}/approve`),
     deny: (id: string, reason?: string) => post<Api.DecisionResult>(`approvals/${segment(id)}/deny`, { reason }),
     /** `act` and `rollback` wait for the run's calls `underWay`. `signal` calls them off, unless they have begun. */
-    act: (run: string, tool: string, args: Json = {}, signal?: AbortSignal) =>
-      post(`${of(run)}/act`, { tool, arguments: args }, signal),
+    act: (run: string, tool: string, args: Json = {}, signal?: AbortSignal, item?: string) =>
+      post(`${of(run)}/act`, { tool, arguments: args, item }, signal),
     freeze: (run: string, reason?: string) => post(`${of(run)}/freeze`, { reason }),
-    resume: (run: string, to?: string) => post(`${of(run)}/resume`, { to }),
+    /** With the `item` of a freeze or a handoff, this and `act` are refused once that has closed. */
+    resume: (run: string, to?: string, item?: string) => post(`${of(run)}/resume`, { to, item }),
     cancel: (run: string, reason?: string) => post(`${of(run)}/cancel`, { reason }),
     unmark: (run: string, reason?: string) => post(`${of(run)}/unmark`, { reason }),
     rollback: (run: string, request: Api.RollbackRequest, signal?: AbortSignal) =>

@@ -1,5 +1,6 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import type { Ledger, EventQuery as LedgerQuery, StoredEvent, StoredRun } from "../ledger/index.js";
+import type { EventType } from "../states/index.js";
 import type { EventPage, EventQuery, LogEvent } from "./types.js";
 
 export const EVENTS_PER_PAGE = 200;
@@ -33,6 +34,29 @@ export async function* eventsOf(
     const page = await ledger.eventsAfter(runId, step, { limit: EVENTS_PER_PAGE, ...query });
     yield* page;
     step = page.at(-1)?.step;
+  }
+}
+
+interface EventSearch<Type extends EventType> extends Pick<LedgerQuery, "before" | "newestFirst"> {
+  readonly types: readonly Type[];
+  readonly after?: number;
+  readonly where?: (event: LogEvent<Type>) => boolean;
+}
+
+/** The first event of a run that fits, masked. It is mostly the nearest one, so the pages start small. */
+export async function findEvent<Type extends EventType>(
+  ledger: Ledger,
+  runId: string,
+  { after = 0, before, where = () => true, ...query }: EventSearch<Type>,
+): Promise<LogEvent<Type> | undefined> {
+  for (let limit = 1; ; limit = Math.min(limit * 8, EVENTS_PER_PAGE)) {
+    const page = await ledger.eventsAfter(runId, after, { ...query, before, limit });
+    const found = (page.map(toLogEvent) as LogEvent<Type>[]).find(where);
+    const last = page[limit - 1];
+    if (found || !last) return found;
+    if (query.newestFirst) before = last.step;
+    else after = last.step;
+    await yieldToOthers();
   }
 }
 

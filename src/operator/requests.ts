@@ -12,6 +12,7 @@ import {
 } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { parseDuration } from "../workflow/index.js";
+import { parseItem } from "./inbox/items.js";
 import { OUTCOMES, STATUSES } from "./types.js";
 
 const MOST_EVENTS_PER_PAGE = 1000;
@@ -44,6 +45,11 @@ const json = z.custom<Json>();
 const storableJson = json
   .refine((value) => !nestsDeeperThan(value, LIMITS.resultDepth), { error: "nested too deeply", abort: true })
   .refine((value) => !holdsInexactNumber(value), "holds a number that is too large");
+const item = name.transform((text, context) => {
+  const parsed = parseItem(text);
+  if (!parsed) context.addIssue("expected an item as the inbox gives it");
+  return parsed ?? z.NEVER;
+});
 const pageLimit = digits.pipe(z.number().min(1).max(MOST_EVENTS_PER_PAGE)).optional();
 
 export const QUERY = {
@@ -81,13 +87,14 @@ export const QUERY = {
   overview: z.strictObject({ limit: digits.pipe(z.number().min(1)).optional() }),
   refusals: z.strictObject({ since: moment.optional() }),
   refusal: z.strictObject({ after: digits.optional(), before: digits.optional() }),
+  closure: z.strictObject({ item }),
   verify: z.strictObject({ run: name.optional() }),
 };
 
 export const BODY = {
   reason: z.strictObject({ reason }),
-  resume: z.strictObject({ to: name.optional() }),
-  act: z.strictObject({ tool: name, arguments: json.default({}) }),
+  resume: z.strictObject({ to: name.optional(), item: item.optional() }),
+  act: z.strictObject({ tool: name, arguments: json.default({}), item: item.optional() }),
   rollback: z
     .strictObject({
       to: z.int(),

@@ -90,7 +90,10 @@ export class RunRegistry {
     const path = (await this.ledger.loadRun(stored.id))?.workflowPath;
     if (path === undefined || !this.#withTools) {
       const message = `This needs the tools of ${stored.workflow}, and there is no file to load them from.`;
-      throw new PawlError("refused", message, { hint: "Do it by hand. A rollback then takes --force." });
+      throw new PawlError("refused", message, {
+        hint: "Do it by hand. A rollback then takes --force.",
+        formHint: "Do it by hand. A rollback can then leave the writes done.",
+      });
     }
     const opened = await this.#withTools(path);
     try {

@@ -5,6 +5,7 @@ import { hasHiddenParts, readHistory, runOf } from "../runs/index.js";
 import {
   type Approval,
   callerOf,
+  callOf,
   checkpointAt,
   hasWorkDue,
   isUnderWay,
@@ -12,12 +13,25 @@ import {
   marksOf,
   mergeMarks,
   offer,
+  resultReads,
   unansweredWrites,
 } from "../states/index.js";
-import { isoTime } from "./events.js";
+import { findEvent, isoTime } from "./events.js";
+import { explainHandoffs } from "./inbox/handoffs.js";
+import { nameItem } from "./inbox/items.js";
 import { maskedSnapshot } from "./masked-snapshot.js";
 import { orUndefined, type RunRegistry } from "./run-registry.js";
-import type { OfRun, OperatorTool, PendingApproval, RunDetail, RunSummary, Status, WriteInDoubt } from "./types.js";
+import type {
+  Freeze,
+  Handoff,
+  OfRun,
+  OperatorTool,
+  PendingApproval,
+  RunDetail,
+  RunSummary,
+  Status,
+  WriteInDoubt,
+} from "./types.js";
 
 const RUNS_PER_READ = 100;
 
@@ -70,7 +84,9 @@ export async function detailOf(registry: RunRegistry, stored: StoredRun): Promis
     frozen,
     error,
     approvals: approvalsOf(stored),
-    doubts: doubtsOf(stored),
+    doubts: await doubtsOf(registry, stored),
+    handoffs: await handoffsOf(registry, stored),
+    freeze: await freezeOf(registry, stored),
     operatorTools: await operatorToolsOf(registry, stored),
     workDue: workflow !== undefined && hasWorkDue(workflow, { ...run, outbox }),
     underWay: [...new Set(run.jobs.filter(isUnderWay).map(({ tool }) => tool))],
@@ -107,6 +123,7 @@ export function approvalOf(stored: StoredRun, approval: Approval): PendingApprov
   const people = { by, from, count, signedBy, caller: owner.name ?? owner.id };
   return {
     id,
+    item: nameItem({ kind: "approval", id }),
     ...ofRun(stored),
     tool,
     use,
@@ -114,25 +131,42 @@ export function approvalOf(stored: StoredRun, approval: Approval): PendingApprov
     ...people,
     message,
     hidden,
+    mayReveal: true,
     expiresAt: isoTime(expiresAt),
   };
 }
 
-export function doubtsOf(stored: StoredRun): WriteInDoubt[] {
+export async function doubtsOf(registry: RunRegistry, stored: StoredRun): Promise<WriteInDoubt[]> {
+  const workflow = await orUndefined(registry.workflow(stored.workflowDigest));
   const doubts = unansweredWrites(runOf(stored)).filter(({ inDoubt }) => inDoubt);
   return doubts.map(({ id, job, use, arguments: args, send: { sentAt, verdict } }) => ({
     id,
+    item: nameItem({ kind: "doubt", run: stored.id, id }),
     ...ofRun(stored),
     tool: job.tool,
     use,
     arguments: args,
     sentAt: sentAt === undefined ? null : isoTime(sentAt),
     reason: verdict?.message ?? null,
+    reads: workflow ? resultReads(workflow, callOf(workflow, job)) : [],
   }));
 }
 
+export async function handoffsOf(registry: RunRegistry, stored: StoredRun): Promise<Handoff[]> {
+  const handoffs = stored.status === "waiting" ? await explainHandoffs(registry, stored) : [];
+  const tools = handoffs.length ? await operatorToolsOf(registry, stored) : [];
+  return handoffs.map((handoff) => ({ ...ofRun(stored), ...handoff, tools }));
+}
+
+export async function freezeOf({ ledger }: RunRegistry, stored: StoredRun): Promise<Freeze | null> {
+  if (stored.status !== "frozen") return null;
+  const event = await findEvent(ledger, stored.id, { types: ["frozen"], newestFirst: true, before: stored.step + 1 });
+  const item = nameItem({ kind: "freeze", run: stored.id, step: event?.step ?? stored.step });
+  return { item, ...ofRun(stored), reason: runOf(stored).frozen ?? "" };
+}
+
 /** None when the run is sealed and the key is not at hand, since none could be called then. */
-export async function operatorToolsOf(registry: RunRegistry, stored: StoredRun): Promise<OperatorTool[]> {
+async function operatorToolsOf(registry: RunRegistry, stored: StoredRun): Promise<OperatorTool[]> {
   const verbatim = await orUndefined(registry.ledger.loadRun(stored.id));
   const workflow = verbatim && (await orUndefined(registry.workflow(verbatim.workflowDigest)));
   if (!verbatim || !workflow) return [];

@@ -15,9 +15,9 @@ export class OperatorError extends PawlError {
   override readonly name: string = "OperatorError";
   readonly status: number;
 
-  constructor(status: number, { code, message, hint }: ErrorBody["error"]) {
+  constructor(status: number, { code, message, ...hints }: ErrorBody["error"]) {
     // The host has codes of its own, such as the one for a missing token.
-    super(code as ErrorCode, message, { hint });
+    super(code as ErrorCode, message, hints);
     this.status = status;
   }
 }

@@ -2,7 +2,7 @@
 import type { Caller, Role } from "../common/identity.js";
 import type { Json, JsonObject } from "../common/json.js";
 import type { CallFilter } from "../ledger/search/terms.js";
-import type { EventData, EventType, OfCaller } from "../states/model/events.js";
+import type { Cause, EventData, EventType, OfCaller } from "../states/model/events.js";
 import type { Code, Outcome } from "../states/model/reply.js";
 import type { Status } from "../states/model/status.js";
 
@@ -57,6 +57,8 @@ export interface RunDetail extends RunSummary {
   readonly error: { readonly code: string; readonly message: string } | null;
   readonly approvals: PendingApproval[];
   readonly doubts: WriteInDoubt[];
+  readonly handoffs: Handoff[];
+  readonly freeze: Freeze | null;
   /** The `by: operator` tools on offer. */
   readonly operatorTools: OperatorTool[];
   /** Whether steps or notifications wait for a process that has the workflow's tools. */
@@ -77,7 +79,35 @@ export interface OfRun {
   readonly workflow: string;
 }
 
-export interface PendingApproval extends OfRun {
+/** Something that waits for a person. */
+export interface InboxItem extends OfRun {
+  /** Names this one for good: a later freeze or handoff of the same run has another. `closure` takes it. */
+  readonly item: string;
+}
+
+/** What became of an item. */
+export interface Closure {
+  readonly outcome:
+    | "approved"
+    | "denied"
+    | "expired"
+    | "withdrawn"
+    | "done"
+    | "not_done"
+    | "resumed"
+    | "moved_on"
+    | "rolled_back"
+    | "frozen_again"
+    | "cancelled"
+    | "ended";
+  /** A person's name, or else their actor. Null when nobody did it. */
+  readonly by: string | null;
+  /** What was given with a denial. */
+  readonly reason: string | null;
+  readonly time: string;
+}
+
+export interface PendingApproval extends InboxItem {
   readonly id: string;
   readonly tool: string;
   /** The upstream tool that it would reach. */
@@ -96,10 +126,12 @@ export interface PendingApproval extends OfRun {
   readonly message: string | null;
   /** Whether part of `arguments` or `message` is hidden behind a mask, as a secret. `reveal` gives all of it. */
   readonly hidden: boolean;
+  /** False for an approver. */
+  readonly mayReveal: boolean;
   readonly expiresAt: string;
 }
 
-export interface WriteInDoubt extends OfRun {
+export interface WriteInDoubt extends InboxItem {
   /** What `resolve` takes as `write`. */
   readonly id: string;
   readonly tool: string;
@@ -108,13 +140,36 @@ export interface WriteInDoubt extends OfRun {
   readonly sentAt: string | null;
   /** Why its outcome is not known. */
   readonly reason: string | null;
+  /** What the workflow reads of its result, such as `result.id`. Settled as done without that, the run may freeze. */
+  readonly reads: string[];
 }
 
-export interface Handoff extends OfRun {
+export interface Handoff extends InboxItem {
   readonly state: string;
   readonly since: string;
   readonly goal: string;
   readonly tools: OperatorTool[];
+  /** What the state tells the model. */
+  readonly instructions: string[];
+  /** The state that the run came from, and what moved it. Both are null when it began here. */
+  readonly from: string | null;
+  readonly cause: Cause | null;
+  /** The call that led here, if one did. */
+  readonly call: HandoffCall | null;
+}
+
+export interface HandoffCall {
+  readonly step: number;
+  readonly tool: string;
+  readonly use: string | null;
+  readonly arguments: Json;
+  readonly outcome: Outcome;
+  /** Why it did not succeed. */
+  readonly message: string | null;
+}
+
+export interface Freeze extends InboxItem {
+  readonly reason: string;
 }
 
 /** All that waits for a person, newest run first. */
@@ -122,7 +177,7 @@ export interface Inbox {
   readonly approvals: PendingApproval[];
   readonly handoffs: Handoff[];
   readonly doubts: WriteInDoubt[];
-  readonly frozen: (OfRun & { readonly reason: string })[];
+  readonly frozen: Freeze[];
 }
 
 /** A run just after one step of its history. */
@@ -162,6 +217,10 @@ export interface ActionResult {
   readonly outcome: Outcome;
   readonly code?: Code;
   readonly message: string;
+  /** The command to give next. */
+  readonly hint?: string;
+  /** Present when the action was carried out, and the run froze or failed as a result. */
+  readonly warning?: string;
   readonly run: RunDetail;
 }
 
@@ -309,5 +368,11 @@ export interface TokenSummary {
 }
 
 export interface ErrorBody {
-  readonly error: { readonly code: string; readonly message: string; readonly hint?: string };
+  readonly error: {
+    readonly code: string;
+    readonly message: string;
+    readonly hint?: string;
+    /** Takes the place of `hint` in a form, as it names no command or flag. */
+    readonly formHint?: string;
+  };
 }

@@ -80,11 +80,12 @@ export {
 } from "./model/status.js";
 export { Tally } from "./model/tally.js";
 export { writesToShare } from "./never-twice.js";
-export { type Briefing, brief } from "./policy/briefing.js";
+export { type Briefing, brief, textsOf } from "./policy/briefing.js";
 export { type Decision, decide } from "./policy/decide.js";
 export { briefMinion, endsInProse, type MinionBriefing } from "./policy/minion-briefing.js";
 export { explainOffer, type OfferedTool, offer } from "./policy/offer.js";
 export { offerFollowsClock, offersAlike } from "./policy/offer-changes.js";
 export { mayComplete, offerRelayed, type RelayedOffer } from "./policy/relayed.js";
+export { resultReads } from "./policy/results.js";
 export { isAddressedTo, isCallerOf, signaturesLeft } from "./policy/signers.js";
 export { writes } from "./policy/tools.js";

@@ -27,15 +27,15 @@ export function runFacts(run: RunDetail): Facts {
 
 /** `howToReveal` is the command or key that shows what is hidden. */
 export function approvalFacts(approval: PendingApproval, howToReveal: string): Facts {
+  // An older daemon does not send `mayReveal`.
+  const reading = approval.mayReveal === false ? "Only an operator can read it." : `To read it, ${howToReveal}`;
   return {
     Approval: approval.id,
     Run: runAndWorkflow(approval),
     Tool: toolAndUse(approval),
     Caller: approval.caller === LOCAL.id ? null : approval.caller,
     Message: approval.message,
-    Warning: approval.hidden
-      ? `Part of this call is hidden, as it looks like a secret. To read it, ${howToReveal}`
-      : null,
+    Warning: approval.hidden ? `Part of this call is hidden, as it looks like a secret. ${reading}` : null,
     "Asked of": approval.by === "user" ? "the user; you may decide for them" : describeSigners(approval),
     Expires: localTime(approval.expiresAt),
   };

@@ -94,8 +94,8 @@ describe("an approval with from and count", () => {
     const { approval, run, again, decide } = await pending("refund", { amount: 1 });
     expect((await decide(ada)).body).toEqual({ outcome: "success", message: "Approved refund. It waits for 1 more." });
     for (const [token, words] of [
-      [ada, "the yes of ada already"],
-      [await tokenOf("ada", "operator", "finance"), "the yes of ada already"],
+      [ada, "Already signed by you."],
+      [await tokenOf("ada", "operator", "finance"), "Already signed by you."],
       [await tokenOf("cleo", "approver", "finance"), "other than its caller"],
       [await tokenOf("cleo", "operator", "finance"), "other than its caller"],
       [await tokenOf("olga", "operator", "legal"), "someone of finance"],

@@ -206,5 +206,5 @@ test("every view says that part of an approval is hidden, and a reveal is record
   for (const file of [ledgerPath, `${ledgerPath}-wal`]) expect(readFileSync(file).includes(secret)).toBe(false);
 
   await operator.deny(approval);
-  await expect(operator.reveal(approval)).rejects.toThrow("already denied");
+  await expect(operator.reveal(approval)).rejects.toThrow("Already denied");
 });

@@ -33,7 +33,10 @@ test("a call that waits goes through when it is approved, and the ledger says by
   expect(await answer).toMatchObject({ outcome: "success", run: listed.run });
   expect(sentArguments()).toEqual([{ account: "acme", amount: 5 }]);
   expect(await events("approval_decided")).toMatchObject([{ actor: ME, decision: "approved" }]);
-  expect(await pawl("approve", id)).toMatchObject({ code: 1, stderr: expect.stringContaining("already used") });
+  expect(await pawl("approve", id)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`Already approved by ${ME}. Your approval did not apply.`),
+  });
 });
 
 test("an approval covers one call with the same arguments, in the same visit", async () => {
@@ -51,20 +54,20 @@ test("an approval covers one call with the same arguments, in the same visit", a
     code: "denied",
     text: expect.stringMatching(/Too much\./),
   });
-  await expect(operator.approve(other.approval)).rejects.toThrow("already denied");
+  await expect(operator.approve(other.approval)).rejects.toThrow(`Already denied by ${ME}.`);
 
   expect((await agent.call("pay", { amount: 5 })).outcome).toBe("success");
   const again = await agent.call("pay", { amount: 5 });
   expect(again.code).toBe("approval_pending");
   await agent.call("leave");
-  await expect(operator.approve(again.approval)).rejects.toThrow("is stale");
+  await expect(operator.approve(again.approval)).rejects.toThrow("Already withdrawn");
   expect(sentArguments()).toEqual([{ account: "acme", amount: 5 }]);
 
   // Enough closed approvals for the run to forget the first.
   for (let round = 0; round < 34; round++) {
     for (const [tool, args] of [["back"], ["pay", { amount: 1 }], ["leave"]]) await agent.call(tool, args);
   }
-  await expect(operator.approve(first.approval)).rejects.toThrow("is closed: used");
+  await expect(operator.approve(first.approval)).rejects.toThrow("Already approved by operator:test.");
   for (const id of [`${first.approval}000`, "nonsense", "-1"]) {
     await expect(operator.approve(id)).rejects.toMatchObject({ status: 404, code: "unknown_approval" });
   }
@@ -77,7 +80,7 @@ test("an approval expires though no process serves the run, and that ends a wait
   await agent.close();
 
   expect(await json("wait", "job")).toMatchObject({ status: "active", approvals: [] });
-  await expect(operator.approve(approval)).rejects.toThrow("has expired");
+  await expect(operator.approve(approval)).rejects.toThrow("Already expired. Your approval did not apply.");
   expect(await operator.approvals()).toEqual([]);
   expect(sent()).toEqual([]);
 });

@@ -75,14 +75,14 @@ export function warnOfWait({ underWay }: RunDetail, action: string): void {
 
 /** Prints how an action ended and where it left the run, and sets the exit code. */
 export function report(result: DecisionResult, { json }: CommonOptions): void {
-  const { outcome, message, run } = result;
+  const { outcome, message, hint, run } = result;
   process.exitCode = exitCodeOf(result);
   if (json) {
     printJson(result);
     return;
   }
   const label = outcome === "success" ? "" : `${paintOutcome(result)} `;
-  print(label + printable(message));
+  print(label + printable(hint ? `${message} ${hint}` : message));
   if (!run) return;
   if (run.frozen !== null && !message.includes(run.frozen)) print(`The run is frozen: ${printable(run.frozen)}`);
   printWhereItIs(run);

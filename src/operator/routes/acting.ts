@@ -1,14 +1,14 @@
 import { Hono } from "hono";
-import { act, control, resolve, reveal, rollBack } from "../actions.js";
+import { act, control, resolve, resume, reveal, rollBack } from "../actions.js";
 import { BODY, readBody } from "../requests.js";
 import type { RunRegistry } from "../run-registry.js";
 import type { Sender } from "../sender.js";
 
 export function actingRoutes(registry: RunRegistry) {
   const routes = new Hono<{ Bindings: Sender }>();
-  for (const type of ["freeze", "resume", "cancel", "unmark"] as const) {
+  for (const type of ["freeze", "cancel", "unmark"] as const) {
     routes.post(`/runs/:run/${type}`, async (context) => {
-      const request = await readBody(context, type === "resume" ? BODY.resume : BODY.reason);
+      const request = await readBody(context, BODY.reason);
       return Response.json(await control(registry, context.req.param("run"), { ...request, type, ...context.env }));
     });
   }
@@ -20,6 +20,10 @@ export function actingRoutes(registry: RunRegistry) {
         ...context.env,
       });
       return Response.json(revealed, { headers: { "cache-control": "no-store" } });
+    })
+    .post("/runs/:run/resume", async (context) => {
+      const request = { ...(await readBody(context, BODY.resume)), ...context.env };
+      return Response.json(await resume(registry, context.req.param("run"), { ...request, type: "resume" }));
     })
     .post("/runs/:run/act", async (context) => {
       const call = { ...(await readBody(context, BODY.act)), ...context.env };

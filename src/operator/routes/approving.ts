@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { decide } from "../actions.js";
-import { readInbox } from "../inbox.js";
-import { BODY, readBody } from "../requests.js";
+import { readClosure, readInbox } from "../inbox/read.js";
+import { BODY, check, QUERY, readBody } from "../requests.js";
 import type { RunRegistry } from "../run-registry.js";
 import type { Sender } from "../sender.js";
 
@@ -20,5 +20,8 @@ export function approverRoutes(registry: RunRegistry) {
   }
   return routes
     .get("/inbox", async ({ env }) => Response.json(await readInbox(registry, env)))
+    .get("/closure", async ({ req, env }) =>
+      Response.json(await readClosure(registry, check(QUERY.closure, req.query()).item, env)),
+    )
     .get("/approvals", async ({ env }) => Response.json((await readInbox(registry, env)).approvals));
 }

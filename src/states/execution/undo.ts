@@ -31,7 +31,7 @@ export function finishUndo(draft: Draft, job: DecidedJob): void {
       notify(draft, "frozen");
     }
     // Unlike the reason, a reply is not masked, so it does not quote the upstream.
-    const text = `The rollback stopped early; \`pawl log\` says why. ${tally}${ending}`;
+    const text = `The rollback stopped early; the run's log says why. ${tally}${ending}`;
     draft.reply(id, textReply("failure", failure.code, text));
     return;
   }

@@ -83,7 +83,12 @@ export type OperatorInput = { readonly actor: string; readonly identity?: Identi
   | { readonly type: "unmark"; readonly reason?: string }
   | { readonly type: "freeze"; readonly reason?: string }
   | { readonly type: "assign_model"; readonly model: string }
-  | { readonly type: "resume"; readonly to?: string }
+  | {
+      readonly type: "resume";
+      readonly to?: string;
+      /** The run as the sender found it. If it is otherwise, someone else came first, and nothing is done. */
+      readonly expected?: { readonly transitions: number; readonly frozen: boolean };
+    }
   | { readonly type: "cancel"; readonly reason?: string }
   /** The model drops the run to start another. */
   | { readonly type: "restart" }

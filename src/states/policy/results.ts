@@ -8,6 +8,7 @@ import {
   type Read,
   readsOf,
   resultValue,
+  type Workflow,
 } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
 import type { Send, Verdict } from "../model/job.js";
@@ -35,6 +36,16 @@ export function asMeant(
   const { value, result } = verdict;
   if (!reads.length || use === undefined || value === undefined || !result) return verdict;
   return { ...verdict, value: meantValue(value, result, reads, findUpstreamTool(gate.catalog, use)) };
+}
+
+/**
+ * The parts of a call's result that the workflow would use if an operator said that the call was done, as `result` or
+ * `result.NAME`. Their word stands in for `failed_when`, so what that reads is not among them.
+ */
+export function resultReads(workflow: Workflow, call: Call): string[] {
+  const reads = readsOf(workflow, call).result.filter(({ at }) => at.at(-1) !== "failed_when");
+  const parts = reads.map(({ path: [field] }) => (typeof field === "string" ? `result.${field}` : "result"));
+  return parts.length || !call.output ? [...new Set(parts)] : ["result"];
 }
 
 /** What an answer says once the call's `failed_when` and `output` have been asked. */

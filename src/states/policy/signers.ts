@@ -3,7 +3,7 @@ import type { Identity } from "../../common/identity.js";
 import type { Approval } from "../model/run.js";
 
 /** Whether the approval is put to the groups of this approver. One without `from` is put to every approver. */
-export function isAddressedTo({ by, signers }: Approval, { groups }: Identity): boolean {
+export function isAddressedTo({ by, signers }: Pick<Approval, "by" | "signers">, { groups }: Identity): boolean {
   return by === "operator" && (signers?.from?.some((group) => groups.includes(group)) ?? true);
 }
 
@@ -13,15 +13,12 @@ export function isCallerOf({ callers = [] }: Approval, { person }: Identity): bo
 
 /** Why the yes of this sender does not count towards `from` and `count`, as the end of a sentence. */
 export function whyNotSigner(approval: Approval, sender: Identity): string | undefined {
-  const { signers, signedBy = [] } = approval;
+  const { signers } = approval;
   if (!signers) return undefined;
   if (sender.person === undefined)
     return "needs a named person, and the local socket or a token without a name is none";
   if (!isAddressedTo(approval, sender)) return `needs someone of ${signers.from?.join(" or ")}`;
-  if (isCallerOf(approval, sender)) return "needs someone other than its caller";
-  return signedBy.includes(sender.person)
-    ? `has the yes of ${sender.person} already, and needs another person's`
-    : undefined;
+  return isCallerOf(approval, sender) ? "needs someone other than its caller" : undefined;
 }
 
 /** How many more people must say yes. */

@@ -6,7 +6,7 @@ import type { Approval } from "../../model/run.js";
 import { isAddressedTo, isCallerOf, signaturesLeft, whyNotSigner } from "../../policy/signers.js";
 import { closedAs } from "../../teardown/approvals.js";
 
-const HOW_TO_LIST = "`pawl approvals` lists the ones that are waiting.";
+const HOW_TO_LIST = { hint: "`pawl approvals` lists the ones that are waiting.", formHint: "" };
 
 interface ApprovalInput {
   readonly approval: string;
@@ -22,12 +22,16 @@ export function decideApproval(draft: Draft, input: OperatorInput & { type: "dec
   const objection = approve && whyNotSigner(approval, identity);
   if (objection) {
     const hint = "Each person approves with a token of their own: `pawl approve ID --token TOKEN`.";
-    throw new PawlError("refused", `Approval ${id} ${objection}.`, { hint });
+    const formHint = "Each person signs in with a token of their own.";
+    throw new PawlError("refused", `Approval ${id} ${objection}.`, { hint, formHint });
+  }
+  const { person } = identity;
+  const signer = approve && signers ? person : undefined;
+  if (signer !== undefined && signedBy.includes(signer)) {
+    throw new PawlError("refused", `Already signed by you. It waits for ${signaturesLeft(approval)} more.`);
   }
 
   draft.markUsed();
-  const { person } = identity;
-  const signer = approve && signers ? person : undefined;
   const left = signaturesLeft(approval) - 1;
   if (signer !== undefined) draft.updateApproval(id, { signedBy: [...signedBy, signer] });
   if (signer !== undefined && left > 0) {
@@ -48,7 +52,7 @@ function checkApprover({ run }: Draft, { approval: id, identity = LOCAL }: Opera
 }
 
 export function unknownApproval(id: string): PawlError {
-  return new PawlError("unknown_approval", `The approval ${id} is unknown.`, { hint: HOW_TO_LIST });
+  return new PawlError("unknown_approval", `The approval ${id} is unknown.`, HOW_TO_LIST);
 }
 
 /** A user answered a question after its approval was closed. That changes nothing, but the ledger must show it. */
@@ -64,8 +68,8 @@ export function recordReveal(draft: Draft, { approval, actor }: ApprovalInput): 
 
 function pendingApproval({ run }: Draft, id: string): Approval {
   const approval = run.approvals.find((candidate) => candidate.id === id);
-  const hint = HOW_TO_LIST;
-  if (!approval) throw new PawlError("unknown_approval", `There is no open approval ${id}.`, { hint });
-  if (approval.status !== "pending") throw new PawlError("refused", `Approval ${id} ${closedAs(approval)}.`, { hint });
+  if (!approval) throw new PawlError("unknown_approval", `There is no open approval ${id}.`, HOW_TO_LIST);
+  if (approval.status !== "pending")
+    throw new PawlError("refused", `Approval ${id} ${closedAs(approval)}.`, HOW_TO_LIST);
   return approval;
 }

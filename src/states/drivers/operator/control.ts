@@ -3,6 +3,7 @@ import type { Json } from "../../../common/json.js";
 import { nearest, ROOT } from "../../../workflow/index.js";
 import { settleAsNotDone, settleDoubt } from "../../execution/answers.js";
 import type { Draft } from "../../model/draft.js";
+import type { OperatorInput } from "../../model/inputs.js";
 import { callOf } from "../../model/job.js";
 import { textResult } from "../../model/reply.js";
 import { stateOf } from "../../model/states.js";
@@ -13,16 +14,23 @@ import { transition } from "../../transitions/transition.js";
 import { endRun, freeze } from "../../transitions/visits.js";
 import { relocate } from "./relocate.js";
 
+const SETTLE_FIRST = "Say first whether that write happened.";
+
 export function freezeByOperator(draft: Draft, { reason, actor }: { reason?: string; actor: string }): void {
   refuseOnceOver(draft);
   freeze(draft, reason ?? "An operator froze the run.", actor);
 }
 
-export function resume(draft: Draft, { to, actor }: { to?: string; actor: string }): void {
+export function resume(draft: Draft, { to, actor, expected }: OperatorInput & { type: "resume" }): void {
   const { run, workflow } = draft;
+  if (expected && (expected.transitions !== run.transitions || expected.frozen !== (run.frozen !== undefined))) {
+    throw new PawlError("refused", "The run has changed meanwhile.", { hint: "Look at it again." });
+  }
   if (to === undefined && run.frozen === undefined) {
-    const hint = isInDoubt(run) ? "Settle the write with `pawl resolve`." : "Give --to STATE to move it.";
-    throw new PawlError("refused", `The run is ${statusOf(workflow, run)}, not frozen.`, { hint });
+    const hints = isInDoubt(run)
+      ? { hint: "Settle the write with `pawl resolve`.", formHint: SETTLE_FIRST }
+      : { hint: "Give --to STATE to move it.", formHint: "Choose a state to move it to." };
+    throw new PawlError("refused", `The run is ${statusOf(workflow, run)}, not frozen.`, hints);
   }
   if (to !== undefined) {
     if (to === ROOT || !workflow.states.has(to)) {
@@ -70,6 +78,7 @@ export function refuseWhileWriteIsOpen({ run }: Draft): void {
   if (isInDoubt(run)) {
     throw new PawlError("refused", "A write of this run is in doubt.", {
       hint: "Settle it first, with `pawl resolve`.",
+      formHint: SETTLE_FIRST,
     });
   }
   if (hasOpenWrite(run)) {

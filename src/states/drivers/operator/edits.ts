@@ -84,7 +84,8 @@ export function adopt(draft: Draft, { isFromSender = false } = {}): void {
     const canMove = !typeMisfits(workflow, run.vars).length;
     const move = canMove ? ` move the run with \`pawl resume ${run.id} --to STATE\`,` : "";
     const hint = `Restore the file,${move} or end the run with \`pawl cancel ${run.id}\` and start another.`;
-    throw new PawlError("workflow_mismatch", message, { hint });
+    const formHint = `Restore the file,${canMove ? " resume the run in another state," : ""} or cancel the run and start another.`;
+    throw new PawlError("workflow_mismatch", message, { hint, formHint });
   }
   // The process that has a write under way may still run the old file, and must be able to record the answer.
   if (!isFromSender && !draft.gate.canSend && isBusy(run) && hasOpenWrite(run)) return;

@@ -25,6 +25,7 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
   if (stayEnded && !draft.run.ended) {
     throw new PawlError("refused", "The run has not ended, so it can't stay ended.", {
       hint: "End it first, with `pawl cancel`.",
+      formHint: "Cancel it first.",
     });
   }
   if (isBusy(draft.run)) {
@@ -36,6 +37,7 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
   if (!Number.isInteger(to) || to < 1 || to > lastStep) {
     throw new PawlError("invalid_input", `The run has no step ${to}.`, {
       hint: `Its steps are 1 to ${lastStep}; see \`pawl log\`.`,
+      formHint: `Its steps are 1 to ${lastStep}.`,
     });
   }
 
@@ -75,6 +77,7 @@ function refuseUnlessRestorable(workflow: Workflow, { to, writes, history }: Rol
   if (undone.length) {
     throw new PawlError("refused", `Step ${to} counts on the write of step ${undone[0]}, which has been undone.`, {
       hint: "Go back to before that write, or give --force.",
+      formHint: "Go back to before that write, or choose to leave the writes done.",
     });
   }
 }
@@ -84,11 +87,17 @@ function writesToUndo({ to, writes, history }: RollbackInput, checkpoint: Checkp
   const passed = writes === "force" ? [] : writesAfter(history, checkpoint.step);
   const blocking = passed.filter(({ undo }) => writes === "refuse" || !undo);
   if (!blocking.length) return passed;
-  const hint = passed.every(({ undo }) => undo)
-    ? "Give --undo to take it back, or --force to leave it done."
-    : "Not every write has an undo. Take it back by hand, then give --force.";
+  const hints = passed.every(({ undo }) => undo)
+    ? {
+        hint: "Give --undo to take it back, or --force to leave it done.",
+        formHint: "Choose whether to undo the writes or to leave them done.",
+      }
+    : {
+        hint: "Not every write has an undo. Take it back by hand, then give --force.",
+        formHint: "Not every write has an undo. Take it back by hand, then choose to leave the writes done.",
+      };
   const message = `Going back to step ${to} would pass the write ${blocking.map(describeWrite).join(", ")}.`;
-  throw new PawlError("refused", message, { hint });
+  throw new PawlError("refused", message, hints);
 }
 
 /** Whether Pawl last froze the run for something that happened after the checkpoint. An operator's reason stands. */
