@@ -47,7 +47,7 @@ test("freeze, resume and cancel reach a connected client as a changed list", asy
 
   await expect(operator.resume("job")).rejects.toMatchObject({
     status: 409,
-    message: "The run is active, not frozen.",
+    message: expect.stringMatching(/^Already resumed by operator:\S+\. Your request did not apply\. .*not frozen/),
   });
   await expect(operator.resume("job", "reviw")).rejects.toMatchObject({ status: 400, hint: "Did you mean review?" });
   expect(await heard("resume", "job", "--to", "review")).toEqual(["echo"]);
