@@ -64,10 +64,11 @@ export async function openServices(
     ledger,
     goals: goalsIn(workflows),
     hosted: () =>
-      [...workflows.values()].map(({ app: { runs, withheld, redactor }, fault }) => ({
+      [...workflows.values()].map(({ app: { runs, withheld, redactor, listServers }, fault }) => ({
         workflow: runs.workflow,
         fault,
         withheld: withheld(),
+        catalog: () => listServers(),
         redactor,
       })),
     async withTools(path) {

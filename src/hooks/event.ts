@@ -1,5 +1,6 @@
 import { messageOf, PawlError } from "../common/errors.js";
 import type { JsonObject } from "../common/json.js";
+import type { FileEdit } from "../states/index.js";
 import type { ClientTool } from "../workflow/client.js";
 
 /** What a hook asks of Pawl, in the same words for every client. */
@@ -24,6 +25,8 @@ export interface ToolUse {
   readonly tool: ClientTool;
   /** The arguments of each call that it amounts to, such as one for each file of a patch. A `path` is a real path. */
   readonly calls: readonly JsonObject[];
+  /** What an edit would do to each of those paths, for people to read. */
+  readonly edits?: (FileEdit & { readonly path: string })[];
 }
 
 /** With neither field, Pawl has no opinion. */

@@ -21,7 +21,7 @@ const WORK_WAIT_MS = 8000;
 const LONGEST_REASON = 1200;
 const BUSY = "The run is busy with another call. Try again when that has ended.";
 
-type ClientCall = Pick<CallInput, "tool" | "arguments" | "together" | "barred">;
+type ClientCall = Pick<CallInput, "tool" | "arguments" | "together" | "edits" | "barred">;
 
 /** Answers the hooks of one workflow. Each chat has a run, which bears the chat's id as its name. */
 export class HookJudge {
@@ -102,7 +102,7 @@ export class HookJudge {
     return { denial: `${subject}: ${reason}\n\n${briefingOf(after, "reminder")}` };
   }
 
-  #callOf({ tool, calls, cwd: clientCwd }: ToolRequest): ClientCall {
+  #callOf({ tool, calls, edits, cwd: clientCwd }: ToolRequest): ClientCall {
     const use = `${this.#server.name}.${tool}`;
     if (tool !== "read" && tool !== "search" && tool !== "edit") {
       return { tool: use, arguments: calls[0] ?? {}, together: calls.slice(1) };
@@ -123,7 +123,12 @@ export class HookJudge {
       if (why) return { tool: use, arguments: argumentsFor(path), barred: `${argumentsFor(path).path} ${why}` };
     }
     const [first = {}, ...together] = paths.map(argumentsFor);
-    return { tool: use, arguments: first, together };
+    return {
+      tool: use,
+      arguments: first,
+      together,
+      edits: edits?.map((edit) => ({ ...edit, ...argumentsFor(edit.path) })),
+    };
   }
 }
 

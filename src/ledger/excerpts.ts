@@ -11,34 +11,58 @@ const PAYLOADS: ReadonlySet<string> = new Set(["result", "arguments", "given", "
 
 const stringifyShallow = configure({ maximumDepth: MAX_DEPTH, deterministic: false });
 
+/** Notes the size of a value that was cut, under its path in the event, such as `calls.0.arguments`. */
+type NoteCut = (path: string, bytes: number) => void;
+
 /**
- * An event's masked data, with a hash and an excerpt for each field that is too large to record.
+ * An event's masked data, with a hash and an excerpt for each field that is too large to record. Its `cut` names those
+ * fields, since a tool's own result could have the shape of an excerpt.
  * Excerpts are cut after masking, because half of a secret would no longer be recognised.
  */
 export function withExcerpts(data: JsonObject, masked: JsonObject): JsonObject {
+  let cut: JsonObject | undefined;
+  const shown = shortenFields(data, masked, "", (path, bytes) => {
+    cut = { ...cut, [path]: bytes };
+  });
+  return cut ? { ...shown, cut } : shown;
+}
+
+function shortenFields(data: JsonObject, masked: JsonObject, prefix: string, noteCut: NoteCut): JsonObject {
   let shown = masked;
   for (const field in masked) {
     const value = masked[field];
     if (value === undefined) continue;
-    const original = data[field] ?? value;
-    const short = PAYLOADS.has(field) ? (summarise(original, value) ?? value) : shorten(original, value);
+    const short = (PAYLOADS.has(field) ? shortenPayload : shorten)(
+      data[field] ?? value,
+      value,
+      prefix + field,
+      noteCut,
+    );
     if (short !== value) shown = { ...shown, [field]: short };
   }
   return shown;
 }
 
+function shortenPayload(original: Json, masked: Json, path: string, noteCut: NoteCut): Json {
+  const summary = summarise(original, masked);
+  if (summary) noteCut(path, summary.bytes);
+  return summary ?? masked;
+}
+
 /** Shortens a text, or the texts and payloads in a list such as the calls of a minion's turn. */
-function shorten(original: Json, masked: Json): Json {
+function shorten(original: Json, masked: Json, path: string, noteCut: NoteCut): Json {
   if (typeof masked === "string") {
     const summary = summarise(original, masked);
-    return summary
-      ? `${excerptOf(masked, EXCERPT_LENGTH)}… [${summary.bytes} bytes, sha256 ${summary.sha256}]`
-      : masked;
+    if (!summary) return masked;
+    noteCut(path, summary.bytes);
+    return `${excerptOf(masked, EXCERPT_LENGTH)}… [${summary.bytes} bytes, sha256 ${summary.sha256}]`;
   }
   if (!Array.isArray(original) || !Array.isArray(masked)) return masked;
   return masked.map((item, index) => {
     const source = original[index] ?? item;
-    return isJsonObject(source) && isJsonObject(item) ? withExcerpts(source, item) : shorten(source, item);
+    return isJsonObject(source) && isJsonObject(item)
+      ? shortenFields(source, item, `${path}.${index}.`, noteCut)
+      : shorten(source, item, `${path}.${index}`, noteCut);
   });
 }
 

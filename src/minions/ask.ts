@@ -2,7 +2,7 @@ import { type AssistantModelMessage, generateText, jsonSchema, type ModelMessage
 import { backoffMs } from "../common/backoff.js";
 import { type Clock, sleep } from "../common/clock.js";
 import type { Json, JsonObject } from "../common/json.js";
-import type { MinionAnswer, OfferedTool } from "../states/index.js";
+import type { MinionAnswer, ModelDelay, OfferedTool } from "../states/index.js";
 import { capFor, type Dialect, dialectAfter } from "./dialect.js";
 import { type Endpoint, modelOf } from "./endpoint.js";
 import { explainFault, ModelFault } from "./faults.js";
@@ -10,6 +10,8 @@ import { aliasOf, forHistory, schemaFor } from "./provider-limits.js";
 
 const MOST_TRIES = 5;
 const BACKOFF = { firstMs: 500, longestMs: 4000 };
+/** How long a try may go unanswered before the run says that it is waiting. */
+const SLOW_AFTER_MS = 5000;
 /** For a server that reports no usage, so that `max_tokens` still holds. */
 const BYTES_PER_TOKEN = 4;
 
@@ -37,16 +39,30 @@ export interface ModelAnswer extends MinionAnswer {
   message: AssistantModelMessage | undefined;
 }
 
+interface Asking {
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  /** Told of each try that is slow, and of each that fails and will be made again. */
+  onDelay(delay: ModelDelay): Promise<void>;
+}
+
 /** One answer of the model. It tries again after a rate limit or a server's error, and else throws a `ModelFault`. */
 export async function ask(
   endpoint: Endpoint,
   question: Question,
-  { clock, signal }: { clock: Clock; signal: AbortSignal },
+  { clock, signal, onDelay }: Asking,
 ): Promise<ModelAnswer> {
   const startedAt = clock.now();
+  // A delay that can't be recorded is no reason to give up an answer. Reporting the answer meets the same fault.
+  const report = (delay: Omit<ModelDelay, "waitedMs">) =>
+    onDelay({ waitedMs: clock.now() - startedAt, ...delay }).catch(() => {});
   for (let tries = 1; ; tries++) {
+    const stopTimer = clock.after(SLOW_AFTER_MS, () => void report({ failedTries: tries - 1 }));
     try {
-      return { ...(await askInDialect(endpoint, question, signal)), durationMs: clock.now() - startedAt };
+      return {
+        ...(await askInDialect(endpoint, question, signal).finally(stopTimer)),
+        durationMs: clock.now() - startedAt,
+      };
     } catch (error) {
       signal.throwIfAborted();
       const fault = explainFault(error, endpoint, clock.now());
@@ -54,7 +70,11 @@ export async function ask(
       if (tries === MOST_TRIES) throw new ModelFault(`${fault.message} (tried ${tries} times)`, {});
       // Minions that were turned away together must not come back together.
       const pauseMs = backoffMs(BACKOFF, tries) * (1 - Math.random() / 4);
-      await sleep(clock, Math.max(fault.retryAfterMs, pauseMs), signal);
+      const retryInMs = Math.round(Math.max(fault.retryAfterMs, pauseMs));
+      await Promise.all([
+        report({ failedTries: tries, message: fault.message, retryInMs }),
+        sleep(clock, retryInMs, signal),
+      ]);
     }
   }
 }

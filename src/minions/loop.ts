@@ -49,7 +49,7 @@ async function converse(minion: MinionHandle, { models, clock }: Means): Promise
       schema,
       tokensLeft,
     };
-    const answer = await ask(endpoint, question, { clock, signal: minion.signal });
+    const answer = await ask(endpoint, question, { clock, signal: minion.signal, onDelay: minion.reportDelay });
 
     const { message: _, calls, ...rest } = answer;
     await minion.report({ ...rest, calls: calls.map(({ id: _, ...call }) => call) });

@@ -9,6 +9,7 @@ import type { OperatorOptions } from "./options.js";
 import { actingRoutes } from "./routes/acting.js";
 import { approverRoutes } from "./routes/approving.js";
 import { goalRoutes } from "./routes/goals.js";
+import { historyRoutes } from "./routes/history.js";
 import { overviewRoutes } from "./routes/overviews.js";
 import { readingRoutes } from "./routes/reading.js";
 import { upkeepRoutes } from "./routes/upkeep.js";
@@ -61,6 +62,7 @@ export function createOperatorApi(options: OperatorOptions): OperatorApi {
     // INVARIANT: every route below this line is for operators alone.
     .use(async ({ env }, next) => (env.role === "operator" ? next() : failure(403, ONLY_APPROVALS)))
     .route("/api", readingRoutes(registry, closing.signal))
+    .route("/api", historyRoutes(registry, options.hosted))
     .route("/api", overviewRoutes(registry, options.hosted))
     .route("/api", actingRoutes(registry))
     .route("/api", goalRoutes(registry, options.goals))

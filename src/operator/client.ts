@@ -33,8 +33,14 @@ export function createOperatorClient(options: ClientOptions) {
     events: (run: string, query: Api.EventQuery = {}) => ask<Api.EventPage>(`${of(run)}/events`, { query }),
     /** The refusals of calls that reached no run, oldest first. */
     eventsWithoutRun: (query: Omit<Api.EventQuery, "before"> = {}) => ask<Api.LogEvent[]>("events", { query }),
-    diagram: (run: string) => ask<Api.Diagram>(`${of(run)}/diagram`),
+    /** The chart of the file as it was at a step, as it is now, or else as the run last recorded it. */
+    diagram: (run: string, step?: number | "now") => ask<Api.Diagram>(`${of(run)}/diagram`, { query: { step } }),
     runAt: (run: string, step: number | "last") => ask<Api.RunAtStep>(`${of(run)}/steps/${step}`),
+    /** Like `runAt`, with the `set` and `goto` of a write applied, as a rollback to the step would have them. */
+    checkpoint: (run: string, step: number) => ask<Api.RunAtStep>(`${of(run)}/checkpoints/${step}`),
+    now: (run: string) => ask<Api.RunNow>(`${of(run)}/now`),
+    rollbackPlan: (run: string, to: number) => ask<Api.RollbackPlan>(`${of(run)}/rollbacks/${to}`),
+    fates: (run: string) => ask<Api.WriteFate[]>(`${of(run)}/fates`),
     /** The states that `resume` can move it to, which are those of its file as it is now. */
     states: (run: string) => ask<string[]>(`${of(run)}/states`),
     inbox: () => ask<Api.Inbox>("inbox"),

@@ -6,7 +6,7 @@ import {
   type Run,
   type Snapshot,
 } from "../states/index.js";
-import { EvaluationError, type Workflow } from "../workflow/index.js";
+import { type Catalog, EvaluationError, type Workflow } from "../workflow/index.js";
 
 type Values = Pick<Run, "vars" | "goal" | "error" | "owner">;
 
@@ -16,6 +16,7 @@ export function maskedSnapshot(
   run: Run,
   { vars, goal, error, owner }: Values,
   now: number,
+  catalog?: Catalog,
 ): Snapshot {
   const real = { gate: createGate(workflow), run, now };
   const callsByWhen = new Map([...workflow.calls.values()].map((call) => [call.when, call]));
@@ -27,6 +28,6 @@ export function maskedSnapshot(
     condition.holds(maskedScope);
     throw new EvaluationError(`${condition.source} fails on a masked value`);
   };
-  const gate = createGate(workflow, { evaluator: { ...concreteEvaluator, holds } });
+  const gate = createGate(workflow, { catalog, evaluator: { ...concreteEvaluator, holds } });
   return { gate, run: { ...run, vars, goal, error, owner }, now };
 }

@@ -1,7 +1,14 @@
 import type { JsonObject } from "../common/json.js";
 import type { Ledger } from "../ledger/index.js";
 import { pastEventOf } from "../runs/index.js";
-import { checkpointAt, type EventData, type HistoryEvent, type PastEvent, Tally } from "../states/index.js";
+import {
+  checkpointAt,
+  type EventData,
+  type HistoryEvent,
+  isSuccessfulWrite,
+  type PastEvent,
+  Tally,
+} from "../states/index.js";
 import { eventsOf } from "./events.js";
 
 const STEPS_BETWEEN_MILESTONES = 1000;
@@ -13,6 +20,7 @@ type Standing = Pick<EventData["run_started"], "goal" | "state" | "vars" | "owne
 interface Milestone {
   readonly step: number;
   readonly tally: Tally;
+  readonly lastWrite?: PastEvent;
   readonly masked: Standing;
   readonly verbatim: Standing;
 }
@@ -48,12 +56,14 @@ export class Milestones {
 
   async #advance(runId: string, from: Milestone, step: number): Promise<Milestone> {
     const tally = from.tally.copy();
+    let { lastWrite } = from;
     const masked: HistoryEvent[] = [];
     const verbatim: HistoryEvent[] = [];
     for await (const stored of eventsOf(this.#ledger, runId, { after: from.step })) {
       if (stored.step > step) break;
       const event = pastEventOf(stored);
       tally.take(event);
+      if (isSuccessfulWrite(event)) lastWrite = event;
       if (event.type === "workflow_changed") {
         const starting = await this.#startingVars(event.data.to);
         masked.push({ ...event, startingVars: starting.masked });
@@ -64,7 +74,13 @@ export class Milestones {
       masked.push(event);
       verbatim.push(pastEventOf(unsealed));
     }
-    return { step, tally, masked: after(from.masked, masked, step), verbatim: after(from.verbatim, verbatim, step) };
+    return {
+      step,
+      tally,
+      lastWrite,
+      masked: after(from.masked, masked, step),
+      verbatim: after(from.verbatim, verbatim, step),
+    };
   }
 }
 

@@ -2,7 +2,7 @@ import type { Clock } from "../common/clock.js";
 import type { Ledger } from "../ledger/index.js";
 import type { Redactor } from "../redact/index.js";
 import type { Runs } from "../runs/index.js";
-import type { Withheld, Workflow } from "../workflow/index.js";
+import type { Catalog, Withheld, Workflow } from "../workflow/index.js";
 import type { Sender } from "./sender.js";
 import type { GoalRequest, GoalWorkflow } from "./types.js";
 
@@ -22,6 +22,8 @@ export interface Hosted {
   readonly fault: string | undefined;
   readonly withheld: readonly Withheld[];
   readonly redactor: Redactor;
+  /** Lists its servers, as for a client. */
+  catalog(): Promise<Catalog>;
 }
 
 export interface Goals {

@@ -65,6 +65,7 @@ export const QUERY = {
   events: z.strictObject({ after: digits.optional(), before: digits.optional(), limit: pageLimit }),
   eventsWithoutRun: z.strictObject({ after: digits.optional(), limit: pageLimit }),
   stream: z.strictObject({ after: digits.optional(), run: name.optional() }),
+  diagram: z.object({ step: z.literal("now").or(digits).optional() }),
   step: z.object({ step: z.literal("last").or(digits) }),
   quotas: z.strictObject({
     workflow: name.optional(),

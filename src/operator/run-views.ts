@@ -20,6 +20,7 @@ import { findEvent, isoTime } from "./events.js";
 import { explainHandoffs } from "./inbox/handoffs.js";
 import { nameItem } from "./inbox/items.js";
 import { maskedSnapshot } from "./masked-snapshot.js";
+import { modelWaitsOf } from "./model-waits.js";
 import { orUndefined, type RunRegistry } from "./run-registry.js";
 import type {
   Freeze,
@@ -89,6 +90,7 @@ export async function detailOf(registry: RunRegistry, stored: StoredRun): Promis
     freeze: await freezeOf(registry, stored),
     operatorTools: await operatorToolsOf(registry, stored),
     workDue: workflow !== undefined && hasWorkDue(workflow, { ...run, outbox }),
+    modelWaits: workflow ? modelWaitsOf(workflow, run) : [],
     underWay: [...new Set(run.jobs.filter(isUnderWay).map(({ tool }) => tool))],
   };
 }

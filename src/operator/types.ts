@@ -65,6 +65,19 @@ export interface RunDetail extends RunSummary {
   readonly workDue: boolean;
   /** The tools of the calls that hold the run's turn. A rollback or an operator's tool waits for them. */
   readonly underWay: string[];
+  /** The minions whose model is slow to answer, or is being asked again. */
+  readonly modelWaits: ModelWait[];
+}
+
+export interface ModelWait {
+  readonly minion: string;
+  readonly state: string;
+  readonly model: string;
+  /** When the model was first asked for this answer. */
+  readonly since: string;
+  readonly failedTries: number;
+  /** Why the last of those failed. */
+  readonly message: string | null;
 }
 
 export interface OperatorTool {
@@ -184,6 +197,8 @@ export interface Inbox {
 export interface RunAtStep {
   readonly step: number;
   readonly time: string;
+  /** The version of the workflow that governed it. */
+  readonly digest: string;
   readonly state: string[];
   /** The active states, outer ones included. */
   readonly active: string[];
@@ -193,9 +208,43 @@ export interface RunAtStep {
   readonly tools: { readonly name: string; readonly state: string; readonly hidden: string | null }[];
 }
 
+/** A run at this instant. Where a daemon serves it, `tools` has the names that the servers list, in place of globs. */
+export interface RunNow extends RunAtStep {
+  /** The version that the workflow's file has now. */
+  readonly fileDigest: string;
+  /** Whether its servers could not be asked, so that a tool which one lacks or a lock withholds may be shown on offer. */
+  readonly isUnlisted: boolean;
+}
+
+/** What a rollback to a step would restore, and what it would pass. */
+export interface RollbackPlan {
+  /** The step that it goes to, which for a write is that of its last `set` or `goto`. */
+  readonly step: number;
+  readonly state: string[];
+  readonly vars: JsonObject;
+  /** The writes since then that stand, newest first, each with the tool that would undo it. */
+  readonly writes: { readonly step: number; readonly tool: string; readonly undo: string | null }[];
+  /** The steps of the writes that it counts on, but that have been undone. */
+  readonly undoneBefore: number[];
+}
+
+/** What a rollback did with the write of `step`. */
+export interface WriteFate {
+  readonly step: number;
+  readonly tool: string;
+  readonly fate: "undone" | "undo_failed" | "undo_in_doubt" | "left";
+  /** The step of the undo, or of the rollback that left it. */
+  readonly at: number;
+  /** The step of the `rolled_back` event, if the rollback went on to restore the run. */
+  readonly rollback: number | null;
+}
+
+/** The real size in bytes of each value of an event that the ledger cut to an excerpt, by its path. */
+type Cuts = { cut?: Record<string, number> };
+
 /** A newer pawl may have written types that this one does not know, so a `switch` on `type` needs a default. */
 export type LogEvent<Type extends EventType = EventType> = {
-  [Each in Type]: { step: number; time: string; type: Each; actor: string } & EventData[Each] & OfCaller;
+  [Each in Type]: { step: number; time: string; type: Each; actor: string } & EventData[Each] & OfCaller & Cuts;
 }[Type];
 
 export interface EventPage {

@@ -12,8 +12,11 @@ export type { AwaitTurnEffect, Effect, LookUpEffect, ReplyEffect, Request, SendE
 export {
   type EventData,
   type EventType,
+  type FileEdit,
   KEPT_VERBATIM,
+  leavesDoubt,
   type MinionAnswer,
+  type ModelDelay,
   PAWL,
   type PastEvent,
   type RunEvent,
@@ -28,7 +31,15 @@ export {
   type Snapshot,
   sameJson,
 } from "./model/gate.js";
-export { checkpointAt, type HistoryEvent, ROLLBACK_HISTORY } from "./model/history.js";
+export {
+  checkpointAt,
+  endOfStep,
+  type HistoryEvent,
+  isSuccessfulWrite,
+  ROLLBACK_HISTORY,
+  undoneBefore,
+  writesAfter,
+} from "./model/history.js";
 export type { CallInput, Input, MinionInput, OperatorInput } from "./model/inputs.js";
 export {
   callOf,
@@ -64,6 +75,7 @@ export {
   liveMinions,
   liveSlotOf,
   mayNeedStandIn,
+  minionOf,
   type SlotRef,
   slotsWhere,
 } from "./model/slots.js";

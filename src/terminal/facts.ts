@@ -1,6 +1,7 @@
 // What the commands and the terminal view both say of a run. None of it has been through `printable` yet.
 import { LOCAL } from "../common/identity.js";
-import type { OfRun, PendingApproval, RunDetail, WriteInDoubt } from "../operator/client.js";
+import type { ModelWait, OfRun, PendingApproval, RunDetail, WriteInDoubt } from "../operator/client.js";
+import { describeTries } from "../operator/describe/model-waits.js";
 import { describeSigners } from "../operator/describe/signers.js";
 import { localTime } from "./style.js";
 
@@ -21,6 +22,7 @@ export function runFacts(run: RunDetail): Facts {
     Goal: run.goal,
     Marks: run.marks.join(", "),
     Frozen: run.frozen,
+    "Waiting for": run.modelWaits.map(describeModelWait).join(" "),
     "Last error": run.error && `${run.error.code}: ${run.error.message}`,
   };
 }
@@ -62,4 +64,8 @@ export function runAndWorkflow({ run, runName, workflow }: OfRun): string {
 
 function toolAndUse({ tool, use }: { tool: string; use: string | null }): string {
   return use && use !== tool ? `${tool} (${use})` : tool;
+}
+
+export function describeModelWait(wait: ModelWait): string {
+  return `The model ${wait.model}, in ${wait.state}, since ${localTime(wait.since)}. ${describeTries(wait)}`;
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
-import { hasEnded, type LogEvent, type OperatorClient } from "../../operator/client.js";
+import { hasEnded, type LogEvent, type OperatorClient, type WriteFate } from "../../operator/client.js";
 import { eventLine } from "../../terminal/event-line.js";
 import { stdout } from "../../terminal/style.js";
 import { addCommand, type CommonOptions } from "../command.js";
@@ -31,7 +31,8 @@ async function log(reference: string | undefined, options: LogOptions): Promise<
   await withSubject(reference ?? "The log", options, async (client, signal) => {
     // A name may pass to a newer run while this one is being printed.
     const run = reference === undefined ? undefined : await client.run(reference);
-    const output = outputFor(options, Math.max(String(run?.step ?? 0).length, LEAST_STEP_WIDTH));
+    const fates = run && !options.json ? await client.fates(run.id) : [];
+    const output = outputFor(options, Math.max(String(run?.step ?? 0).length, LEAST_STEP_WIDTH), fates);
     let after = 0;
     for await (const _ of options.follow ? changes(client, run?.id, signal) : ["once"]) {
       // Asked before the events are read, so that the last ones are not missed.
@@ -58,8 +59,12 @@ async function* eventsAfter(client: OperatorClient, run: string | undefined, ste
 }
 
 /** Each event is printed as it is read, since a run may have more than memory holds. */
-function outputFor({ json, follow }: LogOptions, stepWidth: number): { add(event: LogEvent): void; end?(): void } {
-  if (!json) return { add: (event) => print(eventLine(event, stepWidth)) };
+function outputFor(
+  { json, follow }: LogOptions,
+  stepWidth: number,
+  fates: readonly WriteFate[],
+): { add(event: LogEvent): void; end?(): void } {
+  if (!json) return { add: (event) => print(eventLine(event, stepWidth, fates)) };
   const line = (event: LogEvent) => printable(JSON.stringify(event));
   if (follow) return { add: (event) => print(line(event)) };
   let isEmpty = true;

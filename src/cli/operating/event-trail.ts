@@ -14,6 +14,7 @@ const SHOWN: readonly EventType[] = [
   "state_failed",
   "approval_requested",
   "minion_started",
+  "minion_waiting",
   "minion_ended",
   "frozen",
   "run_ended",

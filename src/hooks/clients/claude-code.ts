@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { isInside, resolveLinks } from "../../common/paths.js";
-import { type HookClient, mcpCall, onPaths, searchRoot, single, textIn } from "./client.js";
+import { editsIn, type HookClient, mcpCall, onFiles, onPaths, searchRoot, single, textIn } from "./client.js";
 
 export const claudeCode: HookClient = {
   events: {
@@ -27,7 +27,7 @@ export const claudeCode: HookClient = {
       case "Edit":
       case "MultiEdit":
       case "Write":
-        return onPaths("edit", spellings(textIn(input, "file_path")), cwd);
+        return onFiles([{ paths: spellings(textIn(input, "file_path")), edits: editsIn(input) }], cwd);
       case "NotebookEdit":
         return onPaths("edit", spellings(textIn(input, "notebook_path")), cwd);
       case "Glob":

@@ -1,7 +1,8 @@
 import { homedir } from "node:os";
 import { isAbsolute, resolve, sep } from "node:path";
-import type { Json, JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import { resolveLinks } from "../../common/paths.js";
+import type { FileEdit } from "../../states/index.js";
 import type { ToolUse } from "../event.js";
 
 /** How one coding client's hooks speak. */
@@ -46,6 +47,30 @@ export function onPaths(tool: "read" | "search" | "edit", paths: readonly string
   // These lead elsewhere for each process, so they are kept as they are, to be refused.
   const real = [...new Set(readings)].map((path) => (isOfProcess(resolve(path)) ? resolve(path) : resolveLinks(path)));
   return { tool, calls: [...new Set(real)].map((path) => ({ path })) };
+}
+
+/** An edit of files, each under all of its spellings, with what it would do to them. */
+export function onFiles(files: readonly { paths: readonly string[]; edits: FileEdit[] }[], cwd: string): ToolUse {
+  if (!files.length) throw new Error("The call names no file.");
+  const edited = files.flatMap(({ paths, edits }) =>
+    onPaths("edit", paths, cwd).calls.map(({ path }) => ({ path: String(path), edits })),
+  );
+  return {
+    tool: "edit",
+    calls: [...new Set(edited.map(({ path }) => path))].map((path) => ({ path })),
+    edits: edited.flatMap(({ path, edits }) => edits.map((edit) => ({ path, ...edit }))),
+  };
+}
+
+/** The changes in the input of one of Claude Code's or Gemini CLI's editing tools, which name their fields alike. */
+export function editsIn(input: Json): FileEdit[] {
+  if (!isJsonObject(input)) return [];
+  const { edits, content, old_string: before, new_string: after } = input;
+  if (Array.isArray(edits)) return edits.flatMap(editsIn);
+  if (typeof content === "string") return [{ action: "write", after: content }];
+  if (typeof before !== "string" || typeof after !== "string") return [];
+  const isEverywhere = input.replace_all === true || input.allow_multiple === true;
+  return [{ action: isEverywhere ? "replace_all" : "replace", before, after }];
 }
 
 /** Whether an absolute path shows a process's environment, memory or open files. */

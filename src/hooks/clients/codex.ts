@@ -1,9 +1,6 @@
 import { claudeCode } from "./claude-code.js";
-import { type HookClient, mcpCall, onPaths, single, textIn } from "./client.js";
-
-const FILE_HEADER = /^[\s\u0085]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*?)\r?$/s;
-/** What Codex takes for white space at the end of a header. */
-const TRAILING_SPACE = /(?<![\s\u0085])[\s\u0085]+$/;
+import { type HookClient, mcpCall, onFiles, onPaths, single, textIn } from "./client.js";
+import { filesOfPatch } from "./codex-patch.js";
 
 export const codex: HookClient = {
   events: { SessionStart: "session", UserPromptSubmit: "prompt", PreToolUse: "tool", Stop: "stop" },
@@ -13,7 +10,7 @@ export const codex: HookClient = {
     const { name, input, cwd } = call;
     switch (name) {
       case "apply_patch":
-        return onPaths("edit", filesOfPatch(textIn(input, "command")), cwd);
+        return onFiles(filesOfPatch(textIn(input, "command")), cwd);
       case "view_image":
         return onPaths("read", [textIn(input, "path")], cwd);
       case "Bash":
@@ -37,11 +34,3 @@ export const codex: HookClient = {
 
   denial: claudeCode.denial,
 };
-
-/** Every file that a patch adds, changes, deletes or moves to. A line that only looks like a header counts too. */
-function filesOfPatch(patch: string): string[] {
-  return patch
-    .split("\n")
-    .flatMap((line) => FILE_HEADER.exec(line)?.[1] ?? [])
-    .flatMap((path) => [path.replace(TRAILING_SPACE, ""), path]);
-}

@@ -5,7 +5,7 @@ import { unescape as decodePercents } from "node:querystring";
 import { isJsonObject } from "../../common/json.js";
 import { resolveLinks } from "../../common/paths.js";
 import type { ToolUse } from "../event.js";
-import { type HookClient, type NativeCall, onPaths, searchRoot, single, textIn } from "./client.js";
+import { editsIn, type HookClient, type NativeCall, onFiles, onPaths, searchRoot, single, textIn } from "./client.js";
 
 export const gemini: HookClient = {
   events: { SessionStart: "session", BeforeAgent: "prompt", BeforeTool: "tool", AfterAgent: "stop" },
@@ -19,9 +19,9 @@ export const gemini: HookClient = {
       case "read_many_files":
         return onPaths("read", [input.include ?? input.paths ?? []].flat().map(String).flatMap(rootsOfGlob), cwd);
       case "replace":
-        return onPaths("edit", spellings(fileToReplaceIn(call)), cwd);
+        return onFiles([{ paths: spellings(fileToReplaceIn(call)), edits: editsIn(input) }], cwd);
       case "write_file":
-        return onPaths("edit", spellings(textIn(input, "file_path")), cwd);
+        return onFiles([{ paths: spellings(textIn(input, "file_path")), edits: editsIn(input) }], cwd);
       case "glob":
         return onPaths("search", spellings(searchRoot(input.dir_path, input.pattern)), cwd);
       case "grep_search":

@@ -1,5 +1,7 @@
+import { counted } from "../../common/counted.js";
 import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
 import { quoteForShell } from "../../common/shell-words.js";
+import type { FileEdit } from "../../states/model/events.js";
 
 /** A call as an event or an approval has it. A client's call that no state offered has its `use` as its `tool`. */
 export interface CallFacts {
@@ -47,4 +49,13 @@ export function outputOf(result: Json | undefined): CommandOutput | undefined {
   const { exit_code: exitCode, stdout, stderr } = result;
   const fits = typeof exitCode === "number" && typeof stdout === "string" && typeof stderr === "string";
   return fits ? { exitCode, stdout, stderr } : undefined;
+}
+
+/** Such as "replaces 2 lines with 3 lines". */
+export function describeEdit({ action, before = "", after = "" }: FileEdit): string {
+  const lines = (text: string) => counted(text ? text.replace(/\n$/, "").split("\n").length : 0, "line");
+  if (action === "delete") return "deletes the file";
+  if (action === "move") return `moves the file to ${after}`;
+  if (action === "write") return `writes the whole file, ${lines(after)}`;
+  return `replaces ${lines(before)} with ${lines(after)}${action === "replace_all" ? ", at every match" : ""}`;
 }

@@ -1,5 +1,6 @@
 import type { Json } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
+import { describeCut, excerptOf, type MaybeCut, type Payload } from "./excerpts.js";
 
 const LONGEST_VALUE = 160;
 
@@ -8,15 +9,16 @@ export type Part = string | { readonly style: "bold" | "dim" | "verdict"; readon
 /** What is false, empty or absent is left out of the line. */
 export type Parts = (Part | false | undefined)[];
 
-export function ending(event: {
-  outcome: string;
-  code?: string;
-  message?: string;
-  cause?: string;
-  result?: Json;
-}): Parts {
+export function ending(
+  event: MaybeCut & {
+    outcome: string;
+    code?: string;
+    message?: string;
+    cause?: string;
+  },
+): Parts {
   const { outcome, code, message, cause, result } = event;
-  const said = message ? text(message) : result !== undefined && value(result);
+  const said = message ? text(message) : result !== undefined && payload(event, "result");
   return ["→", verdict(outcome), note(code), said, note(cause)];
 }
 
@@ -51,6 +53,13 @@ export function dim(own: string): Part {
 /** A run's status or a call's outcome. */
 export function verdict(word: string): Part {
   return { style: "verdict", text: text(word) };
+}
+
+/** One that the ledger cut begins with a bracket and words, as no JSON does, so a tool can't imitate it. */
+export function payload(event: MaybeCut, field: Payload): string {
+  const excerpt = excerptOf(event, field);
+  if (!excerpt) return value(event[field]);
+  return `[${describeCut(excerpt.bytes)}] ${printable(excerpt.start.slice(0, LONGEST_VALUE))}…`;
 }
 
 export function value(json: unknown): string {

@@ -1,4 +1,6 @@
 import { isJsonObject, type Json } from "../../common/json.js";
+import { type CallFacts, subjectOf } from "./coding.js";
+import { describeCut, excerptOf, type MaybeCut } from "./excerpts.js";
 
 export type Tone = "neutral" | "accent" | "good" | "warn" | "bad" | "cold";
 
@@ -6,6 +8,7 @@ export type Tone = "neutral" | "accent" | "good" | "warn" | "bad" | "cold";
 export type Icon =
   | "alert"
   | "approved"
+  | "command"
   | "denied"
   | "edit"
   | "end"
@@ -24,6 +27,7 @@ export type Icon =
   | "send"
   | "start"
   | "success"
+  | "undo"
   | "unknown"
   | "variables"
   | "void"
@@ -36,8 +40,14 @@ export interface Summary {
   readonly verb?: string;
   readonly name?: string;
   readonly code?: string;
+  /** The rule that refused it. */
+  readonly rule?: string;
   /** What the rules that are only observed would have done. */
   readonly observed?: string;
+  /** What a later rollback did with this write. */
+  readonly fate?: { readonly label: string; readonly tone: Tone };
+  /** Whether the ledger cut part of the event. */
+  readonly isCut?: boolean;
   readonly detail?: string;
 }
 
@@ -61,4 +71,15 @@ export function glimpse(value: Json): string {
   return Object.entries(value)
     .map(([name, inner]) => `${name}: ${JSON.stringify(inner)}`)
     .join(", ");
+}
+
+/** A call's arguments, with a command line or a path as a person would write it. */
+export function glimpseOfCall(call: CallFacts & MaybeCut): string {
+  const excerpt = excerptOf(call, "arguments");
+  if (excerpt) return `arguments ${describeCut(excerpt.bytes)}`;
+  const subject = subjectOf(call);
+  if (!subject) return glimpse(call.arguments);
+  return [`${subject.kind === "command" ? "$ " : ""}${subject.text}`, glimpse(subject.rest)]
+    .filter(Boolean)
+    .join(" · ");
 }

@@ -1,13 +1,10 @@
 import { Hono } from "hono";
-import { diagramOf } from "../../analysis/graph/diagram.js";
-import type { Json } from "../../common/json.js";
 import { resumeTargets } from "../edited-file.js";
 import { EVENTS_PER_PAGE, readPage, toLogEvent } from "../events.js";
 import { feed } from "../feed.js";
 import { findRun } from "../find-run.js";
 import { listQuotas } from "../quotas.js";
 import { check, QUERY } from "../requests.js";
-import { runAtStep } from "../run-at-step.js";
 import type { RunRegistry } from "../run-registry.js";
 import { detailOf, listRuns } from "../run-views.js";
 import { findRefusal, searchCalls } from "../search.js";
@@ -23,15 +20,6 @@ export function readingRoutes(registry: RunRegistry, closing: AbortSignal) {
     .get("/runs/:run/events", async ({ req }) => {
       const query = check(QUERY.events, req.query());
       return Response.json(await readPage(ledger, await registry.current(req.param("run")), query));
-    })
-    .get("/runs/:run/steps/:step", async ({ req }) => {
-      const { step } = check(QUERY.step, req.param());
-      const stored = await findRun(ledger, req.param("run"));
-      return Response.json(await runAtStep(registry, stored, step === "last" ? stored.step : step));
-    })
-    .get("/runs/:run/diagram", async ({ req }) => {
-      const workflow = await registry.workflow((await findRun(ledger, req.param("run"))).workflowDigest);
-      return Response.json(registry.redactor(workflow).mask(diagramOf(workflow) as unknown as Json));
     })
     .get("/runs/:run/states", async ({ req }) =>
       Response.json(await resumeTargets(registry, await findRun(ledger, req.param("run")))),

@@ -75,6 +75,10 @@ export class MinionExecutor {
         if (!signal.aborted) await actor.ask({ type: "minion_ready", minion });
         return signal.aborted ? undefined : briefMinion(passiveSnapshot(this.#context, actor.view.run), minion);
       },
+      reportDelay: (delay) => {
+        const message = delay.message && this.#context.redactor.maskText(delay.message);
+        return actor.ask({ type: "minion_waiting", minion, delay: { ...delay, message } });
+      },
       report: (answer) => actor.ask({ type: "minion_answered", minion, answer }),
       call: (tool, args) => this.#call({ tool, arguments: args, minion, actor: minion }, signal),
       giveUp: (message, { isLasting }) =>

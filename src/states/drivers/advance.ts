@@ -61,6 +61,7 @@ const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
     stopMinions(draft, "The process that ran it ended.");
   },
   minion_ready: takeMinionInput,
+  minion_waiting: takeMinionInput,
   minion_answered: takeMinionInput,
   minion_failed: takeMinionInput,
   assign_model: assignModel,

@@ -31,9 +31,9 @@ export function takeClientCall(draft: Draft, input: CallInput): void {
 export function resumeClientCall(draft: Draft, input: LookedUpInput): void {
   const job = recordLookUps(draft, input);
   if (!job?.request) return;
-  const { id, actor, identity, facts, askedAt, request } = job;
+  const { id, actor, identity, facts, askedAt, request, edits } = job;
   draft.removeJob(id);
-  takeClientCall(draft, { type: "call", id, actor, identity, native: true, ...request, facts, askedAt });
+  takeClientCall(draft, { type: "call", id, actor, identity, native: true, ...request, edits, facts, askedAt });
 }
 
 function withId(decision: Decision, id: string, { tool, arguments: args, together }: CallInput): Decision {

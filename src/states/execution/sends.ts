@@ -88,7 +88,9 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
   if (job.writes && job.origin !== "notify") countEdit(draft);
   const tries = send.tries + 1;
   const sent = withSend(job, index, { status: "sent", tries, sentAt: send.sentAt ?? draft.now });
-  if (job.writes) draft.record("intent", { use, arguments: args, ...sendId(job, index) }, job.actor);
+  if (job.writes) {
+    draft.record("intent", { use, arguments: args, undoes: send.undoes?.step, ...sendId(job, index) }, job.actor);
+  }
   if (job.writes && isFromClient(job)) draft.update({ lastWrite: { tool: job.tool, outcome: "running" } });
   draft.emit({
     type: "send",

@@ -1,4 +1,5 @@
 import type { Draft } from "../model/draft.js";
+import type { WriteRef } from "../model/events.js";
 import type { Checkpoint, DecidedJob } from "../model/job.js";
 import { notify } from "../model/outbox.js";
 import { textReply } from "../model/reply.js";
@@ -37,7 +38,7 @@ export function finishUndo(draft: Draft, job: DecidedJob): void {
   }
 
   draft.update({ uncollected: draft.run.uncollected.filter((write) => !restores.laterJobs.includes(write.job)) });
-  if (!stayEnded) restore(draft, restores, actor);
+  if (!stayEnded) restore(draft, restores, undosOf(job, { succeeded: true }).map(refOf), actor);
   const text = `${stayEnded ? "" : `Rolled back to step ${restores.step}. `}${undone}${ending}`;
   draft.reply(id, textReply("success", undefined, text));
 }
@@ -56,11 +57,16 @@ export function uncountUndone(draft: Draft, job: DecidedJob): void {
   }
 }
 
-export function describeWrite({ tool, step }: { tool: string; step: number }): string {
+export function describeWrite({ tool, step }: WriteRef): string {
   return `${tool} (step ${step})`;
 }
 
-function restore(draft: Draft, { step, state, vars, writtenSteps, outdatedFreeze }: Checkpoint, actor: string): void {
+export function refOf({ step, tool }: WriteRef): WriteRef {
+  return { step, tool };
+}
+
+function restore(draft: Draft, checkpoint: Checkpoint, undone: WriteRef[], actor: string): void {
+  const { step, state, vars, writtenSteps, outdatedFreeze, left } = checkpoint;
   const { workflow } = draft;
   const [from = ""] = leavesOf(workflow, draft.run);
   const wanted = new Set(state.flatMap((name) => lineageOf(stateOf(workflow, name))));
@@ -87,7 +93,7 @@ function restore(draft: Draft, { step, state, vars, writtenSteps, outdatedFreeze
     });
   }
   draft.markUsed();
-  draft.record("rolled_back", { to: step, state, vars: restored }, actor);
+  draft.record("rolled_back", { to: step, state, vars: restored, undone, left }, actor);
   const names = entered.map(({ name }) => name);
   draft.record("transition", { from, to: state[0] ?? "", cause: "rollback", state, entered: names }, actor);
   if (outdatedFreeze !== undefined && draft.run.frozen === outdatedFreeze) {

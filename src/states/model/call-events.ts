@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Draft } from "./draft.js";
+import type { FileEdit } from "./events.js";
 import { type DecidedJob, hasItems, type Job, ruleId, type Verdict } from "./job.js";
 import { LONGEST_MESSAGE, shorten } from "./reply.js";
 
@@ -15,7 +16,7 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
   if (!send || send.recorded) return;
   const { outcome, code, message, cause, rule, value } = verdict;
   const { item, tool } = sendId(job, index);
-  const { given, asOperator } = callerFields(job, send.arguments);
+  const { given, asOperator, edits } = callerFields(job, send.arguments);
   const data = {
     origin: job.origin,
     job: job.id,
@@ -29,6 +30,7 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
     arguments: send.arguments,
     given,
     asOperator,
+    edits,
     writes: (job.writes && send.tries > 0) || undefined,
     outcome,
     code,
@@ -43,11 +45,12 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
   draft.record("call", data, job.actor);
 }
 
-/** What a `call` event must say of its caller, so that a replay can make the same call again. */
+/** What a `call` event must say of its caller, so that a replay can make the same call again, and a person can read it. */
 export function callerFields(
-  { origin, given, asOperator }: Job,
+  { origin, given, asOperator, edits }: Job,
   sent: Json,
-): { given?: JsonObject; asOperator?: true } {
+): { given?: JsonObject; asOperator?: true; edits?: FileEdit[] } {
   const isBound = origin === "caller" && Object.keys(sent ?? {}).length > Object.keys(given).length;
-  return { given: isBound ? given : undefined, asOperator: asOperator || undefined };
+  const ofFile = edits?.flatMap(({ path, ...edit }) => (path === given.path ? edit : []));
+  return { given: isBound ? given : undefined, asOperator: asOperator || undefined, edits: ofFile };
 }

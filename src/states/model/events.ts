@@ -22,6 +22,19 @@ export type MinionAnswer = {
   durationMs: number;
 };
 
+/** A model has not answered yet. With `message`, a try has just failed, and the next is in `retryInMs`. */
+export type ModelDelay = { waitedMs: number; failedTries: number; message?: string; retryInMs?: number };
+
+/** One change that a coding agent's edit makes to a file. For a `move`, `after` is the new path. */
+export type FileEdit = {
+  action: "write" | "replace" | "replace_all" | "delete" | "move";
+  before?: string;
+  after?: string;
+};
+
+/** A write, by the step at which it succeeded. */
+export type WriteRef = { step: number; tool: string };
+
 /** What each type of event records. */
 export type EventData = {
   run_started: {
@@ -42,7 +55,7 @@ export type EventData = {
   vars_set: { vars: JsonObject; job?: string };
   state_failed: { state: string; code: Code; message: string };
 
-  intent: SendId & { use: string; arguments: JsonObject };
+  intent: SendId & { use: string; arguments: JsonObject; undoes?: number };
   call: SendId & {
     origin: Job["origin"];
     minion?: string;
@@ -56,6 +69,8 @@ export type EventData = {
     relayed?: boolean;
     /** Whether it was of one of the client's own tools. Success then means that the client was let go ahead. */
     native?: boolean;
+    /** What a client's edit would do to the file. No rule reads it. */
+    edits?: FileEdit[];
     /** Whether it was an operator's act. */
     asOperator?: boolean;
     writes?: boolean;
@@ -125,6 +140,7 @@ export type EventData = {
     item?: Json;
     tools: string[];
   };
+  minion_waiting: ModelDelay & { minion: string; model: string };
   minion_turn: MinionAnswer & { minion: string; turn: number };
   minion_ended: MinionId & {
     outcome: "success" | "failure" | "stopped";
@@ -141,7 +157,8 @@ export type EventData = {
 
   frozen: { reason: string };
   resumed: { to?: string };
-  rolled_back: { to: number; state: string[]; vars: JsonObject };
+  /** `undone` and `left` are the writes since `to` that it took back, and that it left done. Format 1 has neither. */
+  rolled_back: { to: number; state: string[]; vars: JsonObject; undone?: WriteRef[]; left?: WriteRef[] };
 };
 
 export type Cause = "goto" | "next" | "keywords" | "on_done" | "after" | "on_error" | "resume" | "rollback";

@@ -94,7 +94,7 @@ export function writesAfter(history: readonly PastEvent[], step: number): PastWr
   return writes;
 }
 
-function isSuccessfulWrite(event: PastEvent): event is PastEvent & { type: "call" | "resolved" } {
+export function isSuccessfulWrite(event: PastEvent): event is PastEvent & { type: "call" | "resolved" } {
   if (event.type === "resolved") return event.data.outcome === "success";
   return (
     event.type === "call" && event.data.outcome === "success" && !!event.data.writes && event.data.origin !== "notify"

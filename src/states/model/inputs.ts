@@ -1,7 +1,7 @@
 import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Answer } from "../../workflow/index.js";
-import type { EventData, MinionAnswer, PastEvent } from "./events.js";
+import type { EventData, MinionAnswer, ModelDelay, PastEvent } from "./events.js";
 import type { Job, PendingJob } from "./job.js";
 import type { FinishedWrite } from "./run.js";
 
@@ -22,6 +22,8 @@ export interface CallInput {
   readonly native?: boolean;
   /** The arguments of further such calls that pass or fail with this one, as the files of a patch do. */
   readonly together?: Json[];
+  /** What a client's edit would do, by the `path` of each call. It is only recorded. */
+  readonly edits?: Job["edits"];
   /** Why no state may allow it, as when its path is protected. */
   readonly barred?: string;
   /** What its look-ups have found, when it is decided again. */
@@ -62,6 +64,7 @@ export interface LookedUpInput {
 /** A report from a minion's loop. */
 export type MinionInput = { readonly minion: string } & (
   | { readonly type: "minion_ready" }
+  | { readonly type: "minion_waiting"; readonly delay: ModelDelay }
   /** The calls in the answer follow as inputs of their own. */
   | { readonly type: "minion_answered"; readonly answer: MinionAnswer }
   /** Its model can't be reached. With `isLasting`, no other minion could reach it either, as with a wrong key. */

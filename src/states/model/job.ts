@@ -8,6 +8,7 @@ import {
   type ToolResult,
   type Workflow,
 } from "../../workflow/index.js";
+import type { FileEdit, WriteRef } from "./events.js";
 import {
   type Code,
   DONE,
@@ -37,6 +38,8 @@ type JobBase = {
   readonly relayed?: boolean;
   /** Whether the client performs it, so that it is done once it is allowed. */
   readonly native?: boolean;
+  /** What a client's edit would do to each file, for the ledger alone. */
+  readonly edits?: (FileEdit & { readonly path: string })[];
   /** The serial of the visit that offered the call. */
   readonly visit: number;
   /** The caller's own arguments, without the bound ones. */
@@ -165,6 +168,8 @@ export type Checkpoint = {
   readonly laterJobs: string[];
   /** The run's reason for being frozen, if going back makes it untrue. */
   readonly outdatedFreeze?: string;
+  /** The writes since then that the rollback leaves done. */
+  readonly left?: WriteRef[];
 };
 
 /** Stands in for the rules of a call that has none: one by `allow`, `undo` or `notify`. */

@@ -168,6 +168,8 @@ export type Slot = {
   readonly turns?: number;
   readonly tokens?: number;
   readonly invalidSubmissions?: number;
+  /** Present while its model is slow to answer, or is being asked again. `message` is of the last try that failed. */
+  readonly waiting?: { readonly since: number; readonly failedTries: number; readonly message?: string };
   /** The marks that its minions keep from the run. */
   readonly marks?: string[];
   /** Whether one of its calls has succeeded. */

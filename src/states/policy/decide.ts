@@ -156,6 +156,7 @@ export function newJob(input: CallInput, given: JsonObject, tool?: Tool, visit?:
     use: tool?.call.use,
     relayed: input.relayed,
     native: input.native,
+    edits: input.edits,
     facts: input.facts,
     askedAt: input.askedAt,
     visit: visit?.serial ?? 0,

@@ -64,11 +64,12 @@ export function clientToolsOnOffer(snapshot: Snapshot): Tool[] {
 }
 
 /** Every tool of the active states. For each that `decide` would refuse a model as not offered, it gives the reason. */
-export function explainOffer(snapshot: Snapshot): { name: string; state: string; hidden?: string }[] {
+export function explainOffer(snapshot: Snapshot): { name: string; state: string; hidden?: string; tool: Tool }[] {
   return candidates(snapshot, "operator").map(({ state, tool }) => ({
     name: tool.call.name,
     state: state.name,
     hidden: whyHidden(snapshot, state, tool, "model")?.reason,
+    tool,
   }));
 }
 

@@ -101,7 +101,7 @@ function essenceOfApproval({ call, by, signers, message, status, expiresAt, sign
 }
 
 /** They say who is told of a job, and how. */
-type Addressing = "id" | "actor" | "identity" | "tool" | "asOperator" | "patient" | "unheard";
+type Addressing = "id" | "actor" | "identity" | "tool" | "asOperator" | "patient" | "unheard" | "edits";
 
 function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
   const { origin, call, use, relayed, native, writes, detached, given } = job;
@@ -140,7 +140,7 @@ function essenceOfSend({ status, tries, mayHaveArrived, arguments: args, named, 
 }
 
 /** A minion may fail or idle at any time, so its budgets, attempts, earlier writes and wait for a person add nothing. */
-type Progress = "minion" | "startedAt" | "turns" | "tokens" | "invalidSubmissions" | "writes" | "asked";
+type Progress = "minion" | "startedAt" | "turns" | "tokens" | "invalidSubmissions" | "writes" | "asked" | "waiting";
 
 /** What a finished item came to is blurred, as in a batch. */
 function essenceOfSlot(slot: Slot): unknown {

@@ -84,7 +84,7 @@ function start(draft: Draft, place: SlotRef): void {
   const { model = "", each, timeoutMs = 0 } = minionOf(draft.run, state) ?? {};
   const minion = `minion-${draft.nextSerial()}`;
   const deadline = draft.now + (each?.timeoutMs ?? timeoutMs);
-  draft.updateSlot(place, { status: "running", minion, startedAt: draft.now, deadline });
+  draft.updateSlot(place, { status: "running", minion, startedAt: draft.now, deadline, waiting: undefined });
 
   const briefing = attempt(() => briefMinion(draft, minion));
   const told = briefing instanceof EvaluationError ? undefined : briefing;

@@ -12,6 +12,8 @@ export function takeMinionInput(draft: Draft, input: MinionInput): void {
   if (!place) return;
   if (input.type === "minion_ready") {
     grantTurn(draft, place, input.minion);
+  } else if (input.type === "minion_waiting") {
+    noteDelay(draft, place, input);
   } else if (input.type === "minion_answered") {
     takeTurn(draft, place, input);
   } else {
@@ -47,10 +49,19 @@ function nothingToCall({ gate }: Draft): string {
   return ["has nothing to call.", ...[...gate.catalog.values()].flatMap(({ fault }) => fault ?? [])].join(" ");
 }
 
+function noteDelay(draft: Draft, place: SlotRef, { minion, delay }: MinionInput & { type: "minion_waiting" }): void {
+  const { waitedMs, failedTries, message = place.slot.waiting?.message } = delay;
+  const { model = "" } = minionOf(draft.run, place.state) ?? {};
+  draft.updateSlot(place, {
+    waiting: { since: place.slot.waiting?.since ?? draft.now - waitedMs, failedTries, message },
+  });
+  draft.record("minion_waiting", { minion, model, ...delay }, minion);
+}
+
 function takeTurn(draft: Draft, place: SlotRef, { minion, answer }: MinionInput & { type: "minion_answered" }): void {
   const turns = (place.slot.turns ?? 0) + 1;
   const tokens = (place.slot.tokens ?? 0) + answer.inputTokens + answer.outputTokens;
-  draft.updateSlot(place, { turns, tokens });
+  draft.updateSlot(place, { turns, tokens, waiting: undefined });
   draft.markUsed();
   draft.record("minion_turn", { minion, turn: turns, ...answer }, minion);
 

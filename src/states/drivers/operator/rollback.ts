@@ -1,7 +1,7 @@
 import { PawlError } from "../../../common/errors.js";
 import type { Workflow } from "../../../workflow/index.js";
 import { progress } from "../../execution/sends.js";
-import { describeWrite, UNDO_FAILED, uncountUndone } from "../../execution/undo.js";
+import { describeWrite, refOf, UNDO_FAILED, uncountUndone } from "../../execution/undo.js";
 import type { Draft } from "../../model/draft.js";
 import { PAWL, type PastEvent } from "../../model/events.js";
 import { checkpointAt, endOfStep, type PastWrite, undoneBefore, writesAfter } from "../../model/history.js";
@@ -45,6 +45,7 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
   if (!stayEnded) refuseUnlessRestorable(draft.workflow, input, checkpoint);
   const sends = writesToUndo(input, checkpoint).flatMap(undoSend);
   const outdatedFreeze = passesAutomaticFreeze(history, checkpoint) ? draft.run.frozen : undefined;
+  const left = input.writes === "force" ? writesAfter(history, checkpoint.step).map(refOf) : [];
   const job: PendingJob = {
     id,
     origin: "undo",
@@ -56,7 +57,7 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
     writes: true,
     detached: false,
   };
-  progress(draft, { ...job, restores: { ...checkpoint, outdatedFreeze }, stayEnded, sends });
+  progress(draft, { ...job, restores: { ...checkpoint, outdatedFreeze, left }, stayEnded, sends });
 }
 
 /** A rollback whose process ended leaves undos unsent. The next one takes its place: the history says what is left. */
