@@ -51,7 +51,7 @@ function take({ run, event }: FeedItem): void {
   cache.setQueryData<LogEvent[]>(KEYS.tail(run), (tail) => tail && [...tail, event].slice(-EVENTS_PER_PAGE));
 
   const touched = [KEYS.run(run), KEYS.present(run), KEYS.runs];
-  if (event.type === "workflow_changed") touched.push(KEYS.diagram(run));
+  if (event.type === "rolled_back" || "undoes" in event) touched.push(KEYS.fates(run));
   if (!isRoutine(event)) touched.push(KEYS.inbox);
   for (const key of touched) void refresh(key);
 }

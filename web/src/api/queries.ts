@@ -10,7 +10,7 @@ export const KEYS = {
   run: (id: string) => ["run", id],
   present: (id: string) => ["present", id],
   tail: (id: string) => ["tail", id],
-  diagram: (id: string) => ["diagram", id],
+  fates: (id: string) => ["fates", id],
 };
 
 export const runsQuery = (query: RunQuery) =>
@@ -22,19 +22,8 @@ export const goalWorkflowsQuery = queryOptions({ queryKey: ["goal-workflows"], q
 
 export const runQuery = (id: string) => queryOptions({ queryKey: KEYS.run(id), queryFn: () => api.run(id) });
 
-export const diagramQuery = (id: string) =>
-  queryOptions({ queryKey: KEYS.diagram(id), queryFn: () => api.diagram(id) });
-
 export const statesQuery = (id: string) =>
   queryOptions({ queryKey: ["states", id], queryFn: () => api.states(id), staleTime: 0 });
-
-/** The run just after a step, or without one, as it is now. */
-export const momentQuery = (id: string, step: number | undefined) =>
-  queryOptions({
-    queryKey: step === undefined ? KEYS.present(id) : ["past", id, step],
-    queryFn: () => api.runAt(id, step ?? "last"),
-    placeholderData: keepPreviousData,
-  });
 
 /** The newest events of a run, which `live.ts` puts here straight from the stream. */
 export const tailQuery = (id: string) =>

@@ -7,6 +7,7 @@ import { statesQuery } from "../api/queries.js";
 import { DialogButton } from "../ui/dialog-button.js";
 import { filledIn, InputField, SelectField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
+import { RollbackPreview } from "./rollback-preview.js";
 import { WaitNotice } from "./wait-notice.js";
 
 type OfRun = { readonly run: string };
@@ -104,6 +105,7 @@ export function RollbackButton(props: RollingBack) {
 }
 
 function RollbackDialog({ run, step, lastStep, isOver, onClose }: RollingBack & Closable) {
+  const [to, setTo] = useState(step ?? 0);
   const [writes, setWrites] = useState<Writes>("refuse");
   const [wantsEnded, setWantsEnded] = useState(false);
   const mayStayEnded = isOver && writes === "undo";
@@ -117,7 +119,16 @@ function RollbackDialog({ run, step, lastStep, isOver, onClose }: RollingBack & 
   return (
     <FormDialog title="Roll back this run?" confirm="Roll back run" destructive onSubmit={rollBack} onClose={onClose}>
       <p>{effect} Its history is kept.</p>
-      <InputField label="To step" name="to" type="number" min={1} max={lastStep} defaultValue={step} required />
+      <InputField
+        label="To step"
+        name="to"
+        type="number"
+        min={1}
+        max={lastStep}
+        defaultValue={step}
+        onChange={({ target }) => setTo(target.validity.valid ? target.valueAsNumber : 0)}
+        required
+      />
       <SelectField
         label="Writes since then"
         hint={WRITES[writes].hint}
@@ -139,6 +150,7 @@ function RollbackDialog({ run, step, lastStep, isOver, onClose }: RollingBack & 
           <option value="ended">Leave it ended</option>
         </SelectField>
       )}
+      {to > 0 && <RollbackPreview {...{ run, to, writes, stayEnded }} />}
       <WaitNotice run={run} />
     </FormDialog>
   );

@@ -2,28 +2,39 @@ import { useQuery } from "@tanstack/react-query";
 import { Check, EyeOff } from "lucide-react";
 import { useState } from "react";
 import type { RunAtStep } from "../api/client.js";
-import { momentQuery } from "../api/queries.js";
+import { checkpointQuery, nowQuery } from "../api/history.js";
 import { Name, Text } from "../text/text.js";
 import { Value } from "../text/value.js";
 import { StatusBadge } from "../ui/badge.js";
-import { Pending } from "../ui/placeholder.js";
+import { Outdated, Pending } from "../ui/placeholder.js";
+import "./history.css";
+
+export type MomentState = ReturnType<typeof useMoment>;
 
 /** Asks for one step at a time, so that a held arrow key does not have the daemon work out every step it passes. */
 export function useMoment(run: string, picked: number | undefined) {
   const [asked, setAsked] = useState(picked);
-  const query = useQuery(momentQuery(run, asked));
-  if (asked !== picked && (asked === undefined || !query.isFetching)) setAsked(picked);
-  return { query, isBehind: asked !== picked || query.isPlaceholderData };
+  const now = useQuery(nowQuery(run));
+  const past = useQuery(checkpointQuery(run, asked));
+  if (asked !== picked && !past.isFetching) setAsked(picked);
+  if (picked === undefined) return { query: now, now: now.data, picked, isBehind: false };
+  return { query: past, now: now.data, picked, isBehind: asked !== picked || past.isPlaceholderData };
 }
 
-/** The states, the offer and the variables at one step. */
-export function Moment({ query, isBehind }: ReturnType<typeof useMoment>) {
+/** The states, the offer and the variables at one step, or now. */
+export function Moment({ query, now, picked, isBehind }: MomentState) {
   if (!query.data) return <Pending query={query} what="this step" />;
-  const { state, status, tools, vars } = query.data;
+  const { step, state, status, tools, vars } = query.data;
   const offered = tools.filter(({ hidden }) => hidden === null);
   const hidden = tools.filter(({ hidden }) => hidden !== null);
   return (
     <div className="moment" aria-busy={isBehind}>
+      {picked === undefined && <Outdated query={query} />}
+      {picked !== undefined && step > picked && !isBehind && (
+        <p className="aside">
+          A write counts as one step with what it sets, so this is the run after step {step.toLocaleString("en")}.
+        </p>
+      )}
       <section aria-label="State">
         <h3>State</h3>
         <p className="state-line">
@@ -34,6 +45,11 @@ export function Moment({ query, isBehind }: ReturnType<typeof useMoment>) {
       <section aria-label="On offer">
         <h3>On offer</h3>
         {offered.length > 0 ? <Tools tools={offered} /> : <p className="faint">No tools</p>}
+        {picked === undefined && now?.isUnlisted && (
+          <p className="aside">
+            The daemon has no list from this run's servers, so a tool shown here may be missing or withheld.
+          </p>
+        )}
       </section>
       {hidden.length > 0 && (
         <section aria-label="Hidden">

@@ -4,6 +4,7 @@ import { ApprovalCard, useInOrderOfArrival } from "../inbox/approval-card.js";
 import { DoubtCard } from "../inbox/doubt-card.js";
 import { Text } from "../text/text.js";
 import { Notice } from "../ui/notice.js";
+import { ModelWaitNotice } from "./model-waits.js";
 
 /** What holds the run up, with the means to settle it. */
 export function RunNotices({ run }: { readonly run: RunDetail }) {
@@ -27,6 +28,7 @@ export function RunNotices({ run }: { readonly run: RunDetail }) {
           <strong>Failed.</strong> <Text>{error.message}</Text>
         </Notice>
       )}
+      <ModelWaitNotice waits={run.modelWaits} />
       {workDue && (
         <Notice tone="neutral" icon={Hourglass}>
           Steps are due. They are taken by the next process that has this workflow's tools.

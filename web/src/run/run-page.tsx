@@ -4,8 +4,7 @@ import { type ReactNode, useState } from "react";
 import { Redirect } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import type { RunDetail } from "../api/client.js";
-import { diagramQuery, runQuery } from "../api/queries.js";
-import { Chart } from "../chart/chart.js";
+import { runQuery } from "../api/queries.js";
 import { addressWith, useParameters } from "../filters/parameters.js";
 import { RunSearch } from "../search/run-search.js";
 import { useTitle } from "../shell/title.js";
@@ -16,6 +15,7 @@ import { Outdated, Pending } from "../ui/placeholder.js";
 import { addressOf, labelOf } from "./address.js";
 import { EventDetail } from "./event-detail.js";
 import { Moment, useMoment } from "./moment.js";
+import { MomentChart } from "./moment-chart.js";
 import { RunHeader } from "./run-header.js";
 import { RunNotices } from "./run-notices.js";
 import "./run.css";
@@ -46,9 +46,7 @@ function usePickedStep(lastStep: number) {
 function Run({ run }: { readonly run: RunDetail }) {
   const [picked, pick] = usePickedStep(run.step);
   const [isChartWide, setChartWide] = useState(false);
-  const diagram = useQuery(diagramQuery(run.id));
   const moment = useMoment(run.id, picked);
-  const state = picked === undefined ? run.state : (moment.query.data?.state ?? []);
   const when = picked === undefined ? "Now" : `At step ${picked.toLocaleString("en")}`;
   const widen = (
     <IconButton
@@ -65,7 +63,7 @@ function Run({ run }: { readonly run: RunDetail }) {
       <RunNotices run={run} />
       <div className="panels" data-wide-chart={isChartWide}>
         <Panel name="chart" title="States" aside={widen}>
-          {diagram.data ? <Chart diagram={diagram.data} state={state} /> : <Pending query={diagram} what="the chart" />}
+          <MomentChart run={run} moment={moment} />
         </Panel>
         <Panel name="timeline" title="Timeline" aside={<StepField lastStep={run.step} onPick={pick} />}>
           <RunSearch run={run.id} picked={picked} onPick={pick} />

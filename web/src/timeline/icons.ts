@@ -23,6 +23,8 @@ import {
   ShieldQuestion,
   ShieldX,
   Snowflake,
+  SquareTerminal,
+  Undo2,
   X,
 } from "lucide-react";
 import type { Icon } from "../../../src/operator/describe/summary.js";
@@ -30,6 +32,7 @@ import type { Icon } from "../../../src/operator/describe/summary.js";
 export const ICONS: Readonly<Record<Icon, LucideIcon>> = {
   alert: CircleAlert,
   approved: ShieldCheck,
+  command: SquareTerminal,
   denied: ShieldX,
   edit: FileDiff,
   end: Flag,
@@ -48,6 +51,7 @@ export const ICONS: Readonly<Record<Icon, LucideIcon>> = {
   send: Send,
   start: Play,
   success: Check,
+  undo: Undo2,
   unknown: Circle,
   variables: Braces,
   void: ShieldOff,

@@ -1,6 +1,7 @@
 import { useQueries, useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type CSSProperties, type KeyboardEvent, useLayoutEffect, useRef } from "react";
+import { fatesQuery } from "../api/history.js";
 import { eventPageQuery, pageOf, tailQuery } from "../api/queries.js";
 import { Pending } from "../ui/placeholder.js";
 import { EventRow, minionOf } from "./event-row.js";
@@ -21,6 +22,7 @@ interface Props {
 /** A run's events. Only the rows in view are fetched and drawn, so its length does not matter. */
 export function Timeline({ run, lastStep: lastStepRead, picked, onPick }: Props) {
   const { data: tail = [] } = useQuery(tailQuery(run));
+  const { data: fates } = useQuery(fatesQuery(run));
   const lastStep = Math.max(lastStepRead, tail.at(-1)?.step ?? 0);
   const scroller = useRef<HTMLDivElement>(null);
   const isAtEnd = useRef(true);
@@ -97,7 +99,7 @@ export function Timeline({ run, lastStep: lastStepRead, picked, onPick }: Props)
                 onClick={() => onPick(step)}
               >
                 <span className="step-number">{step}</span>
-                {event && <EventRow event={event} />}
+                {event && <EventRow event={event} fates={fates} />}
               </div>
             );
           })}

@@ -1,0 +1,78 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import type { RollbackPlan, RollbackRequest } from "../api/client.js";
+import { rollbackPlanQuery } from "../api/history.js";
+import { Remainder } from "../text/long-text.js";
+import { Name } from "../text/text.js";
+import { Value } from "../text/value.js";
+import { Badge } from "../ui/badge.js";
+import { ErrorText } from "../ui/notice.js";
+import "./history.css";
+
+const WRITES_AT_ONCE = 20;
+
+type Props = Required<RollbackRequest> & { readonly run: string };
+
+/** What the rollback would restore, and what it would do with each write, before it is confirmed. */
+export function RollbackPreview({ run, to, writes, stayEnded }: Props) {
+  const { data: plan, error } = useQuery(rollbackPlanQuery(run, to));
+  if (!plan) return <p className="faint">{error ? <ErrorText error={error} /> : "Working out what it would do…"}</p>;
+  const [undone] = writes === "force" || stayEnded ? [] : plan.undoneBefore;
+  return (
+    <div className="rollback-preview">
+      {!stayEnded && (
+        <section aria-label="Will be restored">
+          <h3>
+            Restores <Name>{plan.state.join(", ")}</Name> and these variables, as of step{" "}
+            {plan.step.toLocaleString("en")}
+          </h3>
+          <Value value={plan.vars} name="variables" none="No variables" />
+        </section>
+      )}
+      {undone !== undefined && (
+        <p data-tone="bad">
+          That step counts on the write of step {undone}, which has been undone. This stops the rollback.
+        </p>
+      )}
+      <section aria-label="Writes that it passes">
+        {plan.writes.length ? <Writes passed={plan.writes} choice={writes} /> : <h3>It passes no write.</h3>}
+      </section>
+    </div>
+  );
+}
+
+function Writes({ passed, choice }: { readonly passed: RollbackPlan["writes"]; readonly choice: Props["writes"] }) {
+  const [shown, setShown] = useState(WRITES_AT_ONCE);
+  const isStopped = choice === "refuse" || (choice === "undo" && passed.some(({ undo }) => undo === null));
+  return (
+    <>
+      <h3>{isStopped ? "It will be refused, and nothing will change" : "It passes these writes"}</h3>
+      <ul>
+        {passed.slice(0, shown).map(({ step, tool, undo }) => (
+          <li key={step}>
+            <span>
+              <Name>{tool}</Name> <span className="faint">step {step.toLocaleString("en")}</span>
+              {undo !== null && choice === "undo" && (
+                <span className="faint">
+                  , undo: <Name>{undo}</Name>
+                </span>
+              )}
+            </span>
+            {choice === "force" ? (
+              <Badge tone="warn">will be left done</Badge>
+            ) : undo === null ? (
+              <Badge tone="bad">has no undo</Badge>
+            ) : (
+              <Badge tone={isStopped ? "neutral" : "good"}>{isStopped ? "has an undo" : "will be undone"}</Badge>
+            )}
+          </li>
+        ))}
+      </ul>
+      {shown < passed.length && (
+        <Remainder action="Show more" onClick={() => setShown(shown * 2)}>
+          {`Showing ${shown} of ${passed.length.toLocaleString("en")} writes.`}
+        </Remainder>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+import { diffLines } from "diff";
+import { useMemo } from "react";
+import { type CommandOutput, describeEdit } from "../../../src/operator/describe/coding.js";
+import type { FileEdit } from "../../../src/states/model/events.js";
+import { Badge } from "../ui/badge.js";
+import { LongText } from "./long-text.js";
+import { piecesOf } from "./pieces.js";
+import { Spelt, Text } from "./text.js";
+import "./coding.css";
+
+/** Past this many differing lines, the old text is shown as removed and the new as added. */
+const MOST_LINES_COMPARED = 1000;
+/** A longer diff goes to the reader of long texts, which draws only what is in view. */
+const MOST_PIECES_COLOURED = 10;
+
+/** What a coding agent's edit would do to its file. */
+export function Diff({ edit }: { readonly edit: FileEdit }) {
+  const lines = useMemo(() => linesOf(edit), [edit]);
+  const text = lines.join("\n");
+  const isLong = piecesOf(text, MOST_PIECES_COLOURED + 1).length > MOST_PIECES_COLOURED;
+  return (
+    <figure className="value diff">
+      <figcaption>
+        <Text>{describeEdit(edit)}</Text>
+      </figcaption>
+      <div className="mono">
+        {isLong ? (
+          <LongText text={text} name="diff" />
+        ) : (
+          lines.map((line, index) => (
+            <div key={index} className="piece" data-tone={{ "+": "good", "-": "bad" }[line.charAt(0)]}>
+              <Spelt text={line} lines />
+            </div>
+          ))
+        )}
+      </div>
+    </figure>
+  );
+}
+
+/** Each begins with `+`, `-` or a space. */
+function linesOf({ action, before = "", after = "" }: FileEdit): string[] {
+  if (action === "move") return [];
+  const parts = diffLines(before, after, { maxEditLength: MOST_LINES_COMPARED }) ?? [
+    { value: before, removed: true, added: false },
+    { value: after, removed: false, added: true },
+  ];
+  return parts.flatMap(({ value, added, removed }) => {
+    const sign = added ? "+" : removed ? "-" : " ";
+    return value
+      ? value
+          .replace(/\n$/, "")
+          .split("\n")
+          .map((line) => `${sign} ${line}`)
+      : [];
+  });
+}
+
+/** How a confined command ended. */
+export function Output({ exitCode, stdout, stderr }: CommandOutput) {
+  const streams = Object.entries({ stdout, stderr }).filter(([, text]) => text);
+  return (
+    <div className="output">
+      <Badge tone={exitCode === 0 ? "good" : "warn"}>Exit code {exitCode}</Badge>
+      {streams.map(([name, text]) => (
+        <figure key={name} className="value">
+          <figcaption>{name}</figcaption>
+          <div className="mono">
+            <LongText text={text} name={name} />
+          </div>
+        </figure>
+      ))}
+      {!streams.length && <p className="faint">No output</p>}
+    </div>
+  );
+}
