@@ -1,100 +1,63 @@
-import type { RunSummary } from "../operator/client.js";
+import type { OfRun } from "../operator/client.js";
+import { finish, nameOfRun, noticeOf } from "./decisions.js";
+import type { InboxRow, WaitingItem } from "./inbox.js";
 import { eventPage, runPage } from "./pages.js";
 import type { Session } from "./session.js";
 
-/** Opens the selected approval, else the selected run's, else the first. */
-export function review(session: Session): void {
-  const approvals = session.store.waiting.filter(({ kind }) => kind === "approval");
-  const isPointedAt = session.pane === "waiting" && session.waitingKey !== undefined;
-  const item = isPointedAt
-    ? approvals.find(({ key }) => key === session.waitingKey)
-    : (approvals.find(({ run }) => run === session.store.selected) ?? approvals[0]);
-  if (item) session.openWaiting(item);
-  else session.notice = { text: approvals.length ? "Select an approval first." : "No call waits for approval." };
-}
-
-export function approve(session: Session): void {
-  const { review, reviewState, pager, client } = session;
-  if (review && reviewState === "ready") void decide(session, "Approved", (id) => client.approve(id));
-  else if (reviewState === "unread" && pager?.height && !pager.hasShownEnd) {
-    session.notice = { text: "Not approved: there is more below. Read on, or press End.", isFailure: true };
-  }
-}
-
-/** Opens the approval anew with nothing hidden, so that it must again be read to its end. */
-export function reveal(session: Session): void {
-  const { review } = session;
-  if (!review?.approval.hidden || session.reviewState === "gone") return;
-  void session.attempt(async () => {
-    const revealed = await session.client.reveal(review.approval.id);
-    if (session.review === review) session.openWaiting({ ...revealed, kind: "approval", key: revealed.id });
-    return "Revealed. The ledger records that you read it.";
-  });
-}
-
-export function deny(session: Session): void {
-  if (!session.review || session.reviewState === "gone") return;
-  session.prompt = {
-    label: `Deny ${session.review.approval.tool}`,
-    text: "",
-    placeholder: "a reason for the model (optional)",
-    verb: "deny",
-    submit: (reason) => decide(session, "Denied", (id) => session.client.deny(id, reason || undefined)),
-  };
-}
-
-async function decide(session: Session, verdict: string, send: (id: string) => Promise<unknown>): Promise<void> {
-  const { review } = session;
-  if (!review?.isSeen) return;
-  const { id, tool, runName, run } = review.approval;
-  await session.attempt(async () => {
-    await send(id);
-    // Back to the lists and not on to the next approval, where a second press would land.
-    if (session.review === review) session.open(undefined);
-    if (session.waitingKey === id) session.waitingKey = undefined;
-    return `${verdict} ${tool} for ${runName ?? run}.`;
-  });
-}
-
 export function freeze(session: Session): void {
-  const asking = { label: "Freeze", done: "Froze", placeholder: "a reason (optional)" };
-  askAboutRun(session, asking, session.client.freeze);
+  const target = targetRun(session);
+  if (!target) return;
+  const name = nameOfRun(target);
+  const submit = (reason: string) =>
+    session.attempt(async () =>
+      noticeOf(`Froze ${name}.`, await session.client.freeze(target.run, reason || undefined)),
+    );
+  session.prompt = { label: `Freeze ${name}`, text: "", placeholder: "a reason (optional)", verb: "freeze", submit };
 }
 
+/** It names the freeze or handoff that is on screen, so that it can't end a later one. */
 export function resume(session: Session): void {
-  const asking = { label: "Resume", done: "Resumed", placeholder: "a state to move to (optional)" };
-  askAboutRun(session, asking, session.client.resume);
+  const target = targetRun(session);
+  if (!target) return;
+  const name = nameOfRun(target);
+  const row = rowToResume(session, target.run);
+  const submit = (state: string) =>
+    session.attempt(async () => {
+      const resumed = await session.client.resume(target.run, state || undefined, row?.item.item);
+      const notice = noticeOf(`Resumed ${name}.`, resumed);
+      return row ? finish(session, row, notice) : notice;
+    });
+  const placeholder = `a state to move to${row?.item.kind === "frozen" ? " (optional)" : ""}`;
+  session.prompt = { label: `Resume ${name}`, text: "", placeholder, verb: "resume", submit };
 }
 
-function askAboutRun(
-  session: Session,
-  { label, done, placeholder }: { label: string; done: string; placeholder: string },
-  send: (run: string, text?: string) => Promise<unknown>,
-): void {
+/** The waiting item that is open, or else under the cursor. */
+function currentRow({ review, store }: Session): InboxRow | undefined {
+  return review?.row ?? store.inbox.selected;
+}
+
+function targetRun(session: Session): Pick<OfRun, "run" | "runName"> | undefined {
   const { runs, selected, run: detail } = session.store;
-  const run: RunSummary | undefined = [detail, ...(runs.page ?? [])].find((each) => each?.id === selected);
-  if (!run) return;
-  const name = run.name ?? run.id;
-  const submit = (text: string) =>
-    session.attempt(() => send(run.id, text || undefined).then(() => `${done} ${name}.`));
-  session.prompt = { label: `${label} ${name}`, text: "", placeholder, verb: label.toLowerCase(), submit };
+  const run = [detail, ...(runs.page ?? [])].find((each) => each?.id === selected);
+  const target = currentRow(session)?.item ?? (run && { run: run.id, runName: run.name });
+  if (!target) session.fail("Select a run first.");
+  return target;
 }
 
-export function filterLog(session: Session): void {
-  const submit = (filter: string) => {
-    session.store.filterLog(filter);
-    session.prompt = undefined;
-  };
-  const text = session.store.log?.filter ?? "";
-  session.prompt = { label: "Filter the log", text, placeholder: "words, such as refused", verb: "filter", submit };
+function rowToResume(session: Session, run: string): InboxRow | undefined {
+  const current = currentRow(session);
+  if (current?.item.kind === "frozen" || current?.item.kind === "handoff") return current;
+  const ofKind = (kind: WaitingItem["kind"]) =>
+    session.store.inbox.find((item) => item.run === run && item.kind === kind);
+  return ofKind("frozen") ?? ofKind("handoff");
 }
 
 export function openSelected(session: Session): void {
-  const { pane, store, selectedWaiting, client } = session;
-  const { run, offer, log } = store;
+  const { pane, store, client } = session;
+  const { run, offer, log, inbox, selected } = store;
   const row = log?.rows[log.index];
-  if (pane === "runs" && run) session.open(runPage(run, offer));
-  else if (pane === "waiting" && selectedWaiting) session.openWaiting(selectedWaiting);
+  if (pane === "runs" && run && run.id === selected) session.open(runPage(run, offer));
+  else if (pane === "waiting" && inbox.selected) session.openItem(inbox.selected);
   else if (pane === "log" && log && row) {
     void session.attempt(async () => {
       const [event] = (await client.events(log.run, { after: row.step - 1, limit: 1 })).events;
@@ -102,4 +65,11 @@ export function openSelected(session: Session): void {
       return undefined;
     });
   }
+}
+
+/** Ends one thing at a time: the search of the log, that of the runs, or the stay of what has closed. */
+export function goBack({ store }: Session): void {
+  if (store.logQuery) store.searchLog("");
+  else if (store.runs.search) store.searchRuns("");
+  else store.inbox.dropClosed();
 }

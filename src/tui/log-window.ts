@@ -1,26 +1,14 @@
-import { stripVTControlCharacters } from "node:util";
-import type { LogEvent, OperatorClient } from "../operator/client.js";
-import { eventDetails } from "../terminal/event-line.js";
-import { clamp, excerpt } from "./text.js";
-
-/** An event's line. The event itself may be megabytes, so it is not kept. */
-interface LogRow {
-  readonly step: number;
-  readonly time: string;
-  readonly type: string;
-  readonly outcome: string | undefined;
-  readonly details: string;
-}
+import type { OperatorClient } from "../operator/client.js";
+import { indexOfStep, type LogRow, MOST_LOG_ROWS, toLogRow } from "./log-row.js";
+import { clamp } from "./text.js";
 
 const EVENTS_PER_READ = 100;
 /** How many rows are kept ready on each side of the cursor. */
 const MARGIN = 100;
-const MOST_ROWS = 500;
 
-/** The part of one run's log that is near the cursor. A filter searches the whole log, a page at a time. */
+/** The part of one run's log that is near the cursor. */
 export class LogWindow {
   readonly run: string;
-  readonly filter: string;
   rows: LogRow[] = [];
   /** The steps that have been read are those after `after`, up to and including `until`. */
   #span = { after: 0, until: 0 };
@@ -28,11 +16,11 @@ export class LogWindow {
   /** A step, or nothing while the window follows the end. */
   #cursor: number | undefined;
 
-  constructor(run: string, lastStep: number, filter = "") {
+  constructor(run: string, lastStep: number, cursor?: number) {
     this.run = run;
-    this.filter = filter;
-    this.#lastStep = lastStep;
-    this.#restartAt(lastStep);
+    this.#lastStep = Math.max(lastStep, cursor ?? 0);
+    this.#cursor = cursor;
+    this.#restartAt(cursor === undefined ? lastStep : Math.max(cursor - EVENTS_PER_READ / 2, 0));
   }
 
   get isFollowing(): boolean {
@@ -43,16 +31,18 @@ export class LogWindow {
     return this.#lastStep;
   }
 
-  /** The place of the cursor in `rows`. */
-  get index(): number {
-    const found = this.rows.findIndex(({ step }) => step >= (this.#cursor ?? Infinity));
-    return found < 0 ? this.rows.length - 1 : found;
+  /** The step under the cursor, whether or not its row has been read. */
+  get step(): number {
+    return this.#cursor ?? this.#lastStep;
   }
 
-  /** The step that reading has reached, while more is needed. */
-  get readingAt(): number | undefined {
-    if (this.#needsNewer) return this.#span.until;
-    return this.#span.after > 0 && this.index < MARGIN ? this.#span.after : undefined;
+  /** The place of the cursor in `rows`. */
+  get index(): number {
+    return indexOfStep(this.rows, this.#cursor);
+  }
+
+  get needsRead(): boolean {
+    return this.#needsNewer || (this.#span.after > 0 && this.index < MARGIN);
   }
 
   get #needsNewer(): boolean {
@@ -72,14 +62,14 @@ export class LogWindow {
     } else if (by === Infinity || (index >= this.rows.length && this.#span.until === this.#lastStep)) {
       this.#cursor = undefined;
       if (this.#span.until < this.#lastStep) this.#restartAt(this.#lastStep);
-    } else this.#cursor = this.rows[clamp(index, 0, this.rows.length - 1)]?.step;
+    } else this.#cursor = this.rows[clamp(index, 0, this.rows.length - 1)]?.step ?? this.#cursor;
   }
 
   /** Reads one page on the side that is short of rows. */
   async read(client: OperatorClient): Promise<void> {
     const span = this.#span;
     const isNewer = this.#needsNewer;
-    const skips = isNewer && this.isFollowing && !this.filter && this.#lastStep - span.until > EVENTS_PER_READ;
+    const skips = isNewer && this.isFollowing && this.#lastStep - span.until > EVENTS_PER_READ;
     const from = skips ? { before: this.#lastStep + 1 } : isNewer ? { after: span.until } : { before: span.after + 1 };
     const { events, lastStep } = await client.events(this.run, { ...from, limit: EVENTS_PER_READ });
     if (span !== this.#span) return;
@@ -88,15 +78,14 @@ export class LogWindow {
     if (!first || !last) throw new Error("Events are missing from this run. Check it with `pawl verify`.");
     if (skips) this.#restartAt(first.step - 1);
 
-    // A slice of a string keeps all of it alive, and a clone does not.
-    const found = structuredClone(events.map(rowOf).filter((row) => matches(row, this.filter)));
+    const found = events.map(toLogRow);
     const rows = isNewer ? [...this.rows, ...found] : [...found, ...this.rows];
     if (isNewer) {
-      this.rows = rows.slice(-MOST_ROWS);
-      this.#span = { after: rows.at(-MOST_ROWS - 1)?.step ?? this.#span.after, until: last.step };
+      this.rows = rows.slice(-MOST_LOG_ROWS);
+      this.#span = { after: rows.at(-MOST_LOG_ROWS - 1)?.step ?? this.#span.after, until: last.step };
     } else {
-      this.rows = rows.slice(0, MOST_ROWS);
-      this.#span = { after: first.step - 1, until: (rows[MOST_ROWS]?.step ?? span.until + 1) - 1 };
+      this.rows = rows.slice(0, MOST_LOG_ROWS);
+      this.#span = { after: first.step - 1, until: (rows[MOST_LOG_ROWS]?.step ?? span.until + 1) - 1 };
     }
   }
 
@@ -104,19 +93,4 @@ export class LogWindow {
     this.rows = [];
     this.#span = { after: step, until: step };
   }
-}
-
-function rowOf(event: LogEvent): LogRow {
-  const { step, time, type } = event;
-  const outcome = "outcome" in event ? event.outcome : undefined;
-  return { step, time, type: excerpt(type), outcome, details: eventDetails(event) };
-}
-
-function matches({ type, details }: LogRow, filter: string): boolean {
-  if (!filter) return true;
-  const line = `${type} ${stripVTControlCharacters(details)}`.toLowerCase();
-  return filter
-    .toLowerCase()
-    .split(" ")
-    .every((word) => line.includes(word));
 }

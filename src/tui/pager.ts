@@ -14,7 +14,7 @@ const CONTINUATION = "┆ ";
 
 /** A page, wrapped to the screen and scrolled. Nothing of it is cut. */
 export class Pager {
-  readonly page: Page;
+  #page: Page;
   /** Whether its last row has been on screen. */
   hasShownEnd = false;
   #rows: string[] = [];
@@ -23,7 +23,17 @@ export class Pager {
   #top = 0;
 
   constructor(page: Page) {
-    this.page = page;
+    this.#page = page;
+  }
+
+  get title(): string {
+    return this.#page.title;
+  }
+
+  /** Keeps the place in it. */
+  replace(page: Page): void {
+    this.#page = page;
+    this.#width = 0;
   }
 
   /** Zero until it has been drawn. */
@@ -39,7 +49,7 @@ export class Pager {
   show(width: number, height: number): { rows: string[]; top: number; total: number } {
     if (width !== this.#width) {
       const share = this.#top / Math.max(this.#rows.length, 1);
-      this.#rows = this.page.lines.flatMap((line) => rowsOf(line, width));
+      this.#rows = this.#page.lines.flatMap((line) => rowsOf(line, width));
       this.#top = Math.floor(share * this.#rows.length);
     }
     [this.#width, this.#height] = [width, height];

@@ -5,12 +5,18 @@ const RUNS_PER_PAGE = 50;
 
 /** One page of the ledger's runs, newest first. Moving past either end turns the page. */
 export class RunList {
+  /** A part of a name, or the start of an id. Empty for all runs. */
+  readonly search: string;
   /** Nothing until it has been read. */
   page: RunSummary[] | undefined;
   hasOlder = false;
   /** The last run of each page before this one. */
   #before: readonly string[] = [];
   #turn: { readonly before: readonly string[]; readonly landOn: 0 | -1 } | undefined;
+
+  constructor(search = "") {
+    this.search = search;
+  }
 
   /** How many runs the pages before this one hold. */
   get skipped(): number {
@@ -34,7 +40,11 @@ export class RunList {
   async read(client: OperatorClient): Promise<string | undefined> {
     const turn = this.#turn;
     const before = turn?.before ?? this.#before;
-    const runs = await client.runs({ before: before.at(-1), limit: RUNS_PER_PAGE + 1 });
+    const runs = await client.runs({
+      search: this.search || undefined,
+      before: before.at(-1),
+      limit: RUNS_PER_PAGE + 1,
+    });
     if (turn === this.#turn) this.#turn = undefined;
     // All of an older page may have been pruned.
     if (!runs.length && before.length) this.#turn = { before: [], landOn: 0 };

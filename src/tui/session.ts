@@ -1,8 +1,8 @@
 import { messageOf, PawlError } from "../common/errors.js";
-import type { OperatorClient, PendingApproval } from "../operator/client.js";
-import type { InboxItem } from "./inbox.js";
+import type { OperatorClient } from "../operator/client.js";
+import { type InboxRow, isClosed, type WaitingItem } from "./inbox.js";
 import { type Page, Pager } from "./pager.js";
-import { waitingPage } from "./pages.js";
+import { Review } from "./review.js";
 import type { Store } from "./store.js";
 
 /** A new connection, which finds a daemon that was started after the view. */
@@ -18,6 +18,8 @@ export interface Prompt {
   /** What Enter does. */
   readonly verb: string;
   readonly placeholder: string;
+  /** What one should know before answering. */
+  note?: string;
   tab?: { readonly verb: string; press(): void };
   submit(text: string): void;
 }
@@ -30,8 +32,10 @@ interface Parts {
   readonly quit: () => void;
 }
 
-/** A decision that comes sooner than this after an approval was opened was typed before anyone saw it. */
-const READING_MS = 400;
+export interface Notice {
+  readonly text: string;
+  readonly isFailure?: boolean;
+}
 
 /** Where the operator is, and what they have open. */
 export class Session {
@@ -42,13 +46,11 @@ export class Session {
   readonly quit: () => void;
 
   pane: Pane = "runs";
-  /** The key of the selected waiting item. */
-  waitingKey: string | undefined;
   pager: Pager | undefined;
-  /** The approval in the pager. It is the only one that a key can decide. */
-  review: { readonly approval: PendingApproval; isSeen: boolean } | undefined;
+  /** The waiting item in the pager. It is the only one that a key can decide. */
+  review: Review | undefined;
   prompt: Prompt | undefined;
-  notice: { readonly text: string; readonly isFailure?: boolean } | undefined;
+  notice: Notice | undefined;
   isBusy = false;
 
   constructor(parts: Parts) {
@@ -59,49 +61,32 @@ export class Session {
     this.quit = parts.quit;
   }
 
-  get selectedWaiting(): InboxItem | undefined {
-    return this.store.waiting.find(({ key }) => key === this.waitingKey);
-  }
-
-  /** What stands between the open approval and a `y`. */
-  get reviewState(): "gone" | "unread" | "ready" | undefined {
-    const { review, pager, store } = this;
-    if (!review) return undefined;
-    if (!store.waiting.some(({ key }) => key === review.approval.id)) return "gone";
-    return review.isSeen && pager?.hasShownEnd ? "ready" : "unread";
-  }
-
   open(page: Page | undefined): void {
+    if (this.review && isClosed(this.review.row)) this.review.row.isClosureSeen = true;
     this.pager = page && new Pager(page);
     this.review = undefined;
   }
 
-  openWaiting(item: InboxItem): void {
-    this.open(waitingPage(item));
-    if (item.kind !== "approval") return;
-    const review = { approval: item, isSeen: false };
-    this.review = review;
-    // Counted from the frame, which a large argument delays.
-    this.changed();
-    setImmediate(() =>
-      setTimeout(() => {
-        review.isSeen = true;
-        this.changed();
-      }, READING_MS),
-    );
+  openItem(row: InboxRow, revealed?: WaitingItem): void {
+    this.review = new Review(row, revealed ?? row.item, this.changed);
+    this.pager = this.review.pager;
   }
 
-  /** Does one request at a time, and tells how it ended. After a failure, what was typed is still there. */
-  async attempt(work: () => Promise<string | undefined>): Promise<void> {
+  fail(text: string): void {
+    this.notice = { text, isFailure: true };
+  }
+
+  /** Does one request at a time, and tells how it ended. After a failure, what was typed is still on screen. */
+  async attempt(work: () => Promise<Notice | undefined>): Promise<void> {
     if (this.isBusy) return;
     const { prompt } = this;
     this.isBusy = true;
     try {
-      const text = await work();
+      this.notice = await work();
       if (this.prompt === prompt) this.prompt = undefined;
-      this.notice = text === undefined ? undefined : { text };
     } catch (error) {
-      this.notice = { text: explain(error), isFailure: true };
+      const isDismissed = prompt?.text && this.prompt !== prompt;
+      this.fail(explain(error) + (isDismissed ? ` You had typed: ${prompt.text}` : ""));
     }
     this.isBusy = false;
     this.store.refresh();
@@ -110,5 +95,6 @@ export class Session {
 }
 
 export function explain(error: unknown): string {
-  return error instanceof PawlError && error.hint ? `${error.message} ${error.hint}` : messageOf(error);
+  const hint = error instanceof PawlError ? (error.formHint ?? error.hint) : undefined;
+  return hint ? `${messageOf(error)} ${hint}` : messageOf(error);
 }

@@ -1,36 +1,43 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type OperatorClient, OperatorError, type RunAtStep, type RunDetail } from "../operator/client.js";
 import { coalesce } from "./coalesce.js";
-import { type InboxItem, waitingIn } from "./inbox.js";
+import { InboxList, type InboxRow, isClosed } from "./inbox.js";
+import { LogSearch } from "./log-search.js";
 import { LogWindow } from "./log-window.js";
 import { RunList } from "./run-list.js";
 
 const PAUSE_MS = 40;
 /** Time alone changes things, with no event to tell of it until someone looks: an approval expires. */
 const POLL_MS = 2000;
-/** A frame costs more than a page of events, so a search draws only this often. */
-const SEARCH_FRAME_MS = 200;
 
 /** What the ledger holds now, as far as the screen needs it. */
 export class Store {
   connection: "connecting" | "live" | "reconnecting" = "connecting";
-  readonly runs = new RunList();
-  waiting: InboxItem[] = [];
-  /** The id of the selected run. Only a key changes it, unless the run is deleted. */
+  runs = new RunList();
+  readonly inbox = new InboxList();
+  /** The id of the selected run. Only a key selects another, even when this one is deleted. */
   selected: string | undefined;
   run: RunDetail | undefined;
   offer: RunAtStep | undefined;
-  log: LogWindow | undefined;
+  log: LogWindow | LogSearch | undefined;
   /** Why each part could not be read, until it can. */
   readonly errors = new Map<string, unknown>();
 
   readonly #client: OperatorClient;
   readonly #changed: () => void;
   #isWatching = false;
+  #selectsFirstRun = true;
+  /** Counts the changes that make a read of the lists, if one is under way, out of date. */
+  #listsVersion = 0;
 
   constructor(client: OperatorClient, changed: () => void) {
     this.#client = client;
     this.#changed = changed;
+  }
+
+  /** What the log is searched for. It stays when another run is selected. */
+  get logQuery(): string {
+    return this.log instanceof LogSearch ? this.log.query : "";
   }
 
   /** Keeps the store current until `signal` aborts. */
@@ -46,7 +53,7 @@ export class Store {
       for await (const { run, event } of this.#client.follow({ signal, onState })) {
         if (run === this.log?.run) this.log.grow(event.step);
         if (run === this.selected) this.#readRun();
-        if (this.log?.readingAt !== undefined) this.#readLog();
+        if (this.log?.needsRead) this.#readLog();
         this.#readLists();
         await nextTurn();
       }
@@ -64,6 +71,7 @@ export class Store {
   select(run: string | undefined): void {
     if (run === this.selected) return;
     this.selected = run;
+    this.#selectsFirstRun = false;
     this.#readRun();
   }
 
@@ -78,15 +86,49 @@ export class Store {
     this.#readLog();
   }
 
-  filterLog(filter: string): void {
-    if (this.log && filter !== this.log.filter) this.log = new LogWindow(this.log.run, this.log.lastStep, filter);
+  /** An empty query ends the search, and shows the match under the cursor among the events around it. */
+  searchLog(query: string): void {
+    const { log } = this;
+    if (!log || query === this.logQuery) return;
+    if (query) this.log = new LogSearch(log.run, log.lastStep, query);
+    else this.showStep(log.isFollowing ? undefined : log.rows[log.index]?.step);
     this.#readLog();
   }
 
+  /** Without a step, the log follows its end. */
+  showStep(step: number | undefined): void {
+    if (this.log) this.log = new LogWindow(this.log.run, this.log.lastStep, step);
+    this.#readLog();
+  }
+
+  searchRuns(search: string): void {
+    if (search === this.runs.search) return;
+    this.runs = new RunList(search);
+    // Until the matches are read, a key must not reach the run that was selected before.
+    if (search) this.select(undefined);
+    this.#selectsFirstRun = this.selected === undefined;
+    this.#listsVersion++;
+    this.#readLists();
+  }
+
+  /** For what was closed from here, which the operator needs no row to learn of. */
+  removeFromInbox(row: InboxRow): void {
+    this.inbox.remove(row);
+    this.#listsVersion++;
+    this.#readLists();
+  }
+
   readonly #readLists = this.#loader("lists", PAUSE_MS, async () => {
+    const version = this.#listsVersion;
     const [landing, inbox] = await Promise.all([this.runs.read(this.#client), this.#client.inbox()]);
-    this.waiting = waitingIn(inbox);
-    this.select(landing ?? this.selected ?? this.runs.page?.[0]?.id);
+    if (version !== this.#listsVersion) return;
+    this.inbox.update(inbox);
+    this.select(landing ?? (this.#selectsFirstRun ? this.runs.page?.[0]?.id : this.selected));
+    for (const row of this.inbox.rows) {
+      if (isClosed(row) && row.closure === undefined) {
+        row.closure = (await this.#client.closure(row.item.item).catch(undefinedIfDeleted)) ?? null;
+      }
+    }
   });
 
   readonly #readRun = this.#loader("run", PAUSE_MS, async () => {
@@ -94,8 +136,8 @@ export class Store {
     const run = id === undefined ? undefined : await this.#client.run(id).catch(undefinedIfDeleted);
     if (id !== this.selected) return;
     const offer = run && (await this.#offerOf(run));
-    const log = run && (this.log?.run === id ? this.log : new LogWindow(run.id, run.step, this.log?.filter));
     if (id !== this.selected) return;
+    const log = run && (this.log?.run === id ? this.log : this.#openLog(run));
     // The offer and the log change with the run, so that no frame has one run's name over another's facts.
     [this.selected, this.run, this.offer, this.log] = [run?.id, run, offer, log];
     if (run) log?.grow(run.step);
@@ -103,18 +145,16 @@ export class Store {
   });
 
   readonly #readLog: () => void = this.#loader("log", 0, async () => {
-    const frameAt = performance.now() + SEARCH_FRAME_MS;
-    while (this.log?.readingAt !== undefined) {
-      await this.log.read(this.#client);
-      if (this.log?.readingAt === undefined) return;
-      if (!this.log.filter || performance.now() > frameAt) return this.#readLog();
-      await nextTurn();
-    }
+    if (this.log?.needsRead) await this.log.read(this.#client);
+    if (this.log?.needsRead) this.#readLog();
   });
 
+  #openLog({ id, step }: RunDetail): LogWindow | LogSearch {
+    return this.logQuery ? new LogSearch(id, step, this.logQuery) : new LogWindow(id, step);
+  }
+
   /** The offer needs the key if the run holds a secret. The rest of the run can be shown without it. */
-  async #offerOf({ id, step }: RunDetail): Promise<RunAtStep | undefined> {
-    if (this.run?.id === id && this.offer?.step === step) return this.offer;
+  async #offerOf({ id }: RunDetail): Promise<RunAtStep | undefined> {
     this.errors.delete("offer");
     return this.#client.runAt(id, "last").catch((error) => void this.errors.set("offer", error));
   }
@@ -133,6 +173,6 @@ export class Store {
 }
 
 function undefinedIfDeleted(error: unknown): undefined {
-  if (error instanceof OperatorError && error.code === "unknown_run") return undefined;
+  if (error instanceof OperatorError && error.status === 404) return undefined;
   throw error;
 }

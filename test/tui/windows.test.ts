@@ -12,7 +12,7 @@ import { footer } from "../../src/tui/views/footer.js";
 
 const range = (first, last) => Array.from({ length: Math.max(last - first + 1, 0) }, (_, index) => first + index);
 
-/** The paging of the operator API over a run of `lastStep` events, of which every seventh says "lucky". */
+/** The paging of the operator API over a run of `lastStep` events. */
 function logOf(lastStep) {
   const run = {
     lastStep,
@@ -21,7 +21,7 @@ function logOf(lastStep) {
       run.reads++;
       const last = Math.min(before - 1, run.lastStep, (after ?? Infinity) + limit);
       const steps = range((after ?? Math.max(last - limit, 0)) + 1, last);
-      const events = steps.map((step) => ({ step, type: "frozen", actor: "pawl", reason: step % 7 ? "" : "Lucky" }));
+      const events = steps.map((step) => ({ step, type: "frozen", actor: "pawl", reason: "" }));
       return { events, lastStep: run.lastStep };
     },
   };
@@ -29,7 +29,7 @@ function logOf(lastStep) {
 }
 
 async function settle(window, run) {
-  while (window.readingAt !== undefined) await window.read(run);
+  while (window.needsRead) await window.read(run);
 }
 
 test("wrapping loses no character, and no row is wider than the screen or holds a hidden one", () => {
@@ -59,17 +59,19 @@ test("both ends of 100,000 events are a few reads away", async () => {
   expect(run.reads).toBeLessThanOrEqual(6);
 });
 
-test("however the log is moved, filtered and added to, its window is bounded and skips no event", async () => {
+test("however the log is moved and added to, its window is bounded and skips no event", async () => {
   const action = fc.record({
     by: fc.constantFrom(-Infinity, -90, -90, -90, -1, 1, 90, 90, 90, Infinity),
     times: fc.integer({ min: 1, max: 8 }),
     added: fc.constantFrom(0, 0, 3, 450),
   });
-  const property = fc.asyncProperty(fc.constantFrom("", "lucky"), fc.array(action), async (filter, actions) => {
+  const start = fc.option(fc.integer({ min: 1, max: 5000 }), { nil: undefined });
+  const property = fc.asyncProperty(start, fc.array(action), async (cursor, actions) => {
     const run = logOf(5000);
-    const window = new LogWindow("run", run.lastStep, filter);
-    const all = () => range(1, run.lastStep).filter((step) => !filter || step % 7 === 0);
+    const window = new LogWindow("run", run.lastStep, cursor);
+    const all = () => range(1, run.lastStep);
     await settle(window, run);
+    expect(window.rows[window.index].step).toBe(cursor ?? 5000);
     for (const { by, times, added } of actions) {
       const steps = all();
       const from = steps.indexOf(window.rows[window.index].step);

@@ -1,7 +1,10 @@
 import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
 import { printable } from "../../common/printable.js";
+import { describeClosure } from "../../operator/describe/closure.js";
 import { paint } from "../../terminal/style.js";
+import { type InboxRow, needsSigners } from "../inbox.js";
+import type { Review } from "../review.js";
 import { explain, type Prompt, type Session } from "../session.js";
 import { excerpt, fit, wrap } from "../text.js";
 
@@ -20,6 +23,9 @@ export function footer(session: Session, width: number): string[] {
   const above = [
     ...noticeRows(standingNotice(session), width - 2, notice ? 1 : MOST_NOTICE_ROWS),
     ...noticeRows(notice, width - 2, MOST_NOTICE_ROWS),
+    ...wrap(excerpt(prompt?.note ?? ""), width - 2)
+      .filter(Boolean)
+      .slice(0, MOST_NOTICE_ROWS),
     ...(prompt ? [promptRow(prompt, width - 2)] : []),
   ];
   const state = session.isBusy ? paint("yellow", "◌ working") : CONNECTION[session.store.connection]();
@@ -35,12 +41,18 @@ function noticeRows(notice: Session["notice"], width: number, most: number): str
   return kept.filter(Boolean).map((row) => paint(notice.isFailure ? "red" : "green", row));
 }
 
-function standingNotice({ store, reviewState, isBusy }: Session): Session["notice"] {
+function standingNotice({ store, review, isBusy }: Session): Session["notice"] {
   const [problem] = store.errors.values();
   const failure = (text: string) => ({ text, isFailure: true });
   if (store.connection === "reconnecting") return failure("The connection is lost, so this may be out of date.");
-  if (reviewState === "gone" && !isBusy) return failure("This call no longer waits: it was decided, or it lapsed.");
+  if (review?.state === "closed" && !isBusy) return failure(describeClosed(review.row));
   return problem === undefined ? undefined : failure(explain(problem));
+}
+
+function describeClosed({ item, closure }: InboxRow): string {
+  const what = `This ${item.kind === "approval" ? "call " : ""}no longer waits.`;
+  if (!closure) return what;
+  return `${what} ${describeClosure(closure)}${closure.reason ? ` Reason: ${closure.reason}` : ""}`;
 }
 
 function promptRow({ label, text, placeholder }: Prompt, width: number): string {
@@ -51,30 +63,40 @@ function promptRow({ label, text, placeholder }: Prompt, width: number): string 
   return `${question}${typed}█${text ? "" : paint("dim", placeholder)}`;
 }
 
-function hintsOf({ prompt, pager, review, reviewState, store, pane }: Session): (Hint | false | undefined)[] {
+function hintsOf({ prompt, pager, review, store, pane }: Session): (Hint | false | undefined)[] {
   const isTooSoon = review?.isSeen === false;
   if (prompt) return [!isTooSoon && ["Enter", prompt.verb], prompt.tab && ["Tab", prompt.tab.verb], ["Esc", "cancel"]];
-  if (pager) {
-    return [
-      reviewState === "ready" && ["y", "approve"],
-      reviewState === "unread" && !pager.hasShownEnd && ["End", "read to the end to approve"],
-      (reviewState === "ready" || reviewState === "unread") && ["d", "deny"],
-      reviewState !== "gone" && review?.approval.hidden && ["v", "reveal"],
-      ["↑↓", "scroll"],
-      ["Esc", "back"],
-    ];
-  }
-  const hasApprovals = store.waiting.some(({ kind }) => kind === "approval");
+  if (pager) return [...(review ? reviewHints(review) : []), ["↑↓", "scroll"], ["Esc", "back"]];
+  const hasApprovals = store.inbox.open.some(({ item }) => item.kind === "approval");
   return [
     hasApprovals && ["a", "approve"],
     hasApprovals && ["d", "deny"],
     store.run && pane !== "log" && (store.run.frozen === null ? ["f", "freeze"] : ["r", "resume"]),
     store.run && ["Tab", "pane"],
     store.run && ["Enter", "open"],
-    store.run && ["/", "filter"],
+    store.run && (pane === "runs" ? ["s", "find run"] : ["n", "refusal"]),
+    store.run && ["/", "find call"],
     ["g", "goal"],
     ["q", "quit"],
     ["?", "help"],
+  ];
+}
+
+function reviewHints({ item, state, pager }: Review): (Hint | false)[] {
+  if (state === "closed") return [];
+  if (item.kind === "frozen" || item.kind === "handoff") return [["r", "resume"]];
+  if (item.kind === "in doubt") {
+    return [
+      ["y", "settle as done"],
+      ["n", "settle as not done"],
+    ];
+  }
+  const mayApprove = !needsSigners(item);
+  return [
+    mayApprove && state === "ready" && ["y", "approve"],
+    mayApprove && !pager.hasShownEnd && ["End", "read to the end to approve"],
+    ["d", "deny"],
+    item.hidden && ["v", "reveal"],
   ];
 }
 

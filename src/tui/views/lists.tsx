@@ -1,16 +1,20 @@
+import { describeClosure } from "../../operator/describe/closure.js";
+import { describeSigners } from "../../operator/describe/signers.js";
+import { glimpse } from "../../operator/describe/summary.js";
 import { paint, paintStatus } from "../../terminal/style.js";
-import type { InboxItem } from "../inbox.js";
+import { type InboxRow, isClosed, type WaitingItem } from "../inbox.js";
 import type { Session } from "../session.js";
 import type { Store } from "../store.js";
 import { excerpt, fit, formatCount, timeFromNow } from "../text.js";
 import { type Area, columnWidth, dimRow, marker, Pane, visibleSlice } from "./parts.js";
 
 const STATUS_WIDTH = "succeeded".length;
+const KIND_WIDTH = "approval".length;
 const AGE_WIDTH = "119m".length;
 const WIDE_COLUMNS = 60;
 
 export function RunsPane({ session: { store, pane }, width, height }: Area & { session: Session }) {
-  const { page = [], skipped, hasOlder } = store.runs;
+  const { page = [], skipped, hasOlder, search } = store.runs;
   const hasFocus = pane === "runs";
   const index = page.findIndex(({ id }) => id === store.selected);
   const runs = page.map((run) => ({ ...run, name: excerpt(run.name ?? run.id), workflow: excerpt(run.workflow) }));
@@ -32,11 +36,18 @@ export function RunsPane({ session: { store, pane }, width, height }: Area & { s
   });
   const total = `${formatCount(skipped + page.length)}${hasOlder ? "+" : ""}`;
   const note = page.length ? paint("dim", index < 0 ? total : `${formatCount(skipped + index + 1)} of ${total}`) : "";
-  return <Pane title="Runs" rows={page.length ? rows : whyNoRuns(store)} {...{ note, hasFocus, width, height }} />;
+  return (
+    <Pane
+      title={search ? `Runs /${excerpt(search)}` : "Runs"}
+      rows={page.length ? rows : whyNoRuns(store)}
+      {...{ note, hasFocus, width, height }}
+    />
+  );
 }
 
 function whyNoRuns({ runs, errors }: Store): string[] {
-  if (!runs.page) return ["", dimRow(errors.size ? "The runs can't be read. Trying again…" : "Loading…")];
+  if (runs.page && runs.search) return [dimRow("No run matches. Esc ends the search.")];
+  if (!runs.page) return [dimRow(errors.size ? "The runs can't be read. Trying again…" : "Loading…")];
   return [
     "",
     "  No runs yet. Each shows here as it starts.",
@@ -47,21 +58,25 @@ function whyNoRuns({ runs, errors }: Store): string[] {
 }
 
 export function WaitingPane({ session, width, height }: Area & { session: Session }) {
-  const { waiting } = session.store;
+  const { rows: all, open, selected } = session.store.inbox;
   const hasFocus = session.pane === "waiting";
-  const index = hasFocus ? waiting.findIndex(({ key }) => key === session.waitingKey) : -1;
-  const shown = visibleSlice(waiting, index, height);
-  const nameOf = ({ runName, run }: InboxItem) => excerpt(runName ?? run);
+  const anchor = selected ?? open[0];
+  const shown = visibleSlice(all, anchor ? all.indexOf(anchor) : 0, height);
+  const nameOf = ({ item }: InboxRow) => excerpt(item.runName ?? item.run);
   const nameWidth = columnWidth(shown.map(nameOf), width * 0.3);
-  const rows = shown.map((item) => {
-    const cells = [fit(nameOf(item), nameWidth), paint(COLOURS[item.kind], item.kind.padEnd(8)), summary(item)];
-    return marker(item === waiting[index]) + cells.join("  ");
+  const rows = shown.map((row) => {
+    const { item } = row;
+    const cells = isClosed(row)
+      ? [paint("dim", "closed".padEnd(KIND_WIDTH)), closedSummary(row)]
+      : [paint(COLOURS[item.kind], item.kind.padEnd(KIND_WIDTH)), summary(item)];
+    return marker(row === selected) + [fit(nameOf(row), nameWidth), ...cells].join("  ");
   });
-  const place = `${index < 0 ? "" : `${index + 1} of `}${formatCount(waiting.length)}`;
+  const index = selected ? open.indexOf(selected) : -1;
+  const place = `${index < 0 ? "" : `${index + 1} of `}${formatCount(open.length)}`;
   return (
     <Pane
       title="Waiting for you"
-      note={waiting.length ? paint("yellow", place) : ""}
+      note={open.length ? paint("yellow", place) : ""}
       rows={rows.length ? rows : [dimRow("Nothing.")]}
       {...{ hasFocus, width, height }}
     />
@@ -70,10 +85,19 @@ export function WaitingPane({ session, width, height }: Area & { session: Sessio
 
 const COLOURS = { approval: "yellow", "in doubt": "red", handoff: "magenta", frozen: "cyan" } as const;
 
-function summary(item: InboxItem): string {
+function summary(item: WaitingItem): string {
   if (item.kind === "frozen") return excerpt(item.reason);
-  if (item.kind === "handoff") return `in ${excerpt(item.state)} ${paint("dim", `for ${timeFromNow(item.since)}`)}`;
+  if (item.kind === "handoff") {
+    return `in ${excerpt(item.state)} ${paint("dim", `for ${timeFromNow(item.since)}`)}  ${excerpt(item.instructions.join(" "))}`;
+  }
   const tool = paint("bold", excerpt(item.tool));
   if (item.kind === "in doubt") return `${tool} was sent, and no answer came`;
-  return [tool, paint("dim", `${timeFromNow(item.expiresAt)} left`), excerpt(item.message ?? "")].join("  ");
+  const left = paint("dim", `${timeFromNow(item.expiresAt)} left`);
+  const texts = [describeSigners(item), item.message ?? glimpse(item.arguments)];
+  return [tool, left, ...texts.flatMap((text) => (text ? excerpt(text) : []))].join("  ");
+}
+
+function closedSummary({ item, closure }: InboxRow): string {
+  const subject = "tool" in item ? item.tool : item.kind === "handoff" ? `handoff in ${item.state}` : "freeze";
+  return `${paint("dim", excerpt(subject))}  ${excerpt(closure ? describeClosure(closure) : "")}`;
 }

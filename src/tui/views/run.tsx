@@ -1,5 +1,7 @@
+import { counted } from "../../common/counted.js";
 import type { RunAtStep, RunDetail } from "../../operator/client.js";
 import { localTime, paint, paintStatus } from "../../terminal/style.js";
+import { LogSearch } from "../log-search.js";
 import type { LogWindow } from "../log-window.js";
 import { groupTools } from "../offer.js";
 import type { Session } from "../session.js";
@@ -13,7 +15,10 @@ const WIDE_COLUMNS = 60;
 
 export function RunPane({ session: { store }, width, height }: Area & { session: Session }) {
   const { run, offer } = store;
-  if (!run) return <Pane title="Run" rows={[dimRow("Loading…")]} {...{ width, height }} />;
+  if (!run)
+    return (
+      <Pane title="Run" rows={[dimRow(store.selected ? "Loading…" : "No run is selected.")]} {...{ width, height }} />
+    );
   const rows = factsOf(run, offer).map(([label, text]) => `  ${paint("dim", label.padEnd(LABEL_WIDTH))}${text}`);
   const note = `${paintStatus(excerpt(run.status))} ${paint("dim", `· step ${formatCount(run.step)}`)}`;
   return <Pane title={excerpt(run.name ?? run.id)} {...{ note, rows, width, height }} />;
@@ -49,12 +54,12 @@ export function LogPane({ session: { store, pane }, width, height }: Area & { se
     const cells = [paint("dim", when), signOf(outcome), type.padEnd(TYPE_WIDTH), details];
     return marker(hasFocus && step === cursor?.step) + cells.join(" ");
   });
-  const isEmpty = !rows.length && log.readingAt === undefined;
+  const isEmpty = !rows.length && log instanceof LogSearch && log.hasAnswer;
   return (
     <Pane
-      title={log.filter ? `Log /${excerpt(log.filter)}` : "Log"}
-      note={paint("dim", placeIn(log))}
-      rows={isEmpty ? [dimRow("No event matches. Esc clears the filter.")] : rows}
+      title={store.logQuery ? `Log /${excerpt(store.logQuery)}` : "Log"}
+      note={paint("dim", log instanceof LogSearch ? placeInMatches(log) : placeInLog(log))}
+      rows={isEmpty ? [dimRow("No event matches. Only calls are searched. Esc ends the search.")] : rows}
       {...{ hasFocus, width, height }}
     />
   );
@@ -67,9 +72,11 @@ function signOf(outcome: string | undefined): string {
   return outcome === "failure" ? paint("red", "✗") : " ";
 }
 
-function placeIn({ filter, readingAt, isFollowing, rows, index, lastStep }: LogWindow): string {
-  if (filter && readingAt !== undefined) return `searching, at step ${formatCount(readingAt)}`;
-  return isFollowing
-    ? "following"
-    : `step ${formatCount(rows[index]?.step ?? 1)} of ${formatCount(lastStep)} · End follows`;
+function placeInLog({ isFollowing, step, lastStep }: LogWindow): string {
+  return isFollowing ? "following" : `step ${formatCount(step)} of ${formatCount(lastStep)} · End follows`;
+}
+
+function placeInMatches({ hasAnswer, hasOlder, rows }: LogSearch): string {
+  if (!hasAnswer) return "searching";
+  return `${hasOlder ? "the newest " : ""}${counted(rows.length, "call")}`;
 }

@@ -17,6 +17,7 @@ export function Screen({ session, size: { columns: width, rows } }: { session: S
     const text = `Too small: pawl tui needs ${SMALLEST.columns}×${SMALLEST.rows}. Ctrl-C quits.`;
     return <Rows rows={wrap(text, width)} width={width} height={rows} />;
   }
+  session.review?.update();
   const bottom = footer(session, width);
   const height = rows - bottom.length;
   const { pager, store } = session;
@@ -24,7 +25,7 @@ export function Screen({ session, size: { columns: width, rows } }: { session: S
     <Box flexDirection="column" width={width} height={rows}>
       {pager ? (
         <PagerPane pager={pager} width={width} height={height - 1} />
-      ) : store.runs.page?.length ? (
+      ) : store.runs.page?.length || store.runs.search || store.run ? (
         <Overview session={session} width={width} height={height} />
       ) : (
         <RunsPane session={session} width={width} height={height - 1} />
@@ -43,7 +44,7 @@ function Footer({ session, width, height }: Area & { session: Session }) {
 function Overview({ session, width, height }: Area & { session: Session }) {
   const room = height - RULES;
   const runs = clamp(session.store.runs.page?.length ?? 0, 1, Math.floor(room * 0.3));
-  const waiting = clamp(session.store.waiting.length, 1, Math.floor(room * 0.17));
+  const waiting = clamp(session.store.inbox.rows.length, 1, Math.floor(room * 0.17));
   const facts = clamp(Math.floor(room / 4), 2, 5);
   return (
     <>
@@ -60,6 +61,6 @@ function PagerPane({ pager, width, height }: Area & { pager: Pager }) {
   const below = total - top - rows.length;
   const place = paint("dim", `rows ${formatCount(top + 1)}–${formatCount(top + rows.length)} of ${formatCount(total)}`);
   const note = total <= height ? "" : below ? `${place} ${paint("yellow", "↓ more")}` : place;
-  const title = excerpt(pager.page.title);
+  const title = excerpt(pager.title);
   return <Pane hasFocus rows={rows.map((row) => `  ${row}`)} {...{ title, note, width, height }} />;
 }
