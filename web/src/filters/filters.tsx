@@ -49,10 +49,10 @@ export function TextFilter({ name, label, waits, ...input }: TextFilterProps) {
   });
   useEffect(() => follow(), [applied]);
 
-  return (
+  const field = (
     <input
       aria-label={label}
-      placeholder={label}
+      placeholder={input.type === "search" ? label : "any"}
       autoComplete="off"
       spellCheck={false}
       maxLength={1000}
@@ -62,6 +62,15 @@ export function TextFilter({ name, label, waits, ...input }: TextFilterProps) {
       onBlur={finish}
       {...input}
     />
+  );
+  if (input.type === "search") return field;
+  // A filled field shows no placeholder, and a link may fill several.
+  return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: the control is `field`
+    <label className="named-filter">
+      <span>{label}</span>
+      {field}
+    </label>
   );
 }
 

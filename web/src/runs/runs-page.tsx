@@ -74,7 +74,7 @@ function Filters({ shown }: { readonly shown: readonly RunSummary[] }) {
           </option>
         ))}
       </ChoiceFilter>
-      <TextFilter name="caller" label="Caller" placeholder="Caller's name or id" list={callersId} />
+      <TextFilter name="caller" label="Caller" placeholder="name or id" list={callersId} />
       <datalist id={callersId}>
         {callers.map((caller) => (
           <option key={caller} value={caller} />

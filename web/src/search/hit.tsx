@@ -27,7 +27,6 @@ export function Hit({ call, link, isCurrent, children }: Props) {
           <Line>{glimpse(call.arguments)}</Line>
         </span>
       </span>
-      <RelativeTime time={call.time} />
       <span className="about one-line faint">
         {children}
         {why && (
@@ -36,6 +35,7 @@ export function Hit({ call, link, isCurrent, children }: Props) {
           </span>
         )}
       </span>
+      <RelativeTime time={call.time} />
     </>
   );
   return (
