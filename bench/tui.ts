@@ -56,7 +56,7 @@ try {
   figure("Home, to the first event", await untilDrawn("run_started", () => press("Tab Home")), "ms");
   figure("End, to the last", await untilDrawn(`mark-${ROUNDS - 1}.`, () => press("End")), "ms");
   const searchMs = await untilDrawn("No event matches", () => press("/ zebra Enter"));
-  figure("a filter that has to read every event", searchMs, "ms");
+  figure("a search that finds nothing", searchMs, "ms");
 
   console.log("An approval with an argument of 1 MiB");
   const text = `${"lorem ipsum ".repeat(2 ** 20 / 12)}THE-END`;

@@ -61,7 +61,7 @@ export function openSelected(session: Session): void {
   else if (pane === "log" && log && row) {
     void session.attempt(async () => {
       const [event] = (await client.events(log.run, { after: row.step - 1, limit: 1 })).events;
-      if (event && !session.pager && !session.prompt) session.open(eventPage(event));
+      if (event && !session.pager && !session.prompt) session.open(eventPage(event, store.fates));
       return undefined;
     });
   }

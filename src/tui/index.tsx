@@ -1,5 +1,6 @@
 import { render } from "ink";
-import type { OperatorClient } from "../operator/client.js";
+import { PawlError } from "../common/errors.js";
+import { type OperatorClient, OperatorError } from "../operator/client.js";
 import { press } from "./keys.js";
 import { type Reconnect, Session } from "./session.js";
 import { Store } from "./store.js";
@@ -14,6 +15,7 @@ interface TuiOptions {
 
 /** Takes over the terminal until the operator quits or `signal` aborts, and leaves it as it was found. */
 export async function runTui({ client, reconnect, signal }: TuiOptions): Promise<void> {
+  await refuseOlderDaemon(client);
   const quit = new AbortController();
   const ended = AbortSignal.any([signal, quit.signal]);
   let isFrameDue = false;
@@ -39,4 +41,13 @@ export async function runTui({ client, reconnect, signal }: TuiOptions): Promise
     terminal.restore();
     ink.unmount();
   }
+}
+
+/** An older daemon does not name what waits, so that one item could be taken for another. It lacks this route too. */
+async function refuseOlderDaemon(client: OperatorClient): Promise<void> {
+  const error = await client.workflowNames().catch((cause: unknown) => cause);
+  if (!(error instanceof OperatorError && error.status === 404)) return;
+  throw new PawlError("refused", "This ledger's daemon is of an older version of Pawl.", {
+    hint: "Stop it with `pawl daemon stop`, and start it again.",
+  });
 }

@@ -1,4 +1,5 @@
 import type { LogEvent } from "../operator/client.js";
+import { cutsOf } from "../operator/describe/excerpts.js";
 import { eventDetails } from "../terminal/event-line.js";
 import { excerpt } from "./text.js";
 
@@ -8,6 +9,8 @@ export interface LogRow {
   readonly time: string;
   readonly type: string;
   readonly outcome: string | undefined;
+  /** Whether the ledger kept only an excerpt of one of its values. */
+  readonly isCut: boolean;
   readonly details: string;
 }
 
@@ -16,8 +19,9 @@ export const MOST_LOG_ROWS = 500;
 export function toLogRow(event: LogEvent): LogRow {
   const { step, time, type } = event;
   const outcome = "outcome" in event ? event.outcome : undefined;
+  const isCut = Object.keys(cutsOf(event)).length > 0;
   // A slice of a string keeps all of it alive, and a clone does not.
-  return structuredClone({ step, time, type: excerpt(type), outcome, details: eventDetails(event) });
+  return structuredClone({ step, time, type: excerpt(type), outcome, isCut, details: eventDetails(event) });
 }
 
 /** The place of the first row at or after a step, or else of the last row. */

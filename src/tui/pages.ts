@@ -1,8 +1,11 @@
-import type { LogEvent, RunAtStep, RunDetail } from "../operator/client.js";
+import type { LogEvent, RunDetail, RunNow, WriteFate } from "../operator/client.js";
+import { whoDid } from "../operator/describe/events.js";
+import { cutsOf, describeCut } from "../operator/describe/excerpts.js";
+import { describeFate, fateOf } from "../operator/describe/rollbacks.js";
 import { type Facts, runFacts } from "../terminal/facts.js";
 import { localTime } from "../terminal/style.js";
-import { groupTools } from "./offer.js";
 import type { Page } from "./pager.js";
+import { describeModelWait, groupTools } from "./run-facts.js";
 
 export type Lines = Page["lines"];
 
@@ -46,14 +49,18 @@ export const NO_DAEMON: Page = {
   ],
 };
 
-export function runPage(run: RunDetail, offer: RunAtStep | undefined): Page {
+const UNLISTED = "  Its servers were not asked: one may lack a tool, or a lock withhold it.";
+
+export function runPage(run: RunDetail, offer: RunNow | undefined): Page {
   const { offered, hidden, yours } = groupTools(run, offer);
   const list = (texts: readonly string[]) => texts.map((text) => ({ text: `  ${text}` }));
   return {
     title: `${run.name ?? run.id} at step ${run.step}`,
     lines: [
       ...fields({ ...runFacts(run), State: (offer?.active ?? run.state).join(", ") }),
+      ...section("Waiting for a model", list(run.modelWaits.map(describeModelWait))),
       ...section("On offer to the model", list(offered)),
+      ...(offer?.isUnlisted && offered.length ? [{ text: UNLISTED, style: "dim" as const }] : []),
       ...section("Hidden from it", list(hidden)),
       ...section(`On offer to you, with: pawl act ${run.id} TOOL [JSON]`, list(yours)),
       ...section("Variables", Object.keys(run.vars).length ? json(run.vars) : []),
@@ -61,9 +68,18 @@ export function runPage(run: RunDetail, offer: RunAtStep | undefined): Page {
   };
 }
 
-export function eventPage({ step, time, type, actor, ...data }: LogEvent): Page {
-  const lines = [...fields({ Time: localTime(time), By: actor }), ...section("Recorded", json(data))];
-  return { title: `Step ${step}: ${type}`, lines };
+export function eventPage(event: LogEvent, fates: readonly WriteFate[]): Page {
+  const { step, time, type, actor, ...data } = event;
+  const fate = fateOf(event, fates);
+  const cuts = Object.entries(cutsOf(event)).map(([path, bytes]) => `${path} was ${describeCut(bytes)}`);
+  const facts = {
+    Time: localTime(time),
+    By: whoDid(event),
+    Undoes: "undoes" in event ? `the write of step ${event.undoes}` : null,
+    Rollback: fate ? describeFate(fate) : null,
+    Excerpt: cuts.join("; "),
+  };
+  return { title: `Step ${step}: ${type}`, lines: [...fields(facts), ...section("Recorded", json(data))] };
 }
 
 export function fields(facts: Facts): Lines {

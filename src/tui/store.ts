@@ -1,5 +1,12 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type OperatorClient, OperatorError, type RunAtStep, type RunDetail } from "../operator/client.js";
+import {
+  type LogEvent,
+  type OperatorClient,
+  OperatorError,
+  type RunDetail,
+  type RunNow,
+  type WriteFate,
+} from "../operator/client.js";
 import { coalesce } from "./coalesce.js";
 import { InboxList, type InboxRow, isClosed } from "./inbox.js";
 import { LogSearch } from "./log-search.js";
@@ -7,7 +14,7 @@ import { LogWindow } from "./log-window.js";
 import { RunList } from "./run-list.js";
 
 const PAUSE_MS = 40;
-/** Time alone changes things, with no event to tell of it until someone looks: an approval expires. */
+/** Time alone changes things, with no event to tell of it until someone looks: an approval expires, a guard turns. */
 const POLL_MS = 2000;
 
 /** What the ledger holds now, as far as the screen needs it. */
@@ -18,8 +25,10 @@ export class Store {
   /** The id of the selected run. Only a key selects another, even when this one is deleted. */
   selected: string | undefined;
   run: RunDetail | undefined;
-  offer: RunAtStep | undefined;
+  offer: RunNow | undefined;
   log: LogWindow | LogSearch | undefined;
+  /** What rollbacks did with the writes of `run`. */
+  fates: readonly WriteFate[] = [];
   /** Why each part could not be read, until it can. */
   readonly errors = new Map<string, unknown>();
 
@@ -53,6 +62,7 @@ export class Store {
       for await (const { run, event } of this.#client.follow({ signal, onState })) {
         if (run === this.log?.run) this.log.grow(event.step);
         if (run === this.selected) this.#readRun();
+        if (run === this.run?.id && isOfRollback(event)) this.#readFates();
         if (this.log?.needsRead) this.#readLog();
         this.#readLists();
         await nextTurn();
@@ -138,10 +148,19 @@ export class Store {
     const offer = run && (await this.#offerOf(run));
     if (id !== this.selected) return;
     const log = run && (this.log?.run === id ? this.log : this.#openLog(run));
+    const isAnother = id !== this.run?.id;
     // The offer and the log change with the run, so that no frame has one run's name over another's facts.
     [this.selected, this.run, this.offer, this.log] = [run?.id, run, offer, log];
     if (run) log?.grow(run.step);
     this.#readLog();
+    if (isAnother) this.fates = [];
+    if (isAnother || this.errors.has("fates")) this.#readFates();
+  });
+
+  readonly #readFates = this.#loader("fates", PAUSE_MS, async () => {
+    const id = this.run?.id;
+    const fates = id === undefined ? [] : await this.#client.fates(id);
+    if (id === this.run?.id) this.fates = fates;
   });
 
   readonly #readLog: () => void = this.#loader("log", 0, async () => {
@@ -154,9 +173,9 @@ export class Store {
   }
 
   /** The offer needs the key if the run holds a secret. The rest of the run can be shown without it. */
-  async #offerOf({ id }: RunDetail): Promise<RunAtStep | undefined> {
+  async #offerOf({ id }: RunDetail): Promise<RunNow | undefined> {
     this.errors.delete("offer");
-    return this.#client.runAt(id, "last").catch((error) => void this.errors.set("offer", error));
+    return this.#client.now(id).catch((error) => void this.errors.set("offer", error));
   }
 
   #loader(part: string, pauseMs: number, read: () => Promise<void>): () => void {
@@ -170,6 +189,10 @@ export class Store {
     };
     return coalesce(work, { pauseMs });
   }
+}
+
+function isOfRollback(event: LogEvent): boolean {
+  return event.type === "rolled_back" || "undoes" in event;
 }
 
 function undefinedIfDeleted(error: unknown): undefined {

@@ -1,9 +1,10 @@
 import { counted } from "../../common/counted.js";
-import type { RunAtStep, RunDetail } from "../../operator/client.js";
+import type { RunDetail, RunNow } from "../../operator/client.js";
+import { describeFate } from "../../operator/describe/rollbacks.js";
 import { localTime, paint, paintStatus } from "../../terminal/style.js";
 import { LogSearch } from "../log-search.js";
 import type { LogWindow } from "../log-window.js";
-import { groupTools } from "../offer.js";
+import { describeModelWait, groupTools } from "../run-facts.js";
 import type { Session } from "../session.js";
 import { excerpt, formatCount } from "../text.js";
 import { type Area, dimRow, marker, Pane, visibleSlice } from "./parts.js";
@@ -20,18 +21,20 @@ export function RunPane({ session: { store }, width, height }: Area & { session:
       <Pane title="Run" rows={[dimRow(store.selected ? "Loading…" : "No run is selected.")]} {...{ width, height }} />
     );
   const rows = factsOf(run, offer).map(([label, text]) => `  ${paint("dim", label.padEnd(LABEL_WIDTH))}${text}`);
-  const note = `${paintStatus(excerpt(run.status))} ${paint("dim", `· step ${formatCount(run.step)}`)}`;
+  const note = `${paintStatus(excerpt((offer ?? run).status))} ${paint("dim", `· step ${formatCount(run.step)}`)}`;
   return <Pane title={excerpt(run.name ?? run.id)} {...{ note, rows, width, height }} />;
 }
 
 /** The most telling first, for a screen that has no room for all. */
-function factsOf(run: RunDetail, offer: RunAtStep | undefined): [string, string][] {
+function factsOf(run: RunDetail, offer: RunNow | undefined): [string, string][] {
   const outer = offer?.active.filter((name) => !offer.state.includes(name)) ?? [];
   const inside = outer.length ? paint("dim", ` in ${excerpt(outer.join(", "))}`) : "";
   const { offered, hidden, yours } = groupTools(run, offer);
+  const waits = excerpt(run.modelWaits.map(describeModelWait).join(" "));
   const none = paint("dim", offer ? "nothing" : "not known");
   const facts: [string, string][] = [
     ["State", paint("bold", excerpt((offer ?? run).state.join(", "))) + inside],
+    ["Model", waits ? paint("yellow", waits) : ""],
     ["Offer", offered.length ? paint("green", excerpt(offered.join(", "))) : none],
     ["Frozen", excerpt(run.frozen ?? "")],
     ["Yours", excerpt(yours.join(", "))],
@@ -49,9 +52,14 @@ export function LogPane({ session: { store, pane }, width, height }: Area & { se
   if (!log) return <Pane title="Log" rows={[]} {...{ hasFocus, width, height }} />;
   const cursor = log.rows[log.index];
   const stepWidth = String(log.lastStep).length;
-  const rows = visibleSlice(log.rows, log.index, height).map(({ step, time, type, outcome, details }) => {
+  const rows = visibleSlice(log.rows, log.index, height).map(({ step, time, type, outcome, isCut, details }) => {
     const when = String(step).padStart(stepWidth) + (width >= WIDE_COLUMNS ? ` ${localTime(time).slice(-8)}` : "");
-    const cells = [paint("dim", when), signOf(outcome), type.padEnd(TYPE_WIDTH), details];
+    const fate = store.fates.findLast((each) => each.step === step);
+    // Long arguments push the end of a line off the screen, so these go before it.
+    const flags = [fate && describeFate(fate), isCut && "excerpt"].flatMap((flag) =>
+      flag ? paint("yellow", `[${flag}]`) : [],
+    );
+    const cells = [paint("dim", when), signOf(outcome), type.padEnd(TYPE_WIDTH), ...flags, details];
     return marker(hasFocus && step === cursor?.step) + cells.join(" ");
   });
   const isEmpty = !rows.length && log instanceof LogSearch && log.hasAnswer;

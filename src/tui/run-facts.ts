@@ -1,0 +1,18 @@
+import type { ModelWait, RunDetail, RunNow } from "../operator/client.js";
+import { describeTries } from "../operator/describe/model-waits.js";
+import { timeFromNow } from "./text.js";
+
+/** The active states' tools, by who may call them now. Each hidden one comes with the reason. */
+export function groupTools({ operatorTools }: RunDetail, offer: RunNow | undefined) {
+  const yours = operatorTools.map(({ name }) => name);
+  const tools = offer?.tools ?? [];
+  return {
+    offered: tools.flatMap(({ name, hidden }) => (hidden ? [] : name)),
+    hidden: tools.flatMap(({ name, hidden }) => (hidden && !yours.includes(name) ? `${name} (${hidden})` : [])),
+    yours,
+  };
+}
+
+export function describeModelWait(wait: ModelWait): string {
+  return `${wait.model}, asked ${timeFromNow(wait.since)} ago. ${describeTries(wait)}`;
+}
