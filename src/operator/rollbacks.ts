@@ -21,7 +21,12 @@ export async function planRollback(registry: RunRegistry, stored: StoredRun, to:
     vars: { ...starting, ...vars },
     writes: writesAfter(history, step).map(({ step, tool, undo }) => ({ step, tool, undo: undo?.use ?? null })),
     undoneBefore: undoneBefore(history, step),
+    clientChanges: history.filter((event) => event.step > step && isClientChange(event)).length,
   };
+}
+
+function isClientChange({ type, data }: PastEvent): boolean {
+  return type === "call" && !!data.native && data.outcome === "success" && /\.(edit|shell)$/.test(data.use ?? "");
 }
 
 /** Each time that a rollback reached a write, oldest first. */

@@ -52,9 +52,10 @@ export function viewOf(registry: RunRegistry, workflow: Workflow, moment: Moment
   const { run, masked, step, time, catalog } = moment;
   const { maskText } = registry.redactor(workflow);
   const snapshot = maskedSnapshot(catalog ? workflow : withGlobsAsNames(workflow), run, masked, time, catalog);
-  const named = explainOffer(snapshot).map(({ name, state, hidden, tool: { call, unavailable } }) => ({
+  const named = explainOffer(snapshot).map(({ name, state, hidden, tool: { call, unavailable, isNative } }) => ({
     name,
     state,
+    ...(isNative && { native: true as const }),
     hidden: hidden ?? (catalog && unavailable && (whyWithheld(catalog, call.use ?? "") ?? unavailable)),
   }));
   const withheld = catalog ? withheldFromGlobs(workflow, run, catalog) : [];
@@ -68,7 +69,7 @@ export function viewOf(registry: RunRegistry, workflow: Workflow, moment: Moment
     status: statusOf(workflow, run),
     vars: masked.vars,
     // A reason quotes a guard or a server, and those are the only things here that were read verbatim.
-    tools: tools.map(({ name, state, hidden }) => ({ name, state, hidden: hidden ? maskText(hidden) : null })),
+    tools: tools.map((tool) => ({ ...tool, hidden: tool.hidden ? maskText(tool.hidden) : null })),
   };
 }
 

@@ -39,7 +39,7 @@ export async function findRefusal(
 }
 
 function toFoundCall({ runId, runName, step, time, data }: StoredCall, wantedRule: string | undefined): FoundCall {
-  const call = data as EventData["call"] & Required<OfCaller> & { workflow: string | null };
+  const call = data as EventData["call"] & Required<OfCaller> & Pick<FoundCall, "workflow" | "cut">;
   return {
     run: runId,
     runName,
@@ -55,5 +55,6 @@ function toFoundCall({ runId, runName, step, time, data }: StoredCall, wantedRul
     rule: call.rule ?? wantedRule ?? call.observed?.[0]?.rule ?? null,
     caller: call.caller,
     observed: call.observed,
+    cut: call.cut,
   };
 }

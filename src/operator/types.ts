@@ -205,7 +205,13 @@ export interface RunAtStep {
   readonly status: Status;
   readonly vars: JsonObject;
   /** The active states' tools, with `allow` globs as written. `hidden` says why the model was not offered one. */
-  readonly tools: { readonly name: string; readonly state: string; readonly hidden: string | null }[];
+  readonly tools: {
+    readonly name: string;
+    readonly state: string;
+    readonly hidden: string | null;
+    /** Whether it is one of a coding client's own, which no list of tools has. */
+    readonly native?: true;
+  }[];
 }
 
 /** A run at this instant. Where a daemon serves it, `tools` has the names that the servers list, in place of globs. */
@@ -226,6 +232,8 @@ export interface RollbackPlan {
   readonly writes: { readonly step: number; readonly tool: string; readonly undo: string | null }[];
   /** The steps of the writes that it counts on, but that have been undone. */
   readonly undoneBefore: number[];
+  /** How many edits and commands a coding client was allowed since then. No rollback takes those back. */
+  readonly clientChanges: number;
 }
 
 /** What a rollback did with the write of `step`. */
@@ -303,6 +311,7 @@ export interface FoundCall {
   readonly rule: string | null;
   readonly caller: NonNullable<OfCaller["caller"]>;
   readonly observed?: EventData["call"]["observed"];
+  readonly cut?: Cuts["cut"];
 }
 
 export interface CallPage {

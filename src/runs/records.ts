@@ -98,7 +98,8 @@ export async function readHistory(ledger: Ledger, runId: string, { verbatim = tr
     const page = await ledger.eventsAfter(runId, history.at(-1)?.step ?? 0, { types: ROLLBACK_HISTORY, verbatim });
     if (!page.length) return history;
     for (const event of page.map(pastEventOf)) {
-      if (event.type === "call") history.push({ ...event, data: { ...event.data, arguments: null, result: null } });
+      if (event.type === "call")
+        history.push({ ...event, data: { ...event.data, arguments: null, result: null, edits: undefined } });
       else history.push(verbatim ? await withStartingVars(ledger, event) : event);
     }
   }

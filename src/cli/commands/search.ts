@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { printable } from "../../common/printable.js";
 import { type CallPage, type CallQuery, OUTCOMES, shortId } from "../../operator/client.js";
-import { value } from "../../operator/describe/line.js";
+import { payload } from "../../operator/describe/line.js";
 import { localTime, paintOutcome } from "../../terminal/style.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { withOperator } from "../operating/with-operator.js";
@@ -35,12 +35,12 @@ function search(words: string[], options: CommonOptions & CallQuery): Promise<vo
 }
 
 function printCalls({ calls, next }: CallPage): void {
-  const rows = calls.map(({ run, step, time, caller, tool, outcome, code, rule, observed = [], arguments: args }) => [
+  const rows = calls.map(({ run, step, time, caller, tool, outcome, code, rule, observed = [], ...call }) => [
     localTime(time),
     ...[run ? shortId(run) : "-", String(step), caller.name ?? caller.id, tool].map((cell) => printable(cell)),
     paintOutcome({ outcome, code: code ?? undefined }),
     printable(rulesOf(rule, observed)),
-    value(args),
+    payload(call, "arguments"),
   ]);
   if (rows.length) printTable(rows, ["TIME", "RUN", "STEP", "CALLER", "TOOL", "OUTCOME", "RULE", "ARGUMENTS"]);
   else print("No calls found.");

@@ -25,7 +25,8 @@ export function useMoment(run: string, picked: number | undefined) {
 export function Moment({ query, now, picked, isBehind }: MomentState) {
   if (!query.data) return <Pending query={query} what="this step" />;
   const { step, state, status, tools, vars } = query.data;
-  const offered = tools.filter(({ hidden }) => hidden === null);
+  const offered = tools.filter(({ hidden, native }) => hidden === null && !native);
+  const allowed = tools.filter(({ hidden, native }) => hidden === null && native);
   const hidden = tools.filter(({ hidden }) => hidden !== null);
   return (
     <div className="moment" aria-busy={isBehind}>
@@ -51,6 +52,12 @@ export function Moment({ query, now, picked, isBehind }: MomentState) {
           </p>
         )}
       </section>
+      {allowed.length > 0 && (
+        <section aria-label="Allowed by hooks">
+          <h3>Allowed of the client's own tools</h3>
+          <Tools tools={allowed} />
+        </section>
+      )}
       {hidden.length > 0 && (
         <section aria-label="Hidden">
           <h3>Hidden from the agent</h3>

@@ -37,6 +37,12 @@ export function RollbackPreview({ run, to, writes, stayEnded }: Props) {
       <section aria-label="Writes that it passes">
         {plan.writes.length ? <Writes passed={plan.writes} choice={writes} /> : <h3>It passes no write.</h3>}
       </section>
+      {plan.clientChanges > 0 && (
+        <p data-tone="warn">
+          It does not take back the agent's own edits and commands, of which {plan.clientChanges.toLocaleString("en")}{" "}
+          came since.
+        </p>
+      )}
     </div>
   );
 }

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { glimpse, OUTCOMES, VERBS, wouldHave } from "../../../src/operator/describe/summary.js";
+import { glimpseOfCall, OUTCOMES, VERBS, wouldHave } from "../../../src/operator/describe/summary.js";
 import type { FoundCall } from "../api/client.js";
 import { Line } from "../text/text.js";
 import { Headline } from "../timeline/event-row.js";
@@ -24,7 +24,7 @@ export function Hit({ call, link, isCurrent, children }: Props) {
       <span className="event-text">
         <Headline {...OUTCOMES[outcome]} verb={VERBS[outcome]} name={tool} code={code ?? undefined} />
         <span className="detail one-line faint">
-          <Line>{glimpse(call.arguments)}</Line>
+          <Line>{glimpseOfCall(call)}</Line>
         </span>
       </span>
       <span className="about one-line faint">
