@@ -32,7 +32,7 @@ const IS_BUSY = "(lease_holder IS NOT NULL OR open_writes IS NOT NULL)";
 const SELECT_HEAD = `SELECT ${PROGRESS} FROM heads WHERE run_id = ?`;
 const SELECT_RUNS = `SELECT *, ${PATCHES} FROM runs JOIN heads ON run_id = id`;
 const SELECT_BY_CALLER =
-  "SELECT number FROM runs WHERE caller_id = ? UNION ALL SELECT number FROM runs WHERE caller_name = ?";
+  "SELECT number FROM runs WHERE coalesce(caller_id, owner) = ? UNION ALL SELECT number FROM runs WHERE caller_name = ?";
 
 export function* readHead(runId: string): Work<Head | undefined> {
   const row = yield* queryOne<ProgressRow>(SELECT_HEAD, runId);

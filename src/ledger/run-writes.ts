@@ -8,7 +8,7 @@ import type { Workflows } from "./workflows.js";
 export function* insertRun(id: string, create: NewRun, run: RunRecord): Work<string> {
   const { workflow, name, owner, caller, createdAt } = create;
   const origin: OriginRow = { id, workflow, name: name ?? null, owner, created_at: createdAt };
-  const foundBy = { caller_id: caller?.id ?? owner, caller_name: caller?.name ?? null };
+  const foundBy = { caller_id: caller?.id ?? null, caller_name: caller?.name ?? null };
   yield* insert("runs", { ...origin, ...foundBy, ...toListing(run), body: "{}" });
   return hashOrigin(origin);
 }

@@ -173,12 +173,12 @@ export const MIGRATIONS: readonly ((words: SchemaWords) => string)[] = [
     );`,
   // The index has terms by which refusals are counted, so the blocks without them are built again.
   () => "DELETE FROM search_blocks;",
-  // Who started a run, for the list of runs. A JWT's caller has another id than `owner`.
+  // Who started a run, for the list of runs. A JWT's caller has another id than `owner`, which is all that
+  // earlier runs have.
   () => `
     ALTER TABLE runs ADD COLUMN caller_id TEXT;
     ALTER TABLE runs ADD COLUMN caller_name TEXT;
-    UPDATE runs SET caller_id = owner;
-    CREATE INDEX runs_by_caller_id ON runs (caller_id, number);
+    CREATE INDEX runs_by_caller_id ON runs (coalesce(caller_id, owner), number);
     CREATE INDEX runs_by_caller_name ON runs (caller_name, number) WHERE caller_name IS NOT NULL;`,
 ];
 
