@@ -36,7 +36,7 @@ describeCockpit("the cockpit", (cockpit) => {
         await textOf(page.getByRole("article")).toContain(`2 people of finance; so far ${soFar}`);
         expect(await page.locator('a[href="/"], a[href^="/runs"]').count()).toBe(0);
         await button(page, "Approve").click();
-        await page.getByText(name === "ada" ? "so far ada" : "does not wait for you").waitFor();
+        await page.getByText(name === "ada" ? "so far ada" : "Approved by bob.").waitFor();
       }
       expect(await answer).toMatchObject({ outcome: "success" });
     });
@@ -68,22 +68,6 @@ describeCockpit("the cockpit", (cockpit) => {
       await textOf(card).toContain("opensesame1");
       await button(card, "Deny").click();
       await answer;
-    });
-
-    test("a double click does not also approve the call that moves up under the pointer", async () => {
-      const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.agent("double")]);
-      const first = agent.call("send", { to: "first" });
-      await page.getByText("Send first?").waitFor();
-      const second = agent.call("send", { to: "second" });
-      await page.getByText("Send second?").waitFor();
-
-      await button(page, "Approve").first().click();
-      await page.getByText("Send first?").waitFor({ state: "hidden" });
-      await page.mouse.down({ clickCount: 2 });
-      await page.mouse.up({ clickCount: 2 });
-      expect(await button(page, "Approve").evaluate((pressed) => pressed === document.activeElement)).toBe(true);
-      await button(page, "Deny").click();
-      expect([(await first).outcome, (await second).code]).toEqual(["success", "denied"]);
     });
 
     test("a call in doubt and a handoff are settled, and a refused form keeps what was typed", async () => {

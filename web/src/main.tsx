@@ -6,9 +6,13 @@ import { cache } from "./api/cache.js";
 import { App } from "./shell/app.js";
 import { manageScrolling } from "./shell/scroll.js";
 import { applySavedTheme } from "./shell/theme-button.js";
+import { keepFocus } from "./ui/focus.js";
+import { dropRepeats } from "./ui/repeats.js";
 
 applySavedTheme();
 manageScrolling();
+dropRepeats();
+keepFocus();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={cache}>
     <App />

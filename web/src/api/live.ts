@@ -1,5 +1,6 @@
 import { hashKey, type QueryKey } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
+import { OperatorError } from "../../../src/operator/client.js";
 import { leavesDoubt } from "../../../src/states/model/events.js";
 import { cache } from "./cache.js";
 import { api, type FeedItem, type LogEvent, useIsApprover } from "./client.js";
@@ -20,10 +21,12 @@ export function useLiveUpdates(): Connection {
   const [connection, setConnection] = useState<Connection>("connecting");
   useEffect(() => {
     if (isApprover) {
-      const timer = setInterval(
-        () => void cache.refetchQueries({ queryKey: KEYS.inbox }, { cancelRefetch: false }),
-        LOOK_EVERY_MS,
-      );
+      const look = async () => {
+        await cache.refetchQueries({ queryKey: KEYS.inbox }, { cancelRefetch: false });
+        const error = cache.getQueryState(KEYS.inbox)?.error;
+        setConnection(error instanceof OperatorError && error.status === 0 ? "reconnecting" : "connecting");
+      };
+      const timer = setInterval(look, LOOK_EVERY_MS);
       return () => clearInterval(timer);
     }
     const leaving = new AbortController();

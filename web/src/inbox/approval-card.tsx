@@ -1,78 +1,86 @@
-import { useMutation } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { Eye, EyeOff, ShieldQuestion } from "lucide-react";
 import { useState } from "react";
 import { LOCAL } from "../../../src/common/identity.js";
+import { OperatorError } from "../../../src/operator/client.js";
 import { describeSigners } from "../../../src/operator/describe/signers.js";
 import { carryOut } from "../api/actions.js";
-import { api, type PendingApproval, useIsApprover } from "../api/client.js";
+import { api, type PendingApproval, sessionQuery } from "../api/client.js";
+import { CallArguments } from "../text/call-arguments.js";
 import { LongText } from "../text/long-text.js";
 import { Name, Text } from "../text/text.js";
-import { Value } from "../text/value.js";
+import { useAction } from "../ui/action.js";
+import { Badge } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
-import { ErrorNotice, Notice } from "../ui/notice.js";
+import { Notice } from "../ui/notice.js";
 import { RelativeTime } from "../ui/time.js";
-import { Card, ToolName } from "./card.js";
+import { Card, type CardProps, ToolName } from "./card.js";
 
-interface Props {
-  readonly approval: PendingApproval;
-  readonly showsRun?: boolean;
-}
+const CONFLICT = 409;
 
-export function ApprovalCard({ approval, showsRun = false }: Props) {
-  const { id, expiresAt, caller } = approval;
-  const isApprover = useIsApprover();
-  const signers = describeSigners(approval);
-  // With no time in the cache, the secrets go when the card does.
-  const revealing = useMutation({ mutationFn: () => api.reveal(id), gcTime: 0 });
-  const { message, arguments: args, hidden } = revealing.data ?? approval;
+export function ApprovalCard(props: CardProps<"approval">) {
+  const { data: approval, isOpen } = props.entry;
+  const { id, expiresAt, caller, signedBy, mayReveal } = approval;
+  const ownName = useQuery(sessionQuery).data?.name;
+  const revealing = useAction(() => api.reveal(id));
+  // A closed card may stay on the screen for long, so its secrets are hidden again.
+  const shown = (isOpen && revealing.data) || approval;
   const [reason, setReason] = useState("");
-  const decision = useMutation({
-    mutationFn: (approve: boolean) => carryOut(approve ? api.approve(id) : api.deny(id, reason.trim() || undefined)),
-  });
-  const deciding = (approve: boolean) => ({
-    // One who has said yes may still say no, while others have yet to answer.
-    disabled: decision.isPending || (decision.isSuccess && (approve || !decision.variables || !signers)),
-    // The second half of a double click would land on the card that has moved up into this one's place.
-    onClick: ({ detail }: { detail: number }) => detail < 2 && decision.mutate(approve),
-  });
+  const decision = useAction((approve: boolean) =>
+    carryOut(approve ? api.approve(id) : api.deny(id, reason.trim() || undefined)),
+  );
+  const { error, variables: approved, isPending, isSuccess } = decision;
+  const hasSigned = (isSuccess && approved) || signedBy.some((name) => name === ownName);
+  // One who has said yes may still say no, while others have yet to answer.
+  const isDecided = isSuccess && (!approved || approval.count === null);
+  // A reason that was typed and never sent stays, to be copied.
+  const showsReason = isOpen || (reason !== "" && !isDecided);
+  const wasRefused = error instanceof OperatorError && error.status === CONFLICT;
 
   return (
     <Card
+      {...props}
       icon={ShieldQuestion}
       tone="warn"
       title={<ToolName {...approval} />}
       label="Waits for approval"
-      of={showsRun && approval}
+      error={error ?? revealing.error}
+      refused={wasRefused ? (approved ? "approval" : "denial") : undefined}
       note={
         <>
+          {hasSigned && !isDecided && "You have signed. "}
           Expires <RelativeTime time={expiresAt} /> · <Name>{id}</Name>
         </>
       }
       actions={
         <>
           <input
-            aria-label="Reason for a denial"
+            aria-label={showsReason ? "Reason for a denial" : undefined}
             placeholder="Reason, if denied"
+            className={showsReason ? undefined : "while-open"}
+            readOnly={!isOpen}
             value={reason}
             onChange={({ target }) => setReason(target.value)}
           />
-          <Button {...deciding(false)}>Deny</Button>
-          <Button look="primary" {...deciding(true)}>
+          <Button unavailable={isPending || isDecided} onClick={() => decision.start(false)}>
+            Deny
+          </Button>
+          <Button look="primary" unavailable={isPending || isDecided || hasSigned} onClick={() => decision.start(true)}>
             Approve
           </Button>
         </>
       }
     >
-      {hidden && (
+      {shown.hidden && (
         <Notice tone="warn" icon={EyeOff}>
           <div className="stack">
             <p>
               <strong>Part of this call is hidden,</strong> as it looks like a secret.{" "}
-              {isApprover ? "Only an operator can read it." : "Read it before you decide. The ledger records who does."}
+              {mayReveal ? "Read it before you decide. The ledger records who does." : "Only an operator can read it."}
             </p>
-            {!isApprover && (
-              <div className="row">
-                <Button icon={Eye} disabled={revealing.isPending} onClick={() => revealing.mutate()}>
+            {mayReveal && (
+              <div className="row while-open">
+                <Button icon={Eye} unavailable={revealing.isPending} onClick={() => revealing.start()}>
                   Reveal
                 </Button>
               </div>
@@ -80,28 +88,30 @@ export function ApprovalCard({ approval, showsRun = false }: Props) {
           </div>
         </Notice>
       )}
-      {message && <LongText text={message} />}
-      <Value value={args} none="It has no arguments." />
+      {shown.message && <LongText text={shown.message} />}
+      <CallArguments call={shown} none="It has no arguments." />
       {caller !== LOCAL.id && (
         <p className="faint">
           Asked for by <Text>{caller}</Text>.
         </p>
       )}
-      {signers && (
-        <p>
-          Needs <Text>{signers}</Text>.
-        </p>
-      )}
-      {revealing.error && <ErrorNotice error={revealing.error} />}
-      {decision.error && <ErrorNotice error={decision.error} />}
+      <Signers approval={approval} />
     </Card>
   );
 }
 
-/** A new approval goes last, so that it never slides under a pointer that is about to approve another. */
-export function useInOrderOfArrival(approvals: readonly PendingApproval[]): PendingApproval[] {
-  const [places] = useState(() => new Map<string, number>());
-  const mostUrgentFirst = approvals.toSorted((a, b) => a.expiresAt.localeCompare(b.expiresAt));
-  for (const { id } of mostUrgentFirst) if (!places.has(id)) places.set(id, places.size);
-  return approvals.toSorted((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0));
+function Signers({ approval }: { readonly approval: PendingApproval }) {
+  const { count, signedBy } = approval;
+  const signers = describeSigners(approval);
+  if (signers === null || count === null) return null;
+  return (
+    <p className="signers">
+      <span>
+        Needs <Text>{signers}</Text>.
+      </span>
+      <span className="while-open">
+        <Badge tone={signedBy.length ? "accent" : "neutral"}>{count - signedBy.length} more needed</Badge>
+      </span>
+    </p>
+  );
 }

@@ -1,18 +1,31 @@
 import { TriangleAlert } from "lucide-react";
+import { useState } from "react";
+import { PawlError } from "../../../src/common/errors.js";
 import { carryOut } from "../api/actions.js";
-import { api, type WriteInDoubt } from "../api/client.js";
-import { Name } from "../text/text.js";
-import { Value } from "../text/value.js";
+import { api } from "../api/client.js";
+import { CallArguments } from "../text/call-arguments.js";
+import { Name, Text } from "../text/text.js";
 import { DialogButton } from "../ui/dialog-button.js";
 import { jsonIn, TextAreaField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
 import { RelativeTime } from "../ui/time.js";
-import { Card, ToolName } from "./card.js";
+import { Card, type CardProps, ToolName } from "./card.js";
 
-export function DoubtCard({ doubt, showsRun = false }: { readonly doubt: WriteInDoubt; readonly showsRun?: boolean }) {
-  const { run, id: write, tool, sentAt } = doubt;
-  const resolve = (done: boolean) => (form: FormData) =>
-    carryOut(api.resolve(run, { write, done, result: jsonIn(form, "result") }));
+export function DoubtCard(props: CardProps<"doubt">) {
+  const doubt = props.entry.data;
+  const { run, id: write, tool, sentAt, reads } = doubt;
+  const [warning, setWarning] = useState<string>();
+  // Once someone else has settled it, the answer to give is who did.
+  const needsResult = reads.length > 0 && props.entry.isOpen;
+  const resolve = (done: boolean) => async (form: FormData) => {
+    const result = jsonIn(form, "result");
+    if (done && needsResult && result === undefined) {
+      throw new PawlError("invalid_input", "The workflow needs the result of this call.", {
+        hint: "Give it as the tool would have answered.",
+      });
+    }
+    setWarning((await carryOut(api.resolve(run, { write, done, result }))).warning);
+  };
 
   const askIfNotDone = (close: () => void) => (
     <FormDialog
@@ -36,18 +49,26 @@ export function DoubtCard({ doubt, showsRun = false }: { readonly doubt: WriteIn
         label="Its result, as JSON"
         name="result"
         className="mono"
-        hint="Needed only if the workflow reads it."
+        aria-required={needsResult}
+        hint={
+          <Text>
+            {reads.length
+              ? `The workflow reads ${reads.join(", ")}, so it can't go on without the result.`
+              : "The workflow does not read it, so it may be left out."}
+          </Text>
+        }
       />
     </FormDialog>
   );
 
   return (
     <Card
+      {...props}
+      warning={warning}
       icon={TriangleAlert}
       tone="bad"
       title={<ToolName {...doubt} />}
       label="Call in doubt"
-      of={showsRun && doubt}
       note={
         sentAt && (
           <>
@@ -65,8 +86,12 @@ export function DoubtCard({ doubt, showsRun = false }: { readonly doubt: WriteIn
       <p>
         This write was sent, and no answer was recorded. Look in the system that it went to, then say what happened.
       </p>
-      {doubt.reason && <p>{doubt.reason}</p>}
-      <Value value={doubt.arguments} none="It has no arguments." />
+      {doubt.reason && (
+        <p>
+          <Text>{doubt.reason}</Text>
+        </p>
+      )}
+      <CallArguments call={doubt} none="It has no arguments." />
     </Card>
   );
 }

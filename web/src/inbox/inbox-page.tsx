@@ -1,66 +1,62 @@
 import { useQuery } from "@tanstack/react-query";
 import { CheckCheck } from "lucide-react";
-import type { ReactNode } from "react";
+import { useIsApprover } from "../api/client.js";
 import { inboxQuery } from "../api/queries.js";
 import { useTitle, useWaitingCount } from "../shell/title.js";
+import { Button } from "../ui/button.js";
 import { Empty, Outdated, Pending } from "../ui/placeholder.js";
-import { ApprovalCard, useInOrderOfArrival } from "./approval-card.js";
-import { DoubtCard } from "./doubt-card.js";
-import { FrozenCard, HandoffCard } from "./run-cards.js";
+import { type Entry, useEntries } from "./entries.js";
+import { EntryCard } from "./entry-card.js";
+
+const HEADINGS = { approval: "Approvals", doubt: "Calls in doubt", handoff: "Handoffs", freeze: "Frozen runs" };
 
 export function InboxPage() {
   useTitle("Inbox");
   const inbox = useQuery(inboxQuery);
   const waiting = useWaitingCount();
-  const { doubts = [], handoffs = [], frozen = [] } = inbox.data ?? {};
-  const approvals = useInOrderOfArrival(inbox.data?.approvals ?? []);
+  const isApprover = useIsApprover();
+  const { entries, clear } = useEntries(inbox.data);
   return (
     <div className="page inbox">
-      <h1>Inbox</h1>
+      <header className="page-header">
+        <h1>Inbox</h1>
+        {entries.some(({ isOpen }) => !isOpen) && <Button onClick={() => clear()}>Clear closed cards</Button>}
+      </header>
       <Outdated query={inbox} />
+      {groupsOf(entries).map(({ key, kind, members }) => (
+        <section key={key} className="stack" aria-label={HEADINGS[kind]}>
+          <h2>
+            {HEADINGS[kind]} <span className="faint">{members.filter(({ isOpen }) => isOpen).length || ""}</span>
+          </h2>
+          {members.map((entry) => (
+            <EntryCard key={entry.data.item} entry={entry} onClear={clear} />
+          ))}
+        </section>
+      ))}
       {waiting === 0 && (
         <div className="card">
           {inbox.data ? (
             <Empty icon={CheckCheck} title="Nothing waits for you">
-              Approvals, handoffs, calls in doubt and frozen runs appear here as they happen.
+              {isApprover
+                ? "The approvals that are addressed to you appear here as they are asked for."
+                : "Approvals, handoffs, calls in doubt and frozen runs appear here as they happen."}
             </Empty>
           ) : (
             <Pending query={inbox} what="the inbox" />
           )}
         </div>
       )}
-      <Group title="Approvals">
-        {approvals.map((approval) => (
-          <ApprovalCard key={approval.id} approval={approval} showsRun />
-        ))}
-      </Group>
-      <Group title="Calls in doubt">
-        {doubts.map((doubt) => (
-          <DoubtCard key={`${doubt.run} ${doubt.id}`} doubt={doubt} showsRun />
-        ))}
-      </Group>
-      <Group title="Handoffs">
-        {handoffs.map((handoff) => (
-          <HandoffCard key={`${handoff.run} ${handoff.state}`} handoff={handoff} />
-        ))}
-      </Group>
-      <Group title="Frozen runs">
-        {frozen.map((run) => (
-          <FrozenCard key={run.run} frozen={run} />
-        ))}
-      </Group>
     </div>
   );
 }
 
-function Group({ title, children }: { readonly title: string; readonly children: ReactNode[] }) {
-  if (children.length === 0) return null;
-  return (
-    <section className="stack" aria-label={title}>
-      <h2>
-        {title} <span className="faint">{children.length}</span>
-      </h2>
-      {children}
-    </section>
-  );
+/** A new card always goes last, so a kind can have several groups. */
+function groupsOf(entries: readonly Entry[]) {
+  const groups = new Map<number, { key: number; kind: Entry["kind"]; members: Entry[] }>();
+  for (const entry of entries) {
+    const group = groups.get(entry.group) ?? { key: entry.group, kind: entry.kind, members: [] };
+    group.members.push(entry);
+    groups.set(entry.group, group);
+  }
+  return [...groups.values()];
 }

@@ -48,7 +48,8 @@ export function StopButton({ run, action }: OfRun & { readonly action: keyof typ
   );
 }
 
-type Resuming = OfRun & { readonly isFrozen: boolean };
+/** `item` is the freeze or the handoff that the person has read. */
+type Resuming = OfRun & { readonly item: string; readonly isFrozen: boolean };
 
 /** A run that is not frozen can only be resumed in another state. */
 export function ResumeButton(props: Resuming) {
@@ -63,9 +64,9 @@ export function ResumeButton(props: Resuming) {
   );
 }
 
-function ResumeDialog({ run, isFrozen, onClose }: Resuming & Closable) {
+function ResumeDialog({ run, item, isFrozen, onClose }: Resuming & Closable) {
   const states = useQuery(statesQuery(run)).data ?? [];
-  const resume = (form: FormData) => carryOut(api.resume(run, filledIn(form, "to")));
+  const resume = (form: FormData) => carryOut(api.resume(run, filledIn(form, "to"), item));
   return (
     <FormDialog title="Resume this run?" confirm="Resume run" onSubmit={resume} onClose={onClose}>
       <p>The agent gets its tools back.</p>

@@ -14,11 +14,19 @@ interface Argument {
   readonly required: boolean;
 }
 
+interface Props {
+  readonly run: string;
+  /** The handoff that the tools are called in, if any. */
+  readonly item?: string;
+  readonly tools: readonly OperatorTool[];
+}
+
 /** A button for each `by: operator` tool on offer, which asks for its arguments. */
-export function OperatorToolButtons({ run, tools }: { readonly run: string; readonly tools: readonly OperatorTool[] }) {
+export function OperatorToolButtons({ run, item, tools }: Props) {
   return tools.map(({ name, description, inputSchema }) => {
     const wanted = argumentsOf(inputSchema);
-    const act = (form: FormData, closed: AbortSignal) => carryOut(api.act(run, name, valuesIn(form, wanted), closed));
+    const act = (form: FormData, closed: AbortSignal) =>
+      carryOut(api.act(run, name, valuesIn(form, wanted), closed, item));
     const dialog = (close: () => void) => (
       <FormDialog title={<Text>{name}</Text>} confirm="Call the tool" onSubmit={act} onClose={close}>
         <p>

@@ -10,9 +10,9 @@ import { ResumeButton, RollbackButton, StopButton } from "./controls.js";
 import { OperatorToolButtons } from "./operator-tools.js";
 
 export function RunHeader({ run, step }: { readonly run: RunDetail; readonly step: number | undefined }) {
-  const { id, name, workflow, status, goal, createdAt, caller, operatorTools } = run;
+  const { id, name, workflow, status, goal, createdAt, caller, operatorTools, freeze } = run;
   const isOver = hasEnded(status);
-  const isFrozen = status === "frozen";
+  const handoff = run.handoffs[0]?.item;
   return (
     <header className="page-header run-header">
       <div>
@@ -43,9 +43,10 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
         </ul>
       </div>
       <div className="row">
-        <OperatorToolButtons run={id} tools={operatorTools} />
-        {!isOver && !isFrozen && <StopButton run={id} action="freeze" />}
-        {isFrozen && <ResumeButton run={id} isFrozen />}
+        {/* The keys keep an open dialog with the handoff or freeze that it was opened for. */}
+        <OperatorToolButtons key={handoff} item={handoff} run={id} tools={operatorTools} />
+        {!isOver && !freeze && <StopButton run={id} action="freeze" />}
+        {freeze && <ResumeButton key={freeze.item} item={freeze.item} run={id} isFrozen />}
         <RollbackButton run={id} step={step} lastStep={run.step} isOver={isOver} />
         {!isOver && <StopButton run={id} action="cancel" />}
       </div>

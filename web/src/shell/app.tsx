@@ -1,13 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { useLayoutEffect } from "react";
-import { Link, Route, Switch } from "wouter";
+import { Link, Route, Switch, useLocation } from "wouter";
 import { type Session, sessionQuery } from "../api/client.js";
 import { ApprovalPage } from "../inbox/approval-page.js";
 import { InboxPage } from "../inbox/inbox-page.js";
 import { RunPage } from "../run/run-page.js";
 import { RunsPage } from "../runs/runs-page.js";
 import { SearchPage } from "../search/search-page.js";
+import { DialogHost } from "../ui/dialog-button.js";
 import { Empty, Pending } from "../ui/placeholder.js";
 import { Toast } from "../ui/toast.js";
 import { workflowNameIn } from "../workflows/address.js";
@@ -33,6 +34,7 @@ export function App() {
 }
 
 function Cockpit({ session }: { readonly session: Session }) {
+  const [path] = useLocation();
   useLayoutEffect(goToWantedAddress, []);
   return (
     <div className="shell">
@@ -54,6 +56,7 @@ function Cockpit({ session }: { readonly session: Session }) {
           <Route component={NotFound} />
         </Switch>
       </main>
+      <DialogHost key={path} />
       <Toast />
     </div>
   );

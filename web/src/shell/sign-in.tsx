@@ -1,7 +1,7 @@
-import { useMutation } from "@tanstack/react-query";
 import { KeyRound, Unlink } from "lucide-react";
 import { useEffect } from "react";
 import { signIn } from "../api/client.js";
+import { useAction } from "../ui/action.js";
 import { Button } from "../ui/button.js";
 import { filledIn, InputField } from "../ui/field.js";
 import { ErrorNotice } from "../ui/notice.js";
@@ -9,7 +9,7 @@ import { Empty } from "../ui/placeholder.js";
 import { isAtSpentLink, keepWantedAddress } from "./wanted-address.js";
 
 export function SignIn() {
-  const { mutate, error, isPending } = useMutation({ mutationFn: signIn, gcTime: 0 });
+  const { start, error, isPending, isSuccess } = useAction(signIn);
   useEffect(keepWantedAddress, []);
   return (
     <>
@@ -27,7 +27,7 @@ export function SignIn() {
         className="stack"
         onSubmit={(event) => {
           event.preventDefault();
-          mutate(filledIn(new FormData(event.currentTarget), "token")?.trim() ?? "");
+          start(filledIn(new FormData(event.currentTarget), "token")?.trim() ?? "");
         }}
       >
         <InputField
@@ -37,10 +37,10 @@ export function SignIn() {
           type="password"
           required
         />
-        {error && <ErrorNotice error={error} />}
-        <Button type="submit" look="primary" disabled={isPending}>
+        <Button type="submit" look="primary" unavailable={isPending || isSuccess}>
           Sign in
         </Button>
+        {error && <ErrorNotice error={error} />}
       </form>
     </>
   );

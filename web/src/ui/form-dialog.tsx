@@ -1,5 +1,5 @@
-import { useMutation } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useId, useRef } from "react";
+import { useAction } from "./action.js";
 import { Button } from "./button.js";
 import { ErrorNotice } from "./notice.js";
 import "./form-dialog.css";
@@ -22,11 +22,11 @@ export function FormDialog({ title, confirm, destructive, disabled, onSubmit, on
   const titleId = useId();
   const close = () => dialog.current?.close();
   const submission = useRef<AbortController>(undefined);
-  const submit = (form: FormData) => {
+  const { start, error, isPending, isSuccess } = useAction(async (form: FormData) => {
     submission.current = new AbortController();
-    return onSubmit(form, submission.current.signal);
-  };
-  const { mutate, error, isPending } = useMutation({ mutationFn: submit, onSuccess: close });
+    await onSubmit(form, submission.current.signal);
+    close();
+  });
   const closed = () => {
     submission.current?.abort();
     onClose();
@@ -38,7 +38,7 @@ export function FormDialog({ title, confirm, destructive, disabled, onSubmit, on
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          mutate(new FormData(event.currentTarget));
+          start(new FormData(event.currentTarget));
         }}
       >
         <div className="stack">
@@ -46,11 +46,16 @@ export function FormDialog({ title, confirm, destructive, disabled, onSubmit, on
           {children}
         </div>
         <footer className="row">
-          {error && <ErrorNotice error={error} />}
           <Button onClick={close}>Go back</Button>
-          <Button type="submit" look={destructive ? "danger" : "primary"} disabled={disabled || isPending}>
+          <Button
+            type="submit"
+            look={destructive ? "danger" : "primary"}
+            disabled={disabled}
+            unavailable={isPending || isSuccess}
+          >
             {confirm}
           </Button>
+          {error && <ErrorNotice error={error} />}
         </footer>
       </form>
     </dialog>

@@ -30,7 +30,7 @@ export function ErrorNotice({ error }: { readonly error: Error }) {
 }
 
 export function ErrorText({ error }: { readonly error: Error }) {
-  const hint = error instanceof PawlError ? error.hint : undefined;
+  const hint = error instanceof PawlError ? (error.formHint ?? error.hint) : undefined;
   // A hint puts commands in backticks.
   const parts = (hint ?? "").split("`").map((part, index) => ({ part, key: index, isCommand: index % 2 === 1 }));
   return (

@@ -3,7 +3,7 @@ import { CircleAlert, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { OperatorError } from "../../../src/operator/client.js";
 import { Button } from "./button.js";
-import { ErrorText, Notice } from "./notice.js";
+import { ErrorText } from "./notice.js";
 import "./placeholder.css";
 
 interface Props {
@@ -51,8 +51,8 @@ export function Pending({ query, what }: { readonly query: UseQueryResult; reado
 export function Outdated({ query: { error, data } }: { readonly query: UseQueryResult }) {
   if (!error || !data || (error instanceof OperatorError && error.status === 0)) return null;
   return (
-    <Notice tone="warn" icon={CircleAlert} role="alert">
+    <p className="offline" data-tone="warn" role="alert">
       This view may be out of date. <ErrorText error={error} />
-    </Notice>
+    </p>
   );
 }

@@ -1,0 +1,334 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { createOperatorClient } from "../../src/operator/client.js";
+import { bearer } from "../daemon/rig.js";
+import { button, describeCockpit, textOf } from "./cockpit.js";
+
+const asking = (more = {}) => ({ use: "up.write", approval: { by: "operator", wait: "0s", ...more } });
+
+const BANK = {
+  name: "bank",
+  vars: { receipt: "", customer: "" },
+  states: {
+    open: {
+      tools: {
+        pay: asking(),
+        hurry: asking({ expires: "4s" }),
+        wire: asking({ from: ["finance"], count: 2 }),
+        write: { use: "up.write" },
+        book: { use: "up.write", set: { receipt: "${{ result.receipt }}" } },
+        escalate: {
+          input: { type: "object", properties: { who: { type: "string" }, why: { type: "string" } } },
+          set: { customer: "${{ args.who }}" },
+          goto: "review",
+        },
+      },
+    },
+    review: {
+      kind: "handoff",
+      instructions: "A supervisor calls ${{ vars.customer }} back.",
+      tools: { hand_back: { by: "operator", goto: "open" } },
+    },
+  },
+};
+
+const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
+const cardOf = (page, text) => page.getByRole("article").filter({ hasText: text });
+const dialogOf = (page) => page.getByRole("dialog");
+const focusOf = (page) => expect.poll(() => page.evaluate(() => document.activeElement.tagName));
+
+/** Where each of these is on the page, hidden ones included. */
+const placesOf = (page, selector = "article, article footer button") =>
+  page.locator(selector).evaluateAll((all) =>
+    all.map((one) => {
+      const { x, y, width, height } = one.getBoundingClientRect();
+      return [x + scrollX, y + scrollY, width, height].map(Math.round).join();
+    }),
+  );
+
+function postsOf(page) {
+  const posts = [];
+  page.on("request", (request) => request.method() === "POST" && posts.push(request.url().split("/").at(-1)));
+  return posts;
+}
+
+/** Keeps a page from learning of changes to the inbox until it acts, as when it loses a race by a moment. */
+async function lagBehind(page) {
+  const acted = page.waitForResponse((response) => response.request().method() === "POST");
+  await page.route("**/api/inbox", (route) => acted.then(() => route.continue()).catch(() => {}));
+}
+
+describeCockpit(
+  "decisions",
+  (cockpit) => {
+    const tokenOf = (name, role = "approver", groups = ["finance"]) => cockpit.token({ role, name, groups });
+    const clientOf = async (name, role = "operator", groups = undefined) => {
+      const headers = bearer(await tokenOf(name, role, groups));
+      const withToken = (url, init) => fetch(url, { ...init, headers: { ...init.headers, ...headers } });
+      return createOperatorClient({ baseUrl: cockpit.origin, fetch: withToken });
+    };
+    /** Its run is cancelled after the test, so that each test begins with an empty inbox. */
+    const agentOf = async (run) => {
+      const agent = await cockpit.agent(run, "bank");
+      onTestFinished(async () => {
+        const operator = await clientOf("cleaner");
+        for (const { id } of (await operator.run(run)).doubts) await operator.resolve(run, { write: id, done: false });
+        await operator.cancel(run).catch(() => {});
+      });
+      return agent;
+    };
+    const signedIn = async (name, path, options) => {
+      const page = await cockpit.open(path, { storageState: undefined, ...options });
+      await page.getByLabel("Or give your token").fill(await tokenOf(name));
+      await button(page, "Sign in").click();
+      return page;
+    };
+
+    describe("nothing moves under the pointer", () => {
+      test("a click on a card that was just denied pays nothing, and the card stays until it is cleared", async () => {
+        const [agent, olga] = await Promise.all([agentOf("slide"), clientOf("olga")]);
+        const small = await agent.call("pay", { amount: 5 });
+        await agent.call("pay", { amount: 99_999 });
+        const page = await cockpit.open("/inbox");
+        await button(page, "Approve").first().hover();
+        const [before, posts] = [await placesOf(page), postsOf(page)];
+
+        await olga.deny(small.approval, "Not today.");
+        await textOf(page.getByRole("article").first()).toContain("Denied by olga. “Not today.”");
+        await page.mouse.down();
+        await page.mouse.up();
+        expect(await placesOf(page)).toEqual(before);
+
+        await button(page, "Clear closed cards").click();
+        await textOf(page.getByRole("article")).toContain("99999");
+        await focusOf(page).toBe("MAIN");
+        expect(posts).toEqual([]);
+      });
+
+      test.for([
+        ["a desktop", {}],
+        ["a phone", PHONE],
+      ])("on %s, cards of every kind come and close around the others", async ([size, options]) => {
+        const olga = await clientOf("olga");
+        const page = await cockpit.open("/inbox", options);
+        let places = [];
+        const expectSteady = async (text) => {
+          await page.getByText(text).waitFor();
+          const now = await placesOf(page);
+          expect(now.slice(0, places.length), text).toEqual(places);
+          places = now;
+        };
+        const [frozen, handed, unsure, paying] = ["frozen", "handed", "unsure", "paying"].map(
+          (run) => `${run} ${size}`,
+        );
+
+        await (await agentOf(frozen)).call("write");
+        await olga.freeze(frozen, "Under audit.");
+        await expectSteady("Under audit.");
+        await (await agentOf(handed)).call("escalate", { who: "Ada" });
+        await expectSteady("A supervisor calls Ada back.");
+        await (await agentOf(unsure)).call("write", { crash: true });
+        await expectSteady("no answer was recorded");
+        const payer = await agentOf(paying);
+        const wire = await payer.call("wire", { to: "Iceland" });
+        await expectSteady("Iceland");
+        await payer.call("hurry", { to: "Japan" });
+        await expectSteady("Japan");
+
+        await button(cardOf(page, "Iceland"), "Approve").click();
+        await expectSteady("needs a named person");
+        await (await clientOf("Bartholomew Featherstonehaugh", "approver")).approve(wire.approval);
+        await expectSteady("so far Bartholomew");
+        await olga.resume(frozen);
+        await expectSteady("Resumed by olga.");
+        await olga.act(handed, "hand_back");
+        await expectSteady("Moved on by olga.");
+        await olga.resolve(unsure, { done: false });
+        await expectSteady("Settled as not done by olga.");
+        await expectSteady("Expired.");
+        await olga.cancel(paying);
+        await expectSteady("The run was cancelled by olga.");
+      });
+
+      test("on a run's page, a card that comes while the pointer is on the timeline goes below it", async () => {
+        const [agent, olga] = await Promise.all([agentOf("watched"), clientOf("olga")]);
+        await agent.call("pay", { to: "Kenya" });
+        const page = await cockpit.open("/runs/watched");
+        await page.getByRole("option").first().hover();
+        const places = () => placesOf(page, ".run-page article, .panels");
+        const before = await places();
+
+        await agent.call("escalate", { who: "Ada", why: "She is upset." });
+        await page.getByText("Withdrawn, as").waitFor();
+        await textOf(cardOf(page, "A supervisor calls Ada back.")).toMatch(/call of escalate.*She is upset\./);
+        expect(await places()).toEqual(before);
+        await button(page, "1 waiting below").click();
+        await focusOf(page).toBe("ARTICLE");
+        await olga.resume("watched", "open");
+        await page.getByText("Resumed by olga.").waitFor();
+      });
+
+      test("the notice that the daemon is gone takes no room, and an approver gets it too", async () => {
+        await (await agentOf("outage")).call("wire", { to: "Laos" });
+        const page = await signedIn("ada", "/inbox");
+        await page.getByText("Laos").waitFor();
+        const before = await placesOf(page);
+        await page.route("**/api/inbox", (route) => route.abort());
+        await textOf(page.getByRole("alert")).toContain("Reconnecting");
+        expect(await placesOf(page)).toEqual(before);
+      });
+    });
+
+    describe("a decision that lost a race", () => {
+      test("a denial says who approved, keeps its reason, and the command says the same", async () => {
+        const [agent, olga] = await Promise.all([agentOf("late denial"), clientOf("olga")]);
+        const { approval } = await agent.call("pay", { amount: 5 });
+        const page = await cockpit.open(`/approvals/${approval}`);
+        await page.getByLabel("Reason for a denial").fill("Too much.");
+        await lagBehind(page);
+        await olga.approve(approval);
+
+        await button(page, "Deny").click();
+        const words = "Already approved by olga. Your denial did not apply.";
+        await textOf(page.getByRole("alert")).toContain(words);
+        await focusOf(page).toBe("ARTICLE");
+        expect(await page.getByRole("textbox", { name: "Reason for a denial" }).inputValue()).toBe("Too much.");
+        expect(await cockpit.pawl("deny", approval)).toMatchObject({ code: 1, stderr: expect.stringContaining(words) });
+      });
+
+      test("a dialog outlives its doubt, and does not settle the next one", async () => {
+        const [agent, olga] = await Promise.all([agentOf("two doubts"), clientOf("olga")]);
+        await agent.call("write", { crash: true, n: 1 });
+        const page = await cockpit.open("/runs/two doubts");
+        await button(page, "It happened").click();
+        await page.getByLabel("Its result, as JSON").fill('{"id": 7}');
+        await olga.resolve("two doubts", { done: false });
+        await agent.call("write", { crash: true, n: 2 });
+        await expect.poll(() => page.locator("article").count()).toBe(2);
+
+        await button(page, "Settle as done").click();
+        await textOf(dialogOf(page)).toContain("Already settled as not done by olga. Your answer did not apply.");
+        expect(await page.getByLabel("Its result, as JSON").inputValue()).toBe('{"id": 7}');
+        expect((await olga.run("two doubts")).doubts).toMatchObject([{ arguments: { n: 2 } }]);
+        await button(page, "Go back").click();
+        await focusOf(page).toBe("ARTICLE");
+      });
+
+      test("a dialog does not resume a later freeze, or act in a later handoff", async () => {
+        const [agent, olga] = await Promise.all([agentOf("again"), clientOf("olga")]);
+        await agent.call("write");
+        await olga.freeze("again", "First.");
+        const page = await cockpit.open("/runs/again");
+        await button(page, "Resume").click();
+        await olga.resume("again");
+        await olga.freeze("again", "Second.");
+        await page.locator("article", { hasText: "Second." }).waitFor();
+        await button(page, "Resume run").click();
+        await textOf(dialogOf(page)).toContain("Already resumed by olga. Your request did not apply.");
+        await button(page, "Go back").click();
+
+        expect((await olga.run("again")).frozen).toBe("Second.");
+        await olga.resume("again");
+        await agent.call("escalate", { who: "Ada" });
+        await button(page, "hand_back").click();
+        await olga.act("again", "hand_back");
+        await agent.call("escalate", { who: "Bob" });
+        await page.locator("article", { hasText: "calls Bob back" }).waitFor();
+        await button(page, "Call the tool").click();
+        await textOf(dialogOf(page)).toContain("Already moved on by olga. Your call did not apply.");
+        expect((await olga.run("again")).state).toEqual(["review"]);
+      });
+
+      test("of two people who resume one handoff at once, one is told of the other", async () => {
+        const [agent, ...operators] = await Promise.all([agentOf("at once"), clientOf("olga"), clientOf("otto")]);
+        await agent.call("escalate", { who: "Ada" });
+        const [{ item }] = (await operators[0].inbox()).handoffs;
+        const answers = await Promise.all(
+          operators.map((one) => one.resume("at once", "open", item).catch((no) => no)),
+        );
+        expect(answers.map(({ message }) => message).sort()).toEqual([
+          expect.stringMatching(/^Already resumed by o(lga|tto)\./),
+          "Resumed.",
+        ]);
+      });
+    });
+
+    test("settling as done asks for a result that is read, and warns when the one given freezes the run", async () => {
+      const [agent, olga] = await Promise.all([agentOf("result"), clientOf("olga")]);
+      const page = await cockpit.open("/inbox");
+      const settle = async (result) => {
+        await page.getByLabel("Its result, as JSON").fill(result);
+        await button(page, "Settle as done").click();
+      };
+      await agent.call("book", { crash: true, n: 1 });
+      await button(page, "It happened").click();
+      await settle(" ");
+      await textOf(dialogOf(page)).toMatch(/reads result\.receipt.*needs the result/);
+      await settle('{"receipt": "R-1"}');
+      await textOf(page.getByRole("status")).toBe("Settled as done.");
+      expect(await olga.run("result")).toMatchObject({ status: "active", vars: { receipt: "R-1" } });
+
+      await agent.call("book", { crash: true, n: 2 });
+      await button(page, "It happened").click();
+      await settle("{}");
+      await textOf(page.getByRole("status")).toMatch(/^The run is now frozen: book was carried out/);
+    });
+
+    test.for(["click", "Enter"])("a double %s sends one request, and its second half does nothing", async (how) => {
+      const run = `double ${how}`;
+      const agent = await agentOf(run);
+      await agent.call("write");
+      await agent.call("pay", { amount: 5 });
+      const page = await cockpit.open(`/runs/${run}?step=1`);
+      const posts = postsOf(page);
+      const twice = async (name) => {
+        if (how === "click") return button(page, name).dblclick({ delay: 40 });
+        // Another key comes between two presses that are meant apart.
+        await button(page, name).press("Shift");
+        await Promise.all([page.keyboard.press("Enter"), page.keyboard.press("Enter")]);
+      };
+      const confirm = async (action) => {
+        await twice(action);
+        await twice(`${action} run`);
+      };
+
+      await twice("Approve");
+      await page.getByText("Approved by").waitFor();
+      await focusOf(page).toBe("ARTICLE");
+      for (const action of ["Freeze", "Resume"]) {
+        await confirm(action);
+        await dialogOf(page).waitFor({ state: "hidden" });
+        await focusOf(page).not.toBe("BODY");
+      }
+      await confirm("Roll back");
+      await textOf(dialogOf(page).getByRole("alert")).toMatch(/would pass the write.*leave the writes done/);
+      expect(await dialogOf(page).textContent()).not.toMatch(/--\w|pawl /);
+      expect(posts).toEqual(["approve", "freeze", "resume", "rollback"]);
+    });
+
+    test("an approver signs on a phone, and learns what became of their approvals and of no others", async () => {
+      const [agent, bob, sam] = await Promise.all([
+        agentOf("phone"),
+        clientOf("bob", "approver"),
+        clientOf("sam", "approver", ["sales"]),
+      ]);
+      const { approval } = await agent.call("wire", { iban: "X".repeat(200), password: "opensesame1" });
+      const page = await signedIn("ada", "/", PHONE);
+      const card = page.getByRole("article");
+      await textOf(card).toMatch(/Only an operator can read it.*Asked for by .*so far nobody\.2 more needed/);
+      expect((await button(card, "Approve").boundingBox()).height).toBeGreaterThanOrEqual(44);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+      const listed = await cockpit.pawl("approvals", "--url", cockpit.origin, "--token", await tokenOf("bob"));
+      expect(listed.stdout).toContain("Only an operator can read it.");
+      expect(listed.stdout).not.toContain("--reveal");
+
+      await button(card, "Approve").tap();
+      await textOf(card).toMatch(/so far ada\.1 more needed.*You have signed/);
+      await bob.deny(approval);
+      await textOf(card).toContain("Denied by bob.");
+      await expect(sam.closure(`approval:${approval}`)).rejects.toMatchObject({ status: 404 });
+      const { freeze } = (await (await clientOf("olga")).freeze("phone")).run;
+      await expect(bob.closure(freeze.item)).rejects.toMatchObject({ status: 404 });
+    });
+  },
+  { workflows: (box) => [box.workflow(BANK, "bank.json")] },
+);
