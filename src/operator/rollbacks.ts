@@ -1,28 +1,54 @@
 import type { JsonObject } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
-import { readHistory } from "../runs/index.js";
-import { endOfStep, leavesDoubt, type PastEvent, undoneBefore, writesAfter } from "../states/index.js";
+import { readHistory, runOf } from "../runs/index.js";
+import {
+  advance,
+  createGate,
+  endOfStep,
+  type HistoryEvent,
+  leavesDoubt,
+  leavesOf,
+  PAWL,
+  type PastEvent,
+  sameJson,
+  undoneBefore,
+  writesAfter,
+} from "../states/index.js";
 import { editedWorkflowFor } from "./edited-file.js";
 import { requireStep } from "./run-at-step.js";
-import type { RunRegistry } from "./run-registry.js";
+import { orUndefined, type RunRegistry } from "./run-registry.js";
 import type { RollbackPlan, WriteFate } from "./types.js";
 
 /** What a rollback to a step would restore and pass, by the gate's own reckoning. It changes nothing. */
 export async function planRollback(registry: RunRegistry, stored: StoredRun, to: number): Promise<RollbackPlan> {
   await requireStep(registry.ledger, stored, to);
-  const history = await readHistory(registry.ledger, stored.id, { verbatim: false });
+  const history = await readHistory(registry.ledger, stored.id);
   const step = endOfStep(history, to);
   const { state, vars } = (await registry.milestones.at(stored.id, step)).masked;
   const workflow = (await editedWorkflowFor(registry, stored)) ?? (await registry.workflow(stored.workflowDigest));
   const starting = registry.redactor(workflow).mask(workflow.vars) as JsonObject;
+  const landing = await orUndefined(stateAfterRollback(registry, stored, history, to));
   return {
     step,
     state,
     vars: { ...starting, ...vars },
+    movesOnTo: landing && !sameJson(landing, state) ? landing : null,
     writes: writesAfter(history, step).map(({ step, tool, undo }) => ({ step, tool, undo: undo?.use ?? null })),
     undoneBefore: undoneBefore(history, step),
     clientChanges: history.filter((event) => event.step > step && isClientChange(event)).length,
   };
+}
+
+/** Asks the gate, and records nothing. It throws what a forced rollback would. */
+async function stateAfterRollback(registry: RunRegistry, stored: StoredRun, history: HistoryEvent[], to: number) {
+  const run = runOf((await registry.ledger.loadRun(stored.id)) ?? stored);
+  const workflow = await registry.workflow(run.digest);
+  const request = { id: "", actor: PAWL, to, writes: "force", history, lastStep: stored.step } as const;
+  const after = advance(
+    { gate: createGate(workflow), run, now: registry.clock.now() },
+    { type: "rollback", ...request },
+  );
+  return after.events.some(({ type }) => type === "rolled_back") ? leavesOf(workflow, after.run) : undefined;
 }
 
 function isClientChange({ type, data }: PastEvent): boolean {

@@ -84,11 +84,11 @@ function whyWithheld(catalog: Catalog, use: string): string | undefined {
 }
 
 /** A tool that the lock withholds is in no listing, so the gate knows of it only where the file names it. */
-function withheldFromGlobs({ states }: Workflow, { active }: Run, catalog: Catalog) {
+function withheldFromGlobs({ states, guarded }: Workflow, { active }: Run, catalog: Catalog) {
   const tools = active.flatMap(({ state }) =>
     (states.get(state)?.allow ?? []).flatMap(({ server, matches }) =>
       withheldTools(catalog, server)
-        .filter(({ name }) => matches(name))
+        .filter(({ name }) => matches(name) && !guarded.has(`${server}.${name}`))
         .map(({ name }) => ({ name, state, hidden: whyWithheld(catalog, `${server}.${name}`) })),
     ),
   );

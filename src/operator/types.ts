@@ -228,6 +228,8 @@ export interface RollbackPlan {
   readonly step: number;
   readonly state: string[];
   readonly vars: JsonObject;
+  /** Where the run would then move at once by itself, as by a `next`. Null if it would stay. */
+  readonly movesOnTo: string[] | null;
   /** The writes since then that stand, newest first, each with the tool that would undo it. */
   readonly writes: { readonly step: number; readonly tool: string; readonly undo: string | null }[];
   /** The steps of the writes that it counts on, but that have been undone. */

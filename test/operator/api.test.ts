@@ -107,6 +107,39 @@ test("the view of an earlier step agrees with what the run offered then", async 
   await fc.assert(agrees, { seed: 7, numRuns: 15 });
 });
 
+test("a rollback to any step restores what its checkpoint and its plan showed", async () => {
+  const count = { count: "${{ vars.count + 1 }}" };
+  const { operator, start } = await shop({
+    vars: { count: 0, pair: [1, 2] },
+    states: {
+      first: {
+        tools: { read: { use: "local.get", set: count }, write: { use: "local.put", set: count, goto: "passing" } },
+      },
+      passing: { next: "batch" },
+      batch: {
+        steps: [{ use: "local.put", each: { in: "${{ vars.pair }}" }, set: count }],
+        tools: { end: { goto: "done" } },
+      },
+      done: { final: "success" },
+    },
+  });
+  const { id, call } = await start();
+  for (const tool of ["read", "unknown", "write", "end"]) await call(tool);
+  await operator.rollback(id, { to: 1, writes: "force" });
+
+  const movedOn = [];
+  for (const { step } of (await operator.events(id)).events) {
+    const [{ state, vars }, plan] = [await operator.checkpoint(id, step), await operator.rollbackPlan(id, step)];
+    await operator.rollback(id, { to: step, writes: "force" });
+    const restored = (await operator.events(id)).events.findLast(({ type }) => type === "rolled_back");
+    expect(restored, `step ${step}`).toMatchObject({ state, vars, to: plan.step });
+    expect(plan).toMatchObject({ state, vars });
+    expect(restored.left).toMatchObject(plan.writes.map(({ step }) => ({ step })));
+    if (plan.movesOnTo) movedOn.push(`${state} to ${plan.movesOnTo}`);
+  }
+  expect(new Set(movedOn)).toEqual(new Set(["passing to batch"]));
+});
+
 test("an earlier step names what hid each tool", async () => {
   const { operator, start } = await shop();
   const { call } = await start("job");

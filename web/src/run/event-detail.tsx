@@ -80,7 +80,9 @@ function Summary({ event, fates }: { readonly event: LogEvent; readonly fates: r
   const ofRollbacks =
     whole.type === "rolled_back"
       ? describeWrites(whole).map((what) => `It ${what}.`)
-      : fates.filter(({ step }) => step === event.step).map((fate) => `Rolled back over: ${describeFate(fate)}.`);
+      : fates
+          .filter(({ step }) => step === event.step)
+          .map((fate) => `A rollback reached this write: ${describeFate(fate)}.`);
   return (
     <div>
       <Headline {...summaryOf(event, fates)} />

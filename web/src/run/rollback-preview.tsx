@@ -27,6 +27,11 @@ export function RollbackPreview({ run, to, writes, stayEnded }: Props) {
             {plan.step.toLocaleString("en")}
           </h3>
           <Value value={plan.vars} name="variables" none="No variables" />
+          {plan.movesOnTo && (
+            <p className="aside">
+              From there it moves on by itself to <Name>{plan.movesOnTo.join(", ")}</Name>.
+            </p>
+          )}
         </section>
       )}
       {undone !== undefined && (
