@@ -3,9 +3,9 @@ import type { Tone } from "./summary.js";
 
 interface Wording {
   readonly tone: Tone;
-  /** Without `isEvent`, it is something that a person did to the item, and can follow "Already". */
   readonly words: string;
-  readonly isEvent?: true;
+  /** Whether the words are about the run. Those about the item can follow "Already". */
+  readonly isOfRun?: true;
 }
 
 const WORDINGS: Readonly<Record<Closure["outcome"], Wording>> = {
@@ -18,9 +18,9 @@ const WORDINGS: Readonly<Record<Closure["outcome"], Wording>> = {
   resumed: { tone: "good", words: "resumed" },
   moved_on: { tone: "good", words: "moved on" },
   rolled_back: { tone: "neutral", words: "rolled back" },
-  frozen_again: { tone: "cold", words: "the run was frozen again", isEvent: true },
-  cancelled: { tone: "neutral", words: "the run was cancelled", isEvent: true },
-  ended: { tone: "neutral", words: "the run has ended", isEvent: true },
+  frozen_again: { tone: "cold", words: "the run was frozen again", isOfRun: true },
+  cancelled: { tone: "neutral", words: "the run was cancelled", isOfRun: true },
+  ended: { tone: "neutral", words: "the run has ended", isOfRun: true },
 };
 
 export function toneOfClosure({ outcome }: Closure): Tone {
@@ -35,13 +35,14 @@ export function describeClosure(closure: Closure): string {
 
 /** For someone whose `attempt` came too late, such as "Already approved by ada. Your denial did not apply." */
 export function describeLostRace(closure: Closure, attempt: string): string {
-  const what = WORDINGS[closure.outcome].isEvent ? describeClosure(closure) : `Already ${clauseOf(closure)}.`;
+  const what = WORDINGS[closure.outcome].isOfRun ? describeClosure(closure) : `Already ${clauseOf(closure)}.`;
   return `${what} Your ${attempt} did not apply.`;
 }
 
 function clauseOf({ outcome, by }: Closure): string {
   const { words } = WORDINGS[outcome];
-  if (outcome === "withdrawn") return by ? `${words}, as ${by} moved the run on` : `${words}, as the run has moved on`;
+  if (outcome === "withdrawn")
+    return by ? `${words}, as ${by} moved the run on` : `${words}, as the run or its workflow has changed`;
   if (by === null && (outcome === "done" || outcome === "not_done")) return `${words} by the tool's late answer`;
   return by === null || outcome === "ended" ? words : `${words} by ${by}`;
 }

@@ -47,7 +47,8 @@ function instructionsOf(registry: RunRegistry, workflow: Workflow, stored: Store
     const filled = attempt(() => textsOf(snapshot, { ...state, instructions: [instruction] }));
     return filled instanceof EvaluationError ? String(instruction.text.source) : filled;
   });
-  return texts.map((text) => registry.redactor(workflow).maskText(text));
+  const redactor = registry.redactor(workflow);
+  return texts.map((text) => redactor.maskText(text));
 }
 
 /** The call whose `goto` made a transition, or whose result or failure set it off at the same instant. */
