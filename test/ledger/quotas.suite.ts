@@ -45,6 +45,24 @@ export function quotasSuite(newPlace) {
       }
     });
 
+    test("a key comes back as its spends leave the window, past refunded ones and what is over a lowered max", async () => {
+      const ledger = await (await newPlace()).open();
+      await start(ledger, "r");
+      for (const time of [100, 1000, 2000, 3000, 4000])
+        await change(ledger, "r", spend(`s${time}`, { time, amount: 5 }));
+      await change(ledger, "r", { type: "refund", source: "s1000" }, { type: "refund", source: "s4000" });
+      for (const [max, withinMs, now, expected] of [
+        [10, 5000, 5500, { next: 7000, whole: 8000 }],
+        [5, 5000, 5500, { next: 8000, whole: 8000 }],
+        [10, 5000, 8000, undefined],
+        [10, undefined, 5500, undefined],
+      ]) {
+        await ledger.quotas.declare("shop", [{ rule: "refunds", max, withinMs }]);
+        const [use] = await ledger.quotas.list({ now, limit: 1 });
+        expect(await ledger.quotas.renewalOf(use, now)).toEqual(expected);
+      }
+    });
+
     test("of commits that race, just those that fit are taken, and the others leave nothing", async () => {
       const place = await newPlace();
       const ledgers = [await place.open(), await place.open()];

@@ -64,6 +64,34 @@ export function searchSuite(newPlace) {
       }
     });
 
+    test("it counts the refusals that a plain tally of the calls counts, since any time", async () => {
+      const ledger = await (await newPlace()).open();
+      const random = new Random(2);
+      const rules = ["cap", "cap_2", 'a"b', "tools.pay.require[0]"];
+      const calls = Array.from({ length: 2 * BLOCK_SIZE + 100 }, (_, index) => ({
+        time: 5000 + index - random.pick([0, 0, 600]),
+        workflow: random.pick(["shop", "shop_2"]),
+        ...random.pick([
+          { outcome: "success" },
+          { outcome: "refused" },
+          { outcome: "refused", rule: random.pick(rules) },
+        ]),
+        observed: Array.from({ length: random.pick([0, 1, 3]) }, () => ({ rule: random.pick(rules) })),
+      }));
+      await start(ledger, "r", { events: calls.map(({ time, ...data }) => event(data, { type: "call", time })) });
+
+      for (const since of [undefined, 5400, 6000]) {
+        const recent = calls.filter(({ workflow, time }) => workflow === "shop" && time >= (since ?? 0));
+        const expected = [...rules, null].map((rule) => ({
+          rule,
+          refused: recent.filter((call) => call.outcome === "refused" && (call.rule ?? null) === rule).length,
+          observed: recent.filter((call) => call.rule !== rule && call.observed.some((one) => one.rule === rule))
+            .length,
+        }));
+        expect(new Set(await ledger.countRefusals("shop", since))).toEqual(new Set(expected));
+      }
+    });
+
     test("a writer keeps the index up, a copy has it, and a pruned run leaves no word in it", async () => {
       const place = await newPlace();
       const ledger = await place.open();

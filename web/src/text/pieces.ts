@@ -15,7 +15,10 @@ export function piecesOf(text: string, most = Number.POSITIVE_INFINITY): string[
 function firstPiece(text: string): string {
   const lines = text.slice(0, PIECE_CHARACTERS).split("\n");
   if (lines.length <= PIECE_LINES && text.length <= PIECE_CHARACTERS) return text;
-  if (lines.length > 1) return `${lines.slice(0, Math.min(PIECE_LINES, lines.length - 1)).join("\n")}\n`;
+  // A short line before a very long one would make a piece that shows almost nothing.
+  const breaksLate = (lines.at(-1)?.length ?? 0) <= PIECE_CHARACTERS / 2;
+  if (lines.length > PIECE_LINES || breaksLate)
+    return `${lines.slice(0, Math.min(PIECE_LINES, lines.length - 1)).join("\n")}\n`;
   // Half of a surrogate pair would be drawn as another character, and escape being spelt out.
   const splitsPair = (text.codePointAt(PIECE_CHARACTERS - 1) ?? 0) > 0xffff;
   return text.slice(0, splitsPair ? PIECE_CHARACTERS - 1 : PIECE_CHARACTERS);

@@ -10,3 +10,7 @@ export function workflowNameIn(parameter: string): string {
 export function searchAddress(query: Record<string, string>): string {
   return `/search?${new URLSearchParams(query)}`;
 }
+
+export function runsAddress(query: Record<string, string>): string {
+  return `/?${new URLSearchParams(query)}`;
+}

@@ -1,8 +1,9 @@
 import { Link } from "wouter";
 import { counted } from "../../../src/common/counted.js";
+import { printable } from "../../../src/common/printable.js";
 import type { WorkflowOverview } from "../../../src/operator/overview/types.js";
 import { Line, Name } from "../text/text.js";
-import { searchAddress } from "./address.js";
+import { runsAddress, searchAddress } from "./address.js";
 import { Count, figure, More, Section } from "./parts.js";
 
 export function Callers({ overview, onMore }: { readonly overview: WorkflowOverview; readonly onMore: () => void }) {
@@ -18,19 +19,27 @@ export function Callers({ overview, onMore }: { readonly overview: WorkflowOverv
               <th>Caller</th>
               <th className="figure">Open runs</th>
               <th className="figure">Ended</th>
+              <th>
+                <span className="spoken">Calls</span>
+              </th>
             </tr>
           </thead>
           <tbody>
             {callers.map(({ id, name, open, ended }) => (
               <tr key={id}>
                 <th scope="row">
-                  <Link href={searchAddress({ workflow, caller: id })} title="Their calls">
+                  <Link href={runsAddress({ workflow, caller: id })}>
                     <Line>{name ?? id}</Line>
                   </Link>{" "}
                   <span className="faint">{name !== null && name !== id && <Name>{id}</Name>}</span>
                 </th>
                 <Count>{open}</Count>
                 <Count>{ended}</Count>
+                <td className="figure">
+                  <Link href={searchAddress({ workflow, caller: id })} aria-label={`Calls of ${printable(name ?? id)}`}>
+                    Calls
+                  </Link>
+                </td>
               </tr>
             ))}
           </tbody>

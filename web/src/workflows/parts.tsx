@@ -5,6 +5,7 @@ import { STATUSES } from "../../../src/operator/types.js";
 import { Badge, STATUS_LOOKS } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
 import { ErrorBoundary } from "../ui/error-boundary.js";
+import { runsAddress } from "./address.js";
 
 const ROWS_AT_FIRST = 10;
 const ROWS_GROWTH = 5;
@@ -50,7 +51,7 @@ export function StatusCounts({ name, runs }: Pick<WorkflowSummary, "name" | "run
     <ul className="row status-counts" aria-label="Runs by status">
       {statuses.map((status) => (
         <li key={status}>
-          <Link href={`/?${new URLSearchParams({ workflow: name, status })}`}>
+          <Link href={runsAddress({ workflow: name, status })}>
             <Badge tone={STATUS_LOOKS[status].tone}>
               {figure(runs[status] ?? 0)} {STATUS_LOOKS[status].label.toLowerCase()}
             </Badge>

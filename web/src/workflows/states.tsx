@@ -69,7 +69,13 @@ export function RemovedStates({ overview: { removedStates } }: Props) {
     <section aria-label="Removed states">
       <Notice tone={hasOpen ? "warn" : "neutral"} icon={CircleAlert}>
         <strong>Some runs are in states that the workflow no longer has,</strong> and so are not on the chart.
-        {hasOpen && " An open one can't go on until you move it to another state from its page, or cancel it."}
+        {hasOpen && (
+          <>
+            {" "}
+            An open one can't go on until it is cancelled, or moved: freeze it on its page, and resume it in another
+            state.
+          </>
+        )}
         <ul>
           {removedStates.map(({ state, open, ended, examples }) => (
             <li key={state}>
