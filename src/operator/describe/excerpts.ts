@@ -24,10 +24,18 @@ export function cutsOf({ cut, caller, result }: MaybeCut): Readonly<Record<strin
   return isTooLong && typeof excerpt === "string" && /^[\da-f]{64}$/.test(String(sha256)) ? { result: bytes } : {};
 }
 
+interface Excerpt {
+  readonly start: string;
+  readonly sha256: string;
+  readonly bytes: number;
+}
+
 /** What is left of a value that the ledger cut: the start of its JSON text. Undefined for one that is whole. */
-export function excerptOf(event: MaybeCut, field: Payload): { start: string; bytes: number } | undefined {
+export function excerptOf(event: MaybeCut, field: Payload): Excerpt | undefined {
   const [bytes, kept] = [cutsOf(event)[field], event[field]];
-  return bytes === undefined || !isJsonObject(kept) ? undefined : { start: String(kept.excerpt), bytes };
+  return bytes === undefined || !isJsonObject(kept)
+    ? undefined
+    : { start: String(kept.excerpt), sha256: String(kept.sha256), bytes };
 }
 
 export function describeCut(bytes: number): string {

@@ -29,6 +29,7 @@ export const MINION_EVENTS = {
       tone: "warn",
       verb: event.message ? "Retrying" : "Waiting for",
       name: event.model,
+      code: event.message?.match(/HTTP \d{3}/)?.[0],
       detail: [describeDelay(event), event.message].filter(Boolean).join(": "),
     }),
   },

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { Scissors } from "lucide-react";
+import { LOCAL } from "../../../src/common/identity.js";
 import type { Json } from "../../../src/common/json.js";
 import { outputOf, subjectOf } from "../../../src/operator/describe/coding.js";
 import { summaryOf, whoDid } from "../../../src/operator/describe/events.js";
@@ -71,6 +72,11 @@ export function EventDetail({ run, step }: { readonly run: string; readonly step
   );
 }
 
+/** Whether the event has a caller whom neither its actor nor a name tells of. */
+function isUnnamedCaller({ actor, caller }: LogEvent): boolean {
+  return caller !== undefined && caller.name === undefined && caller.id !== LOCAL.id && !actor.includes(caller.id);
+}
+
 function isEmptyList(value: Json): boolean {
   return Array.isArray(value) && value.length === 0;
 }
@@ -88,6 +94,12 @@ function Summary({ event, fates }: { readonly event: LogEvent; readonly fates: r
       <Headline {...summaryOf(event, fates)} />
       <p className="faint byline">
         <ClockTime time={event.time} /> by <Line>{whoDid(event)}</Line>
+        {isUnnamedCaller(event) && (
+          <>
+            {" "}
+            for <Line>{event.caller?.id ?? ""}</Line>
+          </>
+        )}
         {"durationMs" in event && event.durationMs !== undefined && `, took ${Math.round(event.durationMs)} ms`}
       </p>
       {ofRollbacks.map((sentence) => (
@@ -104,9 +116,12 @@ function Field({ event, name, value }: { readonly event: LogEvent; readonly name
   const excerpt = (name === "arguments" || name === "result") && excerptOf(event, name);
   if (excerpt) {
     return (
-      <div className="value whole mono">
-        <LongText text={`${excerpt.start}…`} name="excerpt" />
-      </div>
+      <>
+        <div className="value whole mono">
+          <LongText text={`${excerpt.start}…`} name="excerpt" />
+        </div>
+        <p className="faint byline">SHA-256 of the whole: {excerpt.sha256}</p>
+      </>
     );
   }
   if (name === "arguments" && "arguments" in event) return <CallArguments call={event} />;

@@ -43,7 +43,7 @@ export const EventRow = memo(function EventRow({ event, fates }: RowProps) {
       <span className="event-text" data-in-transcript={isInTranscript || undefined}>
         <Headline {...summary} />
         <span className="detail one-line faint">
-          <Line>{[summary.rule, summary.observed, summary.detail].filter(Boolean).join(" · ")}</Line>
+          <Line>{[summary.observed, summary.detail, summary.rule].filter(Boolean).join(" · ")}</Line>
         </span>
       </span>
       {who && (
