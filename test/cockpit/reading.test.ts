@@ -113,6 +113,17 @@ describeCockpit("reading", (cockpit) => {
     },
   );
 
+  test("a run's goal and its variables can be taken whole from its page", async () => {
+    const [goal, notes] = ["Find the parcel. ".repeat(500), "line\n".repeat(100_000)];
+    const file = cockpit.workflow({ name: "noted", vars: { notes }, states: { only: {} } }, "noted.json");
+    const agent = await cockpit.connect(file, { flags: ["--tools", "fixed"] });
+    const { run } = await agent.call("pawl_start", { goal });
+    const page = await cockpit.open(`/runs/${run}`);
+    for (const [name, value] of Object.entries({ goal, notes })) {
+      expect((await downloaded(page, button(page, `Download ${name}`))).text === value, name).toBe(true);
+    }
+  });
+
   test("a step's long values have the panel's width, and what is not plain text leaves as JSON", async () => {
     const args = { rows: Array.from({ length: 30 }, (_, id) => ({ id, note: "ü" })), half: `${"x".repeat(200)}\ud83d` };
     const { run } = await (await cockpit.agent("rows")).call("echo", args);

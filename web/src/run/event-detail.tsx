@@ -66,7 +66,7 @@ export function EventDetail({ run, step }: { readonly run: string; readonly step
       ))}
       <details>
         <summary>All other fields</summary>
-        <Value value={Object.fromEntries(fields.filter((field) => !hasHeading(field)))} />
+        <Value value={Object.fromEntries(fields.filter((field) => !hasHeading(field)))} name="other fields" />
       </details>
     </section>
   );
@@ -118,7 +118,7 @@ function Field({ event, name, value }: { readonly event: LogEvent; readonly name
     return (
       <>
         <div className="value whole mono">
-          <LongText text={`${excerpt.start}…`} name="excerpt" />
+          <LongText text={`${excerpt.start}…`} name="excerpt" value={excerpt.start} />
         </div>
         <p className="faint byline">SHA-256 of the whole: {excerpt.sha256}</p>
       </>

@@ -66,7 +66,7 @@ export function Moment({ query, now, picked, isBehind }: MomentState) {
       )}
       <section aria-label="Variables">
         <h3>Variables</h3>
-        <Value value={vars} />
+        <Value value={vars} name="variables" />
       </section>
     </div>
   );

@@ -3,6 +3,7 @@ import { LOCAL } from "../../../src/common/identity.js";
 import { hasEnded } from "../../../src/operator/types.js";
 import type { RunDetail } from "../api/client.js";
 import { Line, Name } from "../text/text.js";
+import { ValueTools } from "../text/value-tools.js";
 import { StatusBadge } from "../ui/badge.js";
 import { RelativeTime } from "../ui/time.js";
 import { labelOf } from "./address.js";
@@ -51,9 +52,12 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
         {!isOver && <StopButton run={id} action="cancel" />}
       </div>
       {goal && (
-        <p className="run-goal one-line">
-          <span className="faint">Goal</span> <Line>{goal}</Line>
-        </p>
+        <div className="run-goal">
+          <p className="one-line">
+            <span className="faint">Goal</span> <Line>{goal}</Line>
+          </p>
+          <ValueTools name="goal" value={goal} />
+        </div>
       )}
     </header>
   );

@@ -4,7 +4,7 @@ import { createPortal } from "react-dom";
 import type { RunDetail } from "../api/client.js";
 import { type Entry, useEntries } from "../inbox/entries.js";
 import { EntryCard } from "../inbox/entry-card.js";
-import { Text } from "../text/text.js";
+import { LongText } from "../text/long-text.js";
 import { Button } from "../ui/button.js";
 import { Notice } from "../ui/notice.js";
 import { ModelWaitNotice } from "./model-waits.js";
@@ -35,7 +35,7 @@ export function RunNotices({ run }: { readonly run: RunDetail }) {
       {entries.filter(({ data }) => !isLate.get(data.item)).map(cardOf)}
       {noticed.status === "failed" && noticed.error && (
         <Notice tone="bad" icon={CircleAlert}>
-          <strong>Failed.</strong> <Text>{noticed.error.message}</Text>
+          <strong>Failed.</strong> <LongText text={noticed.error.message} name="error" />
         </Notice>
       )}
       <div className="passing-notices stack">

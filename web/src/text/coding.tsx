@@ -1,11 +1,13 @@
 import { diffLines } from "diff";
 import { useMemo } from "react";
+import { counted } from "../../../src/common/counted.js";
 import { type CommandOutput, describeEdit } from "../../../src/operator/describe/coding.js";
 import type { FileEdit } from "../../../src/states/model/events.js";
 import { Badge } from "../ui/badge.js";
 import { LongText } from "./long-text.js";
 import { piecesOf } from "./pieces.js";
 import { Spelt, Text } from "./text.js";
+import { ValueTools } from "./value-tools.js";
 import "./coding.css";
 
 /** Past this many differing lines, the old text is shown as removed and the new as added. */
@@ -34,6 +36,12 @@ export function Diff({ edit }: { readonly edit: FileEdit }) {
           ))
         )}
       </div>
+      {!isLong && lines.length > 0 && (
+        <footer className="value-footer">
+          {counted(lines.length, "line")}
+          <ValueTools name="diff" value={text} />
+        </footer>
+      )}
     </figure>
   );
 }
