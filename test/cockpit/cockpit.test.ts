@@ -174,7 +174,7 @@ describeCockpit("the cockpit", (cockpit) => {
     test("of 20,000 events draws only the rows in view, and reaches any step", async () => {
       const agent = await cockpit.agent("long");
       await agent.call("echo", { word: "early" });
-      await lengthen(cockpit.ledgerPath, "long", 20_000);
+      await lengthen(cockpit.ledgerPath, "long", 20_000, cockpit.env);
       const page = await cockpit.open("/runs/long");
       await page.getByRole("option", { name: /^20002 Called echo/ }).waitFor();
 

@@ -143,11 +143,11 @@ describeCockpit(
         const [agent, other] = await Promise.all(["haystack", "other"].map((run) => cockpit.agent(run, "shop")));
         await agent.call("look", { note: "hay" });
         await agent.call("pay", { amount: 300 });
-        await lengthen(cockpit.ledgerPath, "haystack", 2000);
+        await lengthen(cockpit.ledgerPath, "haystack", 2000, cockpit.env);
         await agent.call("look", { note: "needle" });
         await other.call("pay", { amount: 400, note: "needle" });
         await agent.call("pay", { amount: 200 });
-        await lengthen(cockpit.ledgerPath, "haystack", 3000);
+        await lengthen(cockpit.ledgerPath, "haystack", 3000, cockpit.env);
         const page = await cockpit.open("/runs/haystack");
         let pagesRead = 0;
         page.on("request", (request) => request.url().includes("/events") && pagesRead++);

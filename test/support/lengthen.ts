@@ -4,8 +4,8 @@ import { createRedactor } from "../../src/redact/index.js";
 const EVENTS_PER_COMMIT = 1000;
 
 /** Records a run's first call again and again, which is far quicker than making it. */
-export async function lengthen(ledgerPath: string, name: string, count: number): Promise<void> {
-  const ledger = await openLedger(ledgerPath);
+export async function lengthen(ledgerPath: string, name: string, count: number, env = process.env): Promise<void> {
+  const ledger = await openLedger(ledgerPath, { env });
   const redactor = createRedactor({ fingerprint: ledger.fingerprint });
   const [run] = await ledger.listRuns({ name });
   const [call] = await ledger.eventsAfter(run?.id ?? "", 0, { types: ["call"] });
