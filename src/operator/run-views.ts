@@ -118,7 +118,7 @@ export function approvalsOf(stored: StoredRun, isShown = (_: Approval) => true):
 }
 
 export function approvalOf(stored: StoredRun, approval: Approval): PendingApproval {
-  const { id, tool, use = null, arguments: args, by, message = null, expiresAt } = approval;
+  const { id, tool, use = null, arguments: args, edits, by, message = null, expiresAt } = approval;
   const hidden = hasHiddenParts(approval);
   const { signers: { from = null, count = null } = {}, signedBy = [] } = approval;
   const owner = callerOfStored(stored);
@@ -130,6 +130,7 @@ export function approvalOf(stored: StoredRun, approval: Approval): PendingApprov
     tool,
     use,
     arguments: args,
+    edits,
     ...people,
     message,
     hidden,

@@ -2,7 +2,7 @@
 import type { Caller, Role } from "../common/identity.js";
 import type { Json, JsonObject } from "../common/json.js";
 import type { CallFilter } from "../ledger/search/terms.js";
-import type { Cause, EventData, EventType, OfCaller } from "../states/model/events.js";
+import type { Cause, EventData, EventType, FileEdit, OfCaller } from "../states/model/events.js";
 import type { Code, Outcome } from "../states/model/reply.js";
 import type { Status } from "../states/model/status.js";
 
@@ -127,6 +127,8 @@ export interface PendingApproval extends InboxItem {
   readonly use: string | null;
   /** Whole, bound ones included; a list for a batch. */
   readonly arguments: Json;
+  /** For a coding agent's edit, what it would do to the file. */
+  readonly edits?: FileEdit[];
   readonly by: "operator" | "user";
   /** The groups whose people count, or null for anyone. */
   readonly from: string[] | null;
@@ -137,7 +139,7 @@ export interface PendingApproval extends InboxItem {
   /** Whom the run works for: a name, or else an id. */
   readonly caller: string;
   readonly message: string | null;
-  /** Whether part of `arguments` or `message` is hidden behind a mask, as a secret. `reveal` gives all of it. */
+  /** Whether part of `arguments`, `edits` or `message` is masked, as a secret. `reveal` gives all of it. */
   readonly hidden: boolean;
   /** False for an approver. */
   readonly mayReveal: boolean;

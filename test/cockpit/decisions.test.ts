@@ -305,6 +305,39 @@ describeCockpit(
       expect(posts).toEqual(["approve", "freeze", "resume", "rollback"]);
     });
 
+    test("a double click on Start starts one run, and on Sign in signs in once", async () => {
+      const page = await cockpit.open("/", { storageState: undefined });
+      const posts = postsOf(page);
+      await page.getByLabel("Or give your token").fill(await tokenOf("olga", "operator"));
+      await button(page, "Sign in").dblclick();
+      await button(page, "Start a goal").click();
+      await page.getByLabel("Goal", { exact: true }).fill("Sort the post.");
+      await page.getByLabel("Name of the run").fill("started once");
+      onTestFinished(async () => (await clientOf("cleaner")).cancel("started once"));
+      await button(page, "Start").dblclick();
+      await page.getByRole("heading", { name: "started once" }).waitFor();
+      await focusOf(page).not.toBe("BODY");
+      expect(posts).toEqual(["sign-in", "goals"]);
+    });
+
+    test("a coding agent's edit is approved as a diff, and its command as a command", async () => {
+      const tools = { edit: { use: "ide.edit", approval: {} }, run: { use: "ide.run", approval: {} } };
+      const definition = { name: "coding", servers: { ide: { type: "client" } }, states: { open: { tools } } };
+      const file = cockpit.workflow(definition, "coding.json");
+      const hook = (tool_name, tool_input) => {
+        const event = { session_id: "chat", cwd: cockpit.folder, hook_event_name: "PreToolUse", tool_name, tool_input };
+        const env = { HOME: cockpit.path("user") };
+        return cockpit.pawl("hook", "claude-code", file, { input: JSON.stringify(event), env });
+      };
+      await hook("Edit", { file_path: "limit.js", old_string: "max = 5", new_string: "max = 99999" });
+      onTestFinished(async () => (await clientOf("cleaner")).cancel("chat"));
+      await hook("Bash", { command: "npm publish" });
+
+      const page = await signedIn("ada", "/inbox", PHONE);
+      await textOf(cardOf(page, "limit.js")).toContain("- max = 5+ max = 99999");
+      await textOf(page.getByRole("figure", { name: "Command" })).toBe("npm publish");
+    });
+
     test("an approver signs on a phone, and learns what became of their approvals and of no others", async () => {
       const [agent, bob, sam] = await Promise.all([
         agentOf("phone"),

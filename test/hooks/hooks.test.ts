@@ -124,6 +124,23 @@ describe("a hook", () => {
     expect(await apply()).toContain("waiting for a person");
   });
 
+  test("an approval shows the edit, masked, and lets no other edit of that file through", async () => {
+    const box = project(only({ edit: { use: "ide.edit", approval: {} } }));
+    await box.serve();
+    const write = (content) => box.chat("chat-1", "claude-code").tool("Write", { file_path: box.path("a"), content });
+    const secret = `ghp_${"a1B2".repeat(9)}`;
+
+    await write(`token ${secret}`);
+    const [asked] = await box.json("approvals");
+    expect(asked).toMatchObject({
+      hidden: true,
+      edits: [{ action: "write", after: expect.stringMatching(/^token \[/) }],
+    });
+    await box.pawl("approve", asked.id);
+    expect(await write("something else")).toContain("waiting for a person");
+    expect(await write(`token ${secret}`)).toBeUndefined();
+  });
+
   test("makes a tool's look-ups for each file, with no server running", async () => {
     const edit = {
       use: "ide.edit",

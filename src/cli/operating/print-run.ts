@@ -33,20 +33,21 @@ export function printRun(run: RunDetail): void {
 export function printApproval(approval: PendingApproval): void {
   const { id } = approval;
   printFacts(approvalFacts(approval, `run: pawl approvals --reveal ${id}`));
-  printArguments(approval.arguments);
+  printValue("Arguments", approval.arguments);
+  if (approval.edits?.length) printValue("Changes", approval.edits);
   print(paint("dim", printable(`Decide with: pawl approve ${id}, or pawl deny ${id}`)));
 }
 
 function printDoubt(doubt: WriteInDoubt): void {
   printFacts(doubtFacts(doubt));
-  printArguments(doubt.arguments);
+  printValue("Arguments", doubt.arguments);
   print(paint("dim", printable(`Settle it with: ${resolveCommand(doubt)}`)));
 }
 
 /** Never cut. JSON keeps a value's own line breaks from passing for ours. */
-function printArguments(args: Json): void {
-  print(paint("bold", "Arguments"));
-  print(printable(JSON.stringify(args, null, 2), { lines: true }).replace(/^/gm, "  "));
+function printValue(heading: string, value: Json): void {
+  print(paint("bold", heading));
+  print(printable(JSON.stringify(value, null, 2), { lines: true }).replace(/^/gm, "  "));
 }
 
 function printFacts(facts: Facts): void {

@@ -75,8 +75,8 @@ export class QuestionExecutor {
 }
 
 /** Whether a masked approval keeps anything from whoever decides it. */
-export function hasHiddenParts({ arguments: args, message }: Approval): boolean {
-  return containsMask([args, message ?? null]);
+export function hasHiddenParts({ arguments: args, edits = [], message }: Approval): boolean {
+  return containsMask([args, edits, message ?? null]);
 }
 
 /** Gives the gate a user's answer. One that comes too late to count is recorded as such, and this resolves to why. */

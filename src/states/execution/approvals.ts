@@ -1,4 +1,4 @@
-import { callerFields, sendId } from "../model/call-events.js";
+import { callerFields, editsOf, sendId } from "../model/call-events.js";
 import { ownerOf } from "../model/caller.js";
 import type { Draft } from "../model/draft.js";
 import type { Job } from "../model/job.js";
@@ -55,6 +55,7 @@ function addApproval(draft: Draft, job: Job, request: ApprovalRequest): Approval
     id,
     status: "pending",
     ...question,
+    edits: editsOf(job),
     signers,
     callers,
     call,

@@ -46,11 +46,13 @@ export function recordCall(draft: Draft, job: DecidedJob, index: number, verdict
 }
 
 /** What a `call` event must say of its caller, so that a replay can make the same call again, and a person can read it. */
-export function callerFields(
-  { origin, given, asOperator, edits }: Job,
-  sent: Json,
-): { given?: JsonObject; asOperator?: true; edits?: FileEdit[] } {
+export function callerFields(job: Job, sent: Json): { given?: JsonObject; asOperator?: true; edits?: FileEdit[] } {
+  const { origin, given, asOperator } = job;
   const isBound = origin === "caller" && Object.keys(sent ?? {}).length > Object.keys(given).length;
-  const ofFile = edits?.flatMap(({ path, ...edit }) => (path === given.path ? edit : []));
-  return { given: isBound ? given : undefined, asOperator: asOperator || undefined, edits: ofFile };
+  return { given: isBound ? given : undefined, asOperator: asOperator || undefined, edits: editsOf(job) };
+}
+
+/** What a client's edit would do to the one file that this job is about. A patch has a job for each of its files. */
+export function editsOf({ edits, given }: Job): FileEdit[] | undefined {
+  return edits?.flatMap(({ path, ...edit }) => (path === given.path ? edit : []));
 }

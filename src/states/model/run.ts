@@ -1,6 +1,7 @@
 import type { Identity } from "../../common/identity.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import type { Signers, ToolResult } from "../../workflow/index.js";
+import type { FileEdit } from "./events.js";
 import type { Job, Verdict } from "./job.js";
 import type { Code, Fault, Outcome, Reply } from "./reply.js";
 
@@ -118,6 +119,8 @@ export type Approval = {
   readonly visit: number;
   /** Bound ones included; a list for a batch. Dropped once the approval can release nothing. */
   readonly arguments: Json;
+  /** What a client's edit would do to the file. A yes covers only this. Dropped with the arguments. */
+  readonly edits?: FileEdit[];
   readonly message?: string;
   readonly expiresAt: number;
   readonly waitMs: number;

@@ -1,6 +1,7 @@
 import type { Json } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
 import { type ApprovalRule, type Call, EvaluationError, type Scope, type Workflow } from "../../workflow/index.js";
+import { editsOf } from "../model/call-events.js";
 import { type Snapshot, sameJson } from "../model/gate.js";
 import type { CallInput } from "../model/inputs.js";
 import {
@@ -60,8 +61,8 @@ type ApprovalDecision =
 const NONE_NEEDED: ApprovalDecision = { is: "allow", approvals: [] };
 
 /**
- * Whether each yes that a call needs covers exactly this call: its arguments, and the message that was shown. They are
- * asked for one at a time, the tool's own first. A no covers the arguments, whatever the message.
+ * Whether each yes that a call needs covers exactly this call: its arguments, and the message and edit that were shown.
+ * They are asked for one at a time, the tool's own first. A no covers the arguments, whatever the message or edit.
  */
 export function checkApprovals(snapshot: Snapshot, job: DecidedJob, call: Call): ApprovalDecision {
   const { gate, run } = snapshot;
@@ -75,10 +76,13 @@ export function checkApprovals(snapshot: Snapshot, job: DecidedJob, call: Call):
 
   const args = job.batch ? sends.map((send) => send.arguments) : first.send.arguments;
   const isOfCall = (one: Approval) => one.call === call.id && one.use === job.use && one.visit === job.visit;
-  const alike = run.approvals.filter((one) => isOfCall(one) && isOpen(one) && gate.evaluator.same(one.arguments, args));
-  const denied = alike.find(({ status }) => status === "denied");
+  const sameArguments = run.approvals.filter(
+    (one) => isOfCall(one) && isOpen(one) && gate.evaluator.same(one.arguments, args),
+  );
+  const denied = sameArguments.find(({ status }) => status === "denied");
   if (denied) return { is: "deny", denial: denialBy(snapshot, denied) };
 
+  const alike = sameArguments.filter(({ edits = null }) => sameJson(edits, editsOf(job) ?? null));
   const matches = questions.map((question) => alike.find((approval) => answers(snapshot, approval, question)));
   const matched = [...new Set(matches)].filter((match) => match !== undefined);
   const next = matches.findIndex((match) => match?.status !== "approved");

@@ -4,7 +4,7 @@ import { isOpen } from "../model/status.js";
 
 export function closeApproval(draft: Draft, approval: Approval, status: "used" | "expired" | "stale"): void {
   const { id, tool } = approval;
-  draft.updateApproval(id, { status, arguments: null, message: undefined });
+  draft.updateApproval(id, { status, arguments: null, edits: undefined, message: undefined });
   if (approval.status !== "denied") draft.record("approval_closed", { approval: id, tool, status });
 }
 

@@ -7,6 +7,7 @@ import { describeSigners } from "../../../src/operator/describe/signers.js";
 import { carryOut } from "../api/actions.js";
 import { api, type PendingApproval, sessionQuery } from "../api/client.js";
 import { CallArguments } from "../text/call-arguments.js";
+import { Diff } from "../text/coding.js";
 import { LongText } from "../text/long-text.js";
 import { Name, Text } from "../text/text.js";
 import { useAction } from "../ui/action.js";
@@ -90,6 +91,9 @@ export function ApprovalCard(props: CardProps<"approval">) {
       )}
       {shown.message && <LongText text={shown.message} />}
       <CallArguments call={shown} none="It has no arguments." />
+      {shown.edits?.map((edit, index) => (
+        <Diff key={index} edit={edit} />
+      ))}
       {caller !== LOCAL.id && (
         <p className="faint">
           Asked for by <Text>{caller}</Text>.
