@@ -14,6 +14,8 @@ import { LogWindow } from "./log-window.js";
 import { RunList } from "./run-list.js";
 
 const PAUSE_MS = 40;
+/** The offer is worked out from the workflow's file, which costs more than any other read. */
+const OFFER_PAUSE_MS = 200;
 /** Time alone changes things, with no event to tell of it until someone looks: an approval expires, a guard turns. */
 const POLL_MS = 2000;
 
@@ -145,16 +147,34 @@ export class Store {
     const id = this.selected;
     const run = id === undefined ? undefined : await this.#client.run(id).catch(undefinedIfDeleted);
     if (id !== this.selected) return;
-    const offer = run && (await this.#offerOf(run));
-    if (id !== this.selected) return;
-    const log = run && (this.log?.run === id ? this.log : this.#openLog(run));
-    const isAnother = id !== this.run?.id;
-    // The offer and the log change with the run, so that no frame has one run's name over another's facts.
-    [this.selected, this.run, this.offer, this.log] = [run?.id, run, offer, log];
-    if (run) log?.grow(run.step);
+    if (run && run.id === this.run?.id) {
+      this.run = run;
+      this.log?.grow(run.step);
+      this.#readOffer();
+      if (this.errors.has("fates")) this.#readFates();
+    } else await this.#switchTo(run);
     this.#readLog();
-    if (isAnother) this.fates = [];
-    if (isAnother || this.errors.has("fates")) this.#readFates();
+  });
+
+  /** All that is about a run changes at once, so that no frame has one run's name over another's facts. */
+  async #switchTo(run: RunDetail | undefined): Promise<void> {
+    const id = this.selected;
+    this.errors.delete("offer");
+    // The offer needs the key if the run holds a secret. The rest of the run can be shown without it.
+    const offer = run && (await this.#client.now(run.id).catch((error) => void this.errors.set("offer", error)));
+    if (id !== this.selected) return;
+    [this.selected, this.run, this.offer, this.fates] = [run?.id, run, offer, []];
+    this.log = run && this.#openLog(run);
+    this.#readFates();
+  }
+
+  readonly #readOffer = this.#loader("offer", OFFER_PAUSE_MS, async () => {
+    const id = this.run?.id;
+    if (id === undefined) return;
+    const [read] = await Promise.allSettled([this.#client.now(id)]);
+    if (id !== this.run?.id) return;
+    this.offer = read.status === "fulfilled" ? read.value : undefined;
+    if (read.status === "rejected") throw read.reason;
   });
 
   readonly #readFates = this.#loader("fates", PAUSE_MS, async () => {
@@ -170,12 +190,6 @@ export class Store {
 
   #openLog({ id, step }: RunDetail): LogWindow | LogSearch {
     return this.logQuery ? new LogSearch(id, step, this.logQuery) : new LogWindow(id, step);
-  }
-
-  /** The offer needs the key if the run holds a secret. The rest of the run can be shown without it. */
-  async #offerOf({ id }: RunDetail): Promise<RunNow | undefined> {
-    this.errors.delete("offer");
-    return this.#client.now(id).catch((error) => void this.errors.set("offer", error));
   }
 
   #loader(part: string, pauseMs: number, read: () => Promise<void>): () => void {

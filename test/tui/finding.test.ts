@@ -42,7 +42,8 @@ describe.skipIf(!hasTmux)("finding things in the terminal view", () => {
 
   test("a run is found by a part of its name, and keys then reach no other", async () => {
     const desk = await serve(SHOP);
-    await desk.json("run", desk.workflow({ states: { open: { kind: "handoff" } } }), "--goal", "x", "--run", "newer");
+    const other = desk.workflow({ states: { open: { kind: "handoff" } } }, "other.json");
+    await desk.json("run", other, "--goal", "x", "--run", "newer");
     const tui = await openTui(desk);
     await tui.shows(/❯ newer/);
     await tui.type("szebra\r");

@@ -88,7 +88,7 @@ const COLOURS = { approval: "yellow", "in doubt": "red", handoff: "magenta", fro
 function summary(item: WaitingItem): string {
   if (item.kind === "frozen") return excerpt(item.reason);
   if (item.kind === "handoff") {
-    return `in ${excerpt(item.state)} ${paint("dim", `for ${timeFromNow(item.since)}`)}  ${excerpt(item.instructions.join(" "))}`;
+    return `in ${excerpt(item.state)} ${paint("dim", `for ${timeFromNow(item.since)}`)}  ${excerpt(item.instructions.join(" ").replace(/\s+/g, " "))}`;
   }
   const tool = paint("bold", excerpt(item.tool));
   if (item.kind === "in doubt") return `${tool} was sent, and no answer came`;

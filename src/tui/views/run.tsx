@@ -21,7 +21,7 @@ export function RunPane({ session: { store }, width, height }: Area & { session:
       <Pane title="Run" rows={[dimRow(store.selected ? "Loading…" : "No run is selected.")]} {...{ width, height }} />
     );
   const rows = factsOf(run, offer).map(([label, text]) => `  ${paint("dim", label.padEnd(LABEL_WIDTH))}${text}`);
-  const note = `${paintStatus(excerpt((offer ?? run).status))} ${paint("dim", `· step ${formatCount(run.step)}`)}`;
+  const note = `${paintStatus(excerpt(run.status))} ${paint("dim", `· step ${formatCount(run.step)}`)}`;
   return <Pane title={excerpt(run.name ?? run.id)} {...{ note, rows, width, height }} />;
 }
 
