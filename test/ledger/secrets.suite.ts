@@ -88,7 +88,20 @@ export function secretsSuite(newPlace) {
       const excerpt = JSON.stringify(redactor.mask(args)).slice(0, 2048);
       const summary = { sha256: fingerprint(whole), bytes: whole.length, excerpt };
       const cut = `${text.slice(0, 2048)}… [${text.length + 2} bytes, sha256 ${fingerprint(`"${text}"`)}]`;
-      const short = { arguments: summary, given: summary, cause: cut, calls: [{ tool: cut, arguments: summary }] };
+      const [ofArguments, ofText] = [whole.length, text.length + 2];
+      const short = {
+        arguments: summary,
+        given: summary,
+        cause: cut,
+        calls: [{ tool: cut, arguments: summary }],
+        cut: {
+          arguments: ofArguments,
+          given: ofArguments,
+          cause: ofText,
+          "calls.0.tool": ofText,
+          "calls.0.arguments": ofArguments,
+        },
+      };
       const events = [
         ...(await ledger.eventsAfter("r", 0, { verbatim: true })),
         ...(await ledger.eventsAfter(null, 0)),

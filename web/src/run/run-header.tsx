@@ -38,6 +38,11 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
               </>
             )}
           </li>
+          {run.marks.length > 0 && (
+            <li>
+              Marked <Name>{run.marks.join(", ")}</Name>
+            </li>
+          )}
           <li>
             <Name>{id}</Name>
           </li>
