@@ -65,8 +65,8 @@ export function CallFilters() {
       </ChoiceFilter>
       <TextFilter name="rule" label="Rule" />
       <TextFilter name="caller" label="Caller" />
-      <TextFilter name="since" label="Since" placeholder="7d" title={TIME_HINT} waits />
-      <TextFilter name="until" label="Until" placeholder="2025-03-01" title={TIME_HINT} waits />
+      <TextFilter name="since" label="Since" placeholder="age or date" title={TIME_HINT} waits />
+      <TextFilter name="until" label="Until" placeholder="age or date" title={TIME_HINT} waits />
     </>
   );
 }
