@@ -47,6 +47,7 @@ test("search finds calls by their words and by every filter, in pages, and never
     calls: [
       {
         ...{ run, step, time: expect.any(String), tool: "refund", use: "up.write" },
+        ...{ runName: "job", workflow: "shop", message: null },
         ...{ arguments: { order: 77, amount: 5 }, outcome: "success", code: null, rule: null, caller: { id: "local" } },
       },
     ],
