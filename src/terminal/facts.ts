@@ -22,7 +22,8 @@ export function runFacts(run: RunDetail): Facts {
     Goal: run.goal,
     Marks: run.marks.join(", "),
     Frozen: run.frozen,
-    "Waiting for": run.modelWaits.map(describeModelWait).join(" "),
+    // An older daemon does not send them.
+    "Waiting for": (run.modelWaits ?? []).map(describeModelWait).join(" "),
     "Last error": run.error && `${run.error.code}: ${run.error.message}`,
   };
 }

@@ -31,7 +31,8 @@ async function log(reference: string | undefined, options: LogOptions): Promise<
   await withSubject(reference ?? "The log", options, async (client, signal) => {
     // A name may pass to a newer run while this one is being printed.
     const run = reference === undefined ? undefined : await client.run(reference);
-    const fates = run && !options.json ? await client.fates(run.id) : [];
+    // The events can be printed without these, as they must be from an older daemon or a damaged history.
+    const fates = run && !options.json ? await client.fates(run.id).catch(() => []) : [];
     const output = outputFor(options, Math.max(String(run?.step ?? 0).length, LEAST_STEP_WIDTH), fates);
     let after = 0;
     for await (const _ of options.follow ? changes(client, run?.id, signal) : ["once"]) {
