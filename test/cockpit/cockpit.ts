@@ -90,7 +90,7 @@ export async function startCockpit({ onFinished, store = "SQLite", workflows = (
   const startDaemon = () => box.json("daemon", "start", ...files, "--port", port);
   const daemon = await startDaemon();
   onFinished(() => stopDaemon(daemon));
-  const ledger = await openLedger(ledgerPath, { env: {} });
+  const ledger = await openLedger(ledgerPath, { env: box.env });
   onFinished(() => ledger.close());
   const browser = await launchChromium();
   onFinished(() => browser.close());

@@ -324,10 +324,11 @@ describeCockpit(
       const tools = { edit: { use: "ide.edit", approval: {} }, run: { use: "ide.run", approval: {} } };
       const definition = { name: "coding", servers: { ide: { type: "client" } }, states: { open: { tools } } };
       const file = cockpit.workflow(definition, "coding.json");
+      const server = await cockpit.connect(file, { flags: [] });
+      onTestFinished(server.close);
       const hook = (tool_name, tool_input) => {
         const event = { session_id: "chat", cwd: cockpit.folder, hook_event_name: "PreToolUse", tool_name, tool_input };
-        const env = { HOME: cockpit.path("user") };
-        return cockpit.pawl("hook", "claude-code", file, { input: JSON.stringify(event), env });
+        return cockpit.pawl("hook", "claude-code", file, { input: JSON.stringify(event) });
       };
       await hook("Edit", { file_path: "limit.js", old_string: "max = 5", new_string: "max = 99999" });
       onTestFinished(async () => (await clientOf("cleaner")).cancel("chat"));
