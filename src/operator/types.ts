@@ -105,6 +105,7 @@ export interface Closure {
     | "denied"
     | "expired"
     | "withdrawn"
+    | "superseded"
     | "done"
     | "not_done"
     | "resumed"

@@ -321,7 +321,7 @@ describeCockpit(
     });
 
     test("a coding agent's edit is approved as a diff, and its command as a command", async () => {
-      const tools = { edit: { use: "ide.edit", approval: {} }, run: { use: "ide.run", approval: {} } };
+      const tools = { edit: { use: "ide.edit", approval: {} }, shell: { use: "ide.shell", approval: {} } };
       const definition = { name: "coding", servers: { ide: { type: "client" } }, states: { open: { tools } } };
       const file = cockpit.workflow(definition, "coding.json");
       const server = await cockpit.connect(file, { flags: [] });

@@ -13,6 +13,7 @@ const WORDINGS: Readonly<Record<Closure["outcome"], Wording>> = {
   denied: { tone: "bad", words: "denied" },
   expired: { tone: "neutral", words: "expired" },
   withdrawn: { tone: "neutral", words: "withdrawn" },
+  superseded: { tone: "neutral", words: "withdrawn, as its message has changed" },
   done: { tone: "good", words: "settled as done" },
   not_done: { tone: "neutral", words: "settled as not done" },
   resumed: { tone: "good", words: "resumed" },

@@ -1,5 +1,6 @@
 // What became of something that waited for a person. A run forgets that, so it is read from the run's history.
 import type { StoredRun } from "../../ledger/index.js";
+import { runOf } from "../../runs/index.js";
 import { lineageOf, PAWL } from "../../states/index.js";
 import { findEvent } from "../events.js";
 import { orUndefined, type RunRegistry } from "../run-registry.js";
@@ -16,7 +17,8 @@ export function closureOf(registry: RunRegistry, stored: StoredRun, item: Item):
   return handoffClosure(registry, stored, item);
 }
 
-async function approvalClosure({ ledger }: RunRegistry, { id: run }: StoredRun, id: string) {
+async function approvalClosure({ ledger }: RunRegistry, stored: StoredRun, id: string) {
+  const run = stored.id;
   const last = await findEvent(ledger, run, {
     types: ["approval_requested", "approval_decided", "approval_closed"],
     newestFirst: true,
@@ -25,6 +27,7 @@ async function approvalClosure({ ledger }: RunRegistry, { id: run }: StoredRun, 
   if (!last || last.type === "approval_requested") return undefined;
   if (last.type === "approval_decided") return closure(last.decision, last, last.reason);
   if (last.status === "expired") return closure("expired", last);
+  if (runOf(stored).approvals.some((one) => one.id === id && one.isSuperseded)) return closure("superseded", last);
   // What voids an approval is recorded just after it, at the same instant.
   const cause = await findEvent(ledger, run, { types: ["run_ended", "transition"], after: last.step });
   const isCause = cause?.time === last.time;
