@@ -5,14 +5,14 @@ import { hashEvent, hashListing, signHead } from "./chain.js";
 import { holdMarks, saveMarks } from "./conversations.js";
 import { insertHead, lockHead, type RecentHeads, replaceHead, revise } from "./heads.js";
 import type { Key } from "./key.js";
-import type { Commit, Head, NewRun } from "./ledger.js";
+import type { Commit, NewRun } from "./ledger.js";
 import { type MaskedChange, maskChange } from "./masking.js";
 import { applyQuotaChanges } from "./quotas/changes.js";
 import { labelOf } from "./quotas/label.js";
-import { EVENT_VERSION, type HeadRow, NO_RUN, placeOf, storeText, toHead } from "./rows.js";
+import { EVENT_VERSION, type HeadRow, NO_RUN, placeOf, type StoredText, storeText } from "./rows.js";
 import { countStarts } from "./run-queries.js";
 import { insertRun, saveListing, toListing } from "./run-writes.js";
-import { type Dialect, lock, queryOne, type Statement, statement, type Work } from "./store.js";
+import { type Append, type Dialect, insertEvent, lock, queryOne, type Statement, type Work } from "./store.js";
 import { largeVariablesOf, storeVersions } from "./versions.js";
 import type { Workflows } from "./workflows.js";
 
@@ -25,7 +25,23 @@ export interface Writer {
 
 type Change = Pick<Commit, "run" | "previousBody" | "events" | "quotaChanges" | "redactor">;
 
-export function* commit(writer: Writer, change: Commit): Work<Head | undefined> {
+/** The change as an append, if it only adds one event, as a plain read does, to a chain whose end is known here. */
+export function toAppend({ key, recentHeads }: Writer, change: Commit): Append | undefined {
+  const { events, redactor } = change;
+  const before = recentHeads.get(change.runId);
+  const doesMore = change.run || change.sync || change.quotaChanges?.length || change.conversations?.length;
+  if (doesMore || events.length !== 1 || before?.revision !== change.expectedRevision) return undefined;
+  const known = secretsOf(key, before);
+  const masked = maskChange(redactor, { events }, known);
+  const [event] = masked.events;
+  if (!event || largeVariablesOf(event.data).length > 0) return undefined;
+  const head = { ...before };
+  const row = chainEvent(key, head, event);
+  closeHead(key, head, known, masked);
+  return { before, head, event: row };
+}
+
+export function* commit(writer: Writer, change: Commit): Work<HeadRow | undefined> {
   const { dialect, key, recentHeads } = writer;
   const { runId, expectedRevision, conversations = [] } = change;
   if (runId === NO_RUN) throw new Error("A run needs an id.");
@@ -37,8 +53,7 @@ export function* commit(writer: Writer, change: Commit): Work<Head | undefined> 
     head = stored?.revision === expectedRevision ? yield* extend(writer, stored, change) : undefined;
   }
   if (head) yield* saveMarks(conversations);
-  if (head) recentHeads.remember(head);
-  return head && toHead(head);
+  return head;
 }
 
 export function* recordWithoutRun(writer: Writer, change: Pick<Commit, "events" | "redactor">): Work<void> {
@@ -55,8 +70,7 @@ function* extend(
 ): Work<HeadRow | undefined> {
   const { key } = writer;
   const head = { ...before };
-  const place = placeOf.secrets(head.run_id);
-  const known: readonly Secret[] = head.secrets ? JSON.parse(key.unseal(head.secrets, place) ?? "[]") : [];
+  const known = secretsOf(key, head);
   const { masked, body } = run
     ? yield* maskWithBody(key, head, { run, previousBody, events, redactor }, known)
     : { masked: maskChange(redactor, { events }, known), body: undefined };
@@ -66,15 +80,16 @@ function* extend(
     const large = largeVariablesOf(event.data);
     // Versions are written at once, since the next event's may build on them. So the head is checked and locked first.
     if (large.length > 0 && (yield replaceHead(before, before)).changed === 0) return undefined;
-    statements.push(yield* storeEvent(writer, head, event, large));
+    const place = { runId: head.run_id, step: head.step + 1 };
+    const rest = large.length > 0 ? yield* storeVersions(key, place, event.data, large) : undefined;
+    statements.push(insertEvent(writer.dialect, chainEvent(key, head, event, rest)));
   }
   if (run && body) {
     revise(head, run);
     head.listing_hash = hashListing(toListing(run));
     statements.push(...storeBody(head, body));
   }
-  if (masked.remembered !== known) head.secrets = key.seal(JSON.stringify(masked.remembered), place);
-  head.signature = signHead(key, head);
+  closeHead(key, head, known, masked);
 
   if ((yield replaceHead(before, head)).changed === 0) return undefined;
   for (const next of statements) yield next;
@@ -89,23 +104,31 @@ function* extend(
   return head;
 }
 
-/** The statement that stores an event. It moves `head` past the event. */
-function* storeEvent(
-  { dialect, key }: Writer,
+/** The row of the event after `head`, which is moved past it. `rest` is what is left of its data beside its versions. */
+function chainEvent(
+  key: Key,
   head: HeadRow,
   event: MaskedChange["events"][number],
-  largeVariables: readonly string[],
-): Work<Statement> {
+  rest?: StoredText,
+): Append["event"] {
   const { run_id } = head;
   const { type, time, actor } = event;
   const step = ++head.step;
-  const isWhole = largeVariables.length === 0;
-  const { text, sealed } = isWhole
-    ? storeText(key, placeOf.event(run_id, step), event.data)
-    : yield* storeVersions(key, { runId: run_id, step }, event.data, largeVariables);
-  const data = isWhole ? text : JSON.stringify(event.data.masked);
-  head.hash = hashEvent(key, head.hash, { run_id, step, version: EVENT_VERSION, type, time, actor, data, sealed });
-  return statement(dialect.insertEvent, run_id, step, EVENT_VERSION, type, time, actor, head.hash, text, sealed);
+  const { text, sealed } = rest ?? storeText(key, placeOf.event(run_id, step), event.data);
+  const row = { run_id, step, version: EVENT_VERSION, type, time, actor, data: text, sealed, hash: "" };
+  head.hash = hashEvent(key, head.hash, rest ? { ...row, data: JSON.stringify(event.data.masked) } : row);
+  row.hash = head.hash;
+  return row;
+}
+
+function secretsOf(key: Key, { run_id, secrets }: HeadRow): readonly Secret[] {
+  return secrets ? JSON.parse(key.unseal(secrets, placeOf.secrets(run_id)) ?? "[]") : [];
+}
+
+/** Seals in the head the secrets that its run has come to remember, and signs it. */
+function closeHead(key: Key, head: HeadRow, known: readonly Secret[], { remembered }: MaskedChange): void {
+  if (remembered !== known) head.secrets = key.seal(JSON.stringify(remembered), placeOf.secrets(head.run_id));
+  head.signature = signHead(key, head);
 }
 
 /** Undefined when a rival got there first. */

@@ -1,15 +1,15 @@
-import { commit, recordWithoutRun } from "./commit.js";
+import { commit, recordWithoutRun, toAppend } from "./commit.js";
 import { changesMarks, readMarks } from "./conversations.js";
 import { eventsAfter, feedAfter, lastPosition } from "./event-queries.js";
 import { RecentHeads } from "./heads.js";
 import { Keyring, readKeyCheck } from "./keyring.js";
-import type { Head, Ledger } from "./ledger.js";
+import type { Commit, Ledger } from "./ledger.js";
 import { type Environment, isPostgresUrl, resolveLocation } from "./location.js";
 import { createLoginStore } from "./logins.js";
 import { prune } from "./prune.js";
 import { QuotaConflict } from "./quotas/changes.js";
 import { createQuotaStore } from "./quotas/store.js";
-import { NO_RUN } from "./rows.js";
+import { type HeadRow, NO_RUN, toHead } from "./rows.js";
 import { changedRuns, countRuns } from "./run-changes.js";
 import {
   activeRuns,
@@ -74,26 +74,29 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
   const search = new CallSearch(store);
   const writer = () => ({ dialect, workflows, recentHeads, key: keyring.require() });
 
+  async function write(change: Commit): Promise<HeadRow | undefined> {
+    const announce = (head?: HeadRow) => head && (concernsOtherRuns(change) ? NO_RUN : change.runId);
+    try {
+      return await store.write(() => commit(writer(), change), { sync: change.sync, announce });
+    } catch (error) {
+      if (error instanceof QuotaConflict) return undefined;
+      throw error;
+    }
+  }
+
   return {
     location: store.location,
     fingerprint: (text) => keyring.fingerprint(text),
 
     async commit(change) {
-      const { runId, sync } = change;
-      // A conversation's marks concern its other runs too, so the notice then names no run.
-      const concernsOthers = change.conversations?.some(changesMarks);
-      const announce = (done: Head | undefined) => done && (concernsOthers ? "" : runId);
-      const head = await store
-        .write(() => commit(writer(), change), { sync, announce })
-        .catch((error) => {
-          if (!(error instanceof QuotaConflict)) throw error;
-          return undefined;
-        });
+      const append = toAppend(writer(), change);
+      const head = append && (await store.append(append)) ? append.head : await write(change);
       if (!head) return undefined;
+      recentHeads.remember(head);
       search.noteEvents(change.events.length);
-      void watchers.notify(runId, true);
-      if (head && concernsOthers) void watchers.notify(undefined, false);
-      return head;
+      void watchers.notify(change.runId, true);
+      if (concernsOtherRuns(change)) void watchers.notify(undefined, false);
+      return toHead(head);
     },
     async recordWithoutRun(events, redactor) {
       await store.write(() => recordWithoutRun(writer(), { events, redactor }), {
@@ -107,8 +110,8 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
       if (runIds.length > 0) await store.write(() => renewLeases(runIds, lease), { sync: false });
     },
 
-    head: (runId) => store.read(() => readHead(runId)),
-    loadRun: (runId) => store.read(() => loadRun(keyring, runId)),
+    head: (runId) => readHead(store, runId),
+    loadRun: (runId) => loadRun(store, keyring, runId),
     activeRuns: (query) => store.read(() => activeRuns(dialect, query)),
     listRuns: (filter = {}) => store.read(() => listRuns(dialect, filter)),
     countRunsByStatus: () => store.read(countRunsByStatus),
@@ -131,7 +134,7 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
     loadWorkflow: (digest) => store.read(() => workflows.load(digest)),
 
     createToken: (grant) => store.write(() => createToken(grant), { sync: true }),
-    findToken: (token) => store.read(() => findToken(token)),
+    findToken: (token) => findToken(store, token),
     listTokens: () => store.read(listTokens),
     revokeToken: (id) => store.write(() => revokeToken(id), { sync: true }),
     logins: createLoginStore(store, keyring, watchers),
@@ -149,4 +152,9 @@ function createLedger(store: Store, keyring: Keyring): Ledger {
       return store.close();
     },
   };
+}
+
+/** A conversation's marks concern its other runs too, so the notice of such a commit names no run. */
+function concernsOtherRuns({ conversations }: Commit): boolean {
+  return conversations?.some(changesMarks) ?? false;
 }

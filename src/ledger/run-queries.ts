@@ -22,25 +22,26 @@ import {
   toLease,
   toRun,
 } from "./rows.js";
-import { type Dialect, query, queryOne, type Value, type Work } from "./store.js";
+import { type Dialect, type Lookup, query, queryOne, type Store, type Value, type Work } from "./store.js";
 
 const DEFAULT_RUNS_LISTED = 100;
 const LAST_CHARACTER = "\u{10ffff}";
 const PROGRESS = "revision, step, lease_holder, lease_expires_at";
 /** Word for word the condition of the index `heads_busy`, or the index would not be used. */
 const IS_BUSY = "(lease_holder IS NOT NULL OR open_writes IS NOT NULL)";
-const SELECT_HEAD = `SELECT ${PROGRESS} FROM heads WHERE run_id = ?`;
 const SELECT_RUNS = `SELECT *, ${PATCHES} FROM runs JOIN heads ON run_id = id`;
 const SELECT_BY_CALLER =
   "SELECT number FROM runs WHERE coalesce(caller_id, owner) = ? UNION ALL SELECT number FROM runs WHERE caller_name = ?";
+const HEAD: Lookup = { select: `SELECT run_id, ${PROGRESS} FROM heads`, column: "run_id" };
+const RUN: Lookup = { select: SELECT_RUNS, column: "id" };
 
-export function* readHead(runId: string): Work<Head | undefined> {
-  const row = yield* queryOne<ProgressRow>(SELECT_HEAD, runId);
+export async function readHead(store: Store, runId: string): Promise<Head | undefined> {
+  const row = await store.find<ProgressRow>(HEAD, runId);
   return row && toHead(row);
 }
 
-export function* loadRun(keyring: Keyring, runId: string): Work<StoredRun | undefined> {
-  const row = yield* queryOne<RunRow & HeadRow>(`${SELECT_RUNS} WHERE id = ?`, runId);
+export async function loadRun(store: Store, keyring: Keyring, runId: string): Promise<StoredRun | undefined> {
+  const row = await store.find<RunRow & HeadRow>(RUN, runId);
   if (!row) return undefined;
   const key = keyring.find();
   // An edited run must not be acted on, and its next revision would be signed as if nothing had happened.

@@ -1,5 +1,6 @@
 import { PawlError } from "../common/errors.js";
 import { parseJson } from "../common/json.js";
+import type { EventRow, HeadRow } from "./rows.js";
 
 export type Value = string | number | null;
 export type Row = Record<string, Value>;
@@ -41,6 +42,20 @@ export interface Dialect {
   contains(column: string, text: string): [condition: string, pattern: string];
 }
 
+/** A query for the one row that has a given key. */
+export interface Lookup {
+  /** Up to its WHERE. It selects `column` too. */
+  readonly select: string;
+  readonly column: string;
+}
+
+/** One event to add to a chain, provided that its stored head is still `before`. */
+export interface Append {
+  readonly before: HeadRow;
+  readonly head: HeadRow;
+  readonly event: Omit<EventRow, "position">;
+}
+
 export interface WriteOptions<T> {
   readonly sync: boolean;
   /** What to tell other processes, given the result: a run's id, "" for a change to no run, or nothing. */
@@ -53,8 +68,12 @@ export interface Store {
   readonly dialect: Dialect;
   /** Runs each statement on its own. */
   read<T>(work: () => Work<T>): Promise<T>;
-  /** Runs all statements in one transaction. */
+  /** A store may fetch the rows of several keys at once, but never with a query that began before it was asked. */
+  find<T>(lookup: Lookup, key: string): Promise<T | undefined>;
+  /** Applies all statements or none. Other work may share the transaction. */
   write<T>(work: () => Work<T>, options: WriteOptions<T>): Promise<T>;
+  /** The commonest write, without the cost of the general one. Resolves to false when it stored nothing. */
+  append(append: Append): Promise<boolean>;
   /** Lends `use` a reader that sees the ledger as it was at one moment. Nothing else may use the store meanwhile. */
   snapshot<T>(use: (read: Session) => Promise<T>): Promise<T>;
   /** Lends `use` one long transaction. Nothing else may use the store meanwhile. */
@@ -76,7 +95,11 @@ export function statement(sql: string, ...parameters: Value[]): Statement {
 }
 
 export function* query<T = Row>(sql: string, ...parameters: Value[]): Work<T[]> {
-  const { rows } = yield statement(sql, ...parameters);
+  return fromStored<T>((yield statement(sql, ...parameters)).rows);
+}
+
+/** Undoes `toStored`, in place. */
+export function fromStored<T = Row>(rows: Row[]): T[] {
   for (const row of rows) {
     for (const column in row) {
       const value = row[column];
@@ -98,6 +121,11 @@ export function* insert(table: string, ...rows: Row[]): Work<void> {
   yield* query(`INSERT INTO ${table} (${columns.join()}) VALUES ${tuples.join()}`, ...rows.flatMap(Object.values));
 }
 
+export function insertEvent(dialect: Dialect, event: Append["event"]): Statement {
+  const { run_id, step, version, type, time, actor, hash, data, sealed } = event;
+  return statement(dialect.insertEvent, run_id, step, version, type, time, actor, hash, data, sealed);
+}
+
 export function* lock(dialect: Dialect, name: string): Work<void> {
   if (dialect.lock) yield* query(dialect.lock, name);
 }
@@ -110,6 +138,6 @@ export function closedLedger(location: string): PawlError {
   return new PawlError("ledger_unavailable", `The ledger at ${location} has been closed.`, { hint: "Open it again." });
 }
 
-function toStored(value: Value): Value {
+export function toStored(value: Value): Value {
   return typeof value === "string" && UNSTORABLE.test(value) ? ESCAPED + JSON.stringify(value) : value;
 }

@@ -1,9 +1,10 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import type { TokenGrant } from "./ledger.js";
-import { insert, query, queryOne, type Work } from "./store.js";
+import { insert, type Lookup, query, type Store, type Work } from "./store.js";
 
 /** The redactor knows a token by this. */
 const PREFIX = "pawl_tk_";
+const BY_HASH: Lookup = { select: "SELECT * FROM tokens", column: "hash" };
 
 interface TokenRow {
   id: string;
@@ -39,8 +40,8 @@ export function* createToken(grant: Omit<TokenGrant, "id">): Work<{ id: string; 
   return { id, token };
 }
 
-export function* findToken(token: string): Work<TokenGrant | undefined> {
-  const row = yield* queryOne<TokenRow>("SELECT * FROM tokens WHERE hash = ?", hashOf(token));
+export async function findToken(store: Store, token: string): Promise<TokenGrant | undefined> {
+  const row = await store.find<TokenRow>(BY_HASH, hashOf(token));
   return row && toGrant(row);
 }
 
@@ -54,7 +55,7 @@ export function* revokeToken(id: string): Work<boolean> {
 
 /** A token is 256 random bits, so a slow or salted hash would add nothing. */
 function hashOf(token: string): string {
-  return createHash("sha256").update(token).digest("hex");
+  return hash("sha256", token);
 }
 
 function toGrant(row: TokenRow): TokenGrant {

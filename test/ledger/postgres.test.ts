@@ -62,6 +62,18 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     expect(await feed).toMatchObject([{ runId: "slow" }, { runId: "quick" }]);
   });
 
+  test("a run whose head another process holds does not hold up the runs that commit with it", async () => {
+    const ledger = await (await newPlace()).open();
+    await Promise.all([start(ledger, "held"), start(ledger, "free")]);
+    const holder = new pg.Client({ connectionString: url, options: "-c search_path=pawl" });
+    await holder.connect();
+    await holder.query("BEGIN; SELECT * FROM heads WHERE run_id = 'held' FOR UPDATE");
+    const [held, free] = ["held", "free"].map((id) => append(ledger, id, [event()]));
+    expect(await free).toMatchObject({ step: 2 });
+    await holder.end();
+    expect(await held).toMatchObject({ step: 2 });
+  });
+
   test("while the server is away calls fail without its password, and afterwards service returns", async () => {
     const place = await newPlace();
     const [ledger, other] = [await place.open(), await place.open()];

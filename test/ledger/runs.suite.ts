@@ -214,6 +214,27 @@ export function runsSuite(newPlace) {
       expect(await ledger.findToken(token)).toBeUndefined();
     });
 
+    test.each([true, false])("commits that come at once each have their own outcome (sync: %s)", async (sync) => {
+      const place = await newPlace();
+      const [ledger, rival] = [await place.open(), await place.open()];
+      const odd = '\0 \ud800 \x01 😀 "{a,b}" \\ NULL';
+      const runs = [odd, "NULL", "revised", "extended", "twice"];
+      await Promise.all(runs.map((id) => start(ledger, id, { sync })));
+      await append(rival, "revised", [event()], { run: record() });
+      await append(rival, "extended", [event()]);
+
+      const adding = [...runs, "twice"].map((id) => append(ledger, id, [event({ id }, { actor: id })], { sync }));
+      const faulty = start(ledger, "faulty", { sync, events: [event({ size: 1n })] });
+      await expect(faulty).rejects.toThrow(/BigInt/);
+      const steps = (await Promise.all(adding)).map((head) => head?.step);
+      expect(steps.slice(0, 4)).toEqual([2, 2, undefined, 3]);
+      expect(steps.slice(4).sort()).toEqual([2, 3]);
+      const heads = await Promise.all([...runs, odd, "faulty"].map((id) => ledger.head(id)));
+      expect(heads.map((head) => head?.step)).toEqual([2, 2, 2, 3, 3, 2, undefined]);
+      expect(await ledger.eventsAfter(odd, 1)).toMatchObject([{ actor: odd, data: { id: odd } }]);
+      expect((await ledger.verify()).verdict).toBe("intact");
+    });
+
     test("a ledger is not created when that is not wanted, and a closed one says so", async () => {
       const place = await newPlace();
       await expect(place.open({}, { create: false })).rejects.toThrow(/There is no ledger at/);

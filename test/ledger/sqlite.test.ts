@@ -18,6 +18,17 @@ import { runsSuite } from "./runs.suite.js";
 import { searchSuite } from "./search.suite.js";
 import { secretsSuite } from "./secrets.suite.js";
 
+/** In a write-ahead log, the last frame of a transaction is the one whose header gives the size of the database. */
+function transactionsIn(path) {
+  const [LOG_HEADER, FRAME_HEADER] = [32, 24];
+  const log = readFileSync(path);
+  let count = 0;
+  for (let at = LOG_HEADER; at < log.length; at += FRAME_HEADER + log.readUInt32BE(8)) {
+    if (log.readUInt32BE(at + 4) > 0) count++;
+  }
+  return count;
+}
+
 describe("on SQLite", () => {
   runsSuite(sqlitePlace);
   secretsSuite(sqlitePlace);
@@ -89,6 +100,16 @@ describe("on SQLite", () => {
       await start(ledger, `r${await ledger.lastPosition()}`, { sync });
       expect(exec.mock.contexts.at(-1).pragma("synchronous", { simple: true })).toBe(sync ? FULL : NORMAL);
     }
+  });
+
+  test("commits that wait for the disk at the same time share one transaction", async () => {
+    const place = sqlitePlace();
+    const ledger = await place.open();
+    await start(ledger, "first");
+    const before = transactionsIn(`${place.location}-wal`);
+    await Promise.all(Array.from({ length: 50 }, (_, index) => start(ledger, `r${index}`, { sync: true })));
+    expect(transactionsIn(`${place.location}-wal`) - before).toBe(1);
+    expect(await ledger.listRuns()).toHaveLength(51);
   });
 
   test("a newer ledger is refused with every byte as it was, even with a WAL left by a crash", async () => {

@@ -1,5 +1,5 @@
 import pg from "pg";
-import type { Result, Row, Statement, Work } from "../store.js";
+import { fromStored, type Result, type Row, type Value, type Work } from "../store.js";
 import type { Address } from "./address.js";
 import type { Protection } from "./tls.js";
 
@@ -47,8 +47,13 @@ export class Client {
 
   async run<T>(work: Work<T>): Promise<T> {
     let next = work.next();
-    while (!next.done) next = work.next(await this.#send(toQuery(next.value)));
+    while (!next.done) next = work.next(await this.#send(toQuery(next.value.sql, [...next.value.parameters])));
     return next.value;
+  }
+
+  /** Runs a statement whose parameters, `$1` and so on, are lists of values in their stored form. */
+  async queryWithLists(sql: string, lists: Value[][]): Promise<Row[]> {
+    return fromStored((await this.#send(toQuery(sql, lists))).rows);
   }
 
   /** Runs statements that have no parameters, in one round trip. */
@@ -84,12 +89,12 @@ export class Client {
   }
 }
 
-function toQuery({ sql, parameters }: Statement): pg.QueryConfig {
+function toQuery(sql: string, values: unknown[]): pg.QueryConfig {
   let statement = prepared.get(sql);
   if (!statement) {
     let count = 0;
     statement = { name: `pawl_${prepared.size}`, text: sql.replaceAll("?", () => `$${++count}`) };
     prepared.set(sql, statement);
   }
-  return { ...statement, values: [...parameters] };
+  return { name: statement.name, text: statement.text, values };
 }

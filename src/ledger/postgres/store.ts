@@ -1,10 +1,23 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
 import { parseJson } from "../../common/json.js";
+import { afterBatches, batched } from "../batches.js";
 import { regexFor } from "../name-patterns.js";
 import type { Rights } from "../schema.js";
-import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
+import {
+  type Append,
+  closedLedger,
+  type Dialect,
+  type Lookup,
+  type Row,
+  type Session,
+  type Store,
+  toStored,
+  type Work,
+  type WriteOptions,
+} from "../store.js";
 import { Address } from "./address.js";
+import { appendAll } from "./append.js";
 import { Client, CONNECT_TIMEOUT_MS, clientConfig, SESSION_SETTINGS } from "./client.js";
 import { CHANNEL, listen } from "./listen.js";
 import { migrate } from "./migrate.js";
@@ -37,6 +50,7 @@ export class PostgresStore implements Store {
   /** Tells this handle's notifications from those of others. */
   readonly #sender = randomUUID();
   readonly #underWay = new Set<Promise<unknown>>();
+  readonly #finders = new Map<Lookup, (key: string) => Promise<Row | undefined>>();
   #closing: Promise<void> | undefined;
 
   private constructor(address: Address, protection: Protection) {
@@ -88,8 +102,24 @@ export class PostgresStore implements Store {
     return this.#borrow((client) => client.run(work()));
   }
 
+  find<T>(lookup: Lookup, key: string): Promise<T | undefined> {
+    const find = this.#finders.get(lookup) ?? batched((keys: readonly string[]) => this.#findAll(lookup, keys));
+    this.#finders.set(lookup, find);
+    return find(key) as Promise<T | undefined>;
+  }
+
+  readonly append = batched((appends: readonly Append[]) => {
+    const announced = appends.map((append) => ({ notification: this.#notification(append.head.run_id), ...append }));
+    return this.#borrow((client) => appendAll(client, announced));
+  });
+
   write<T>(work: () => Work<T>, { announce }: WriteOptions<T>): Promise<T> {
-    const end = (result: T) => `${this.#notification(announce?.(result))} COMMIT`;
+    const end = (result: T) => {
+      const runId = announce?.(result);
+      return runId === undefined
+        ? "COMMIT"
+        : `NOTIFY ${CHANNEL}, ${pg.escapeLiteral(this.#notification(runId))}; COMMIT`;
+    };
     return this.#borrow((client) => client.transact("BEGIN", () => client.run(work()), end));
   }
 
@@ -111,15 +141,21 @@ export class PostgresStore implements Store {
   }
 
   /** A pool that is ending never answers those who still wait for a connection, so they are served first. */
-  close(): Promise<void> {
+  async close(): Promise<void> {
+    await afterBatches();
     this.#closing ??= Promise.allSettled(this.#underWay).then(() => this.#pool.end());
     return this.#closing;
   }
 
-  #notification(runId: string | undefined): string {
-    if (runId === undefined) return "";
-    const payload = JSON.stringify([this.#sender, runId.length > MAX_ANNOUNCED_ID_LENGTH ? "" : runId]);
-    return `NOTIFY ${CHANNEL}, ${pg.escapeLiteral(payload)};`;
+  async #findAll({ select, column }: Lookup, keys: readonly string[]): Promise<(Row | undefined)[]> {
+    const sql = `${select} WHERE ${column} = ANY($1)`;
+    const rows = await this.#borrow((client) => client.queryWithLists(sql, [[...new Set(keys)].map(toStored)]));
+    const byKey = new Map(rows.map((row) => [row[column], row]));
+    return keys.map((key) => byKey.get(key));
+  }
+
+  #notification(runId: string): string {
+    return JSON.stringify([this.#sender, runId.length > MAX_ANNOUNCED_ID_LENGTH ? "" : runId]);
   }
 
   #lend<T>(begin: string, use: (session: Session) => Promise<T>): Promise<T> {

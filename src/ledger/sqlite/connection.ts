@@ -1,6 +1,6 @@
 import type Database from "better-sqlite3";
 import type { Rights } from "../schema.js";
-import type { Result, Row, Statement, Work } from "../store.js";
+import type { Lookup, Result, Row, Statement, Value, Work } from "../store.js";
 import { connect } from "./connect.js";
 
 interface Prepared {
@@ -12,7 +12,7 @@ interface Prepared {
 /** One open database with its prepared statements. */
 export class Connection {
   readonly #database: Database.Database;
-  readonly #prepared = new Map<string, Prepared>();
+  readonly #prepared = new Map<string | Lookup, Prepared>();
   #syncs = true;
 
   constructor(path: string, rights: Rights) {
@@ -21,14 +21,14 @@ export class Connection {
 
   run<T>(work: Work<T>): T {
     let next = work.next();
-    while (!next.done) next = work.next(this.#send(next.value));
+    while (!next.done) next = work.next(this.send(next.value));
     return next.value;
   }
 
-  transact<T>(work: () => Work<T>, sync: boolean): T {
+  transact<T>(use: () => T, sync: boolean): T {
     this.beginWriting(sync);
     try {
-      const result = this.run(work());
+      const result = use();
       this.execute("COMMIT");
       return result;
     } finally {
@@ -48,15 +48,23 @@ export class Connection {
   }
 
   execute(sql: string): Row[] {
-    return this.#send({ sql, parameters: [] }).rows;
+    return this.send({ sql, parameters: [] }).rows;
   }
 
   close(): void {
     this.#database.close();
   }
 
-  #send({ sql, parameters }: Statement): Result {
-    const { statement, columns } = this.#prepared.get(sql) ?? this.#prepare(sql);
+  send({ sql, parameters }: Statement): Result {
+    return this.#perform(this.#prepared.get(sql) ?? this.#prepare(sql, sql), parameters);
+  }
+
+  find(lookup: Lookup, key: Value): Row[] {
+    const prepared = this.#prepared.get(lookup) ?? this.#prepare(lookup, `${lookup.select} WHERE ${lookup.column} = ?`);
+    return this.#perform(prepared, [key]).rows;
+  }
+
+  #perform({ statement, columns }: Prepared, parameters: readonly Value[]): Result {
     if (!columns) return { rows: [], changed: statement.run(...parameters).changes };
     const rows = (statement.all(...parameters) as Row[string][][]).map((values) => {
       const row: Row = {};
@@ -67,7 +75,7 @@ export class Connection {
   }
 
   /** Rows are fetched as lists and named here, which is quicker than the addon's way of making objects. */
-  #prepare(sql: string): Prepared {
+  #prepare(name: string | Lookup, sql: string): Prepared {
     const statement = this.#database.prepare(sql);
     const columns = statement.reader
       ? statement
@@ -75,7 +83,7 @@ export class Connection {
           .columns()
           .map(({ name }) => name)
       : undefined;
-    this.#prepared.set(sql, { statement, columns });
+    this.#prepared.set(name, { statement, columns });
     return { statement, columns };
   }
 }

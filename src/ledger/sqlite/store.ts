@@ -1,7 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { afterBatches, batched } from "../batches.js";
+import { replaceHead } from "../heads.js";
 import { globFor } from "../name-patterns.js";
 import type { Rights } from "../schema.js";
-import { closedLedger, type Dialect, type Session, type Store, type Work, type WriteOptions } from "../store.js";
+import {
+  type Append,
+  closedLedger,
+  type Dialect,
+  fromStored,
+  insertEvent,
+  type Lookup,
+  type Session,
+  type Store,
+  toStored,
+  type Work,
+  type WriteOptions,
+} from "../store.js";
 import { prepareFile } from "./connect.js";
 import { Connection } from "./connection.js";
 import { explain, isBusy, isStoreFailure } from "./failures.js";
@@ -30,6 +44,7 @@ export class SqliteStore implements Store {
   #connection: Connection | undefined;
   #closed = false;
   readonly #rights: Rights;
+  readonly #writeSynced = batched((works: readonly (() => Work<unknown>)[]) => this.#writeTogether(works));
 
   private constructor(path: string, rights: Rights) {
     this.#rights = rights;
@@ -51,8 +66,23 @@ export class SqliteStore implements Store {
     return this.#attempt((connection) => connection.run(work()));
   }
 
+  find<T>(lookup: Lookup, key: string): Promise<T | undefined> {
+    return this.#attempt((connection) => fromStored<T>(connection.find(lookup, toStored(key)))[0]);
+  }
+
   write<T>(work: () => Work<T>, { sync }: WriteOptions<T>): Promise<T> {
-    return this.#attempt((connection) => connection.transact(work, sync));
+    return sync ? (this.#writeSynced(work) as Promise<T>) : this.#transact(work, false);
+  }
+
+  append({ before, head, event }: Append): Promise<boolean> {
+    return this.#attempt((connection) =>
+      connection.transact(
+        () =>
+          connection.send(replaceHead(before, head)).changed > 0 &&
+          connection.send(insertEvent(DIALECT, event)).changed > 0,
+        false,
+      ),
+    );
   }
 
   snapshot<T>(use: (read: Session) => Promise<T>): Promise<T> {
@@ -75,8 +105,26 @@ export class SqliteStore implements Store {
   }
 
   async close(): Promise<void> {
+    await afterBatches();
     this.#closed = true;
     this.#disconnect();
+  }
+
+  #transact<T>(work: () => Work<T>, sync: boolean): Promise<T> {
+    return this.#attempt((connection) => connection.transact(() => connection.run(work()), sync));
+  }
+
+  /** Writes that wait for the disk share a transaction, and so one sync. If one of them throws, each gets its own. */
+  async #writeTogether(works: readonly (() => Work<unknown>)[]): Promise<unknown[]> {
+    const results = await this.#attempt((connection) => {
+      try {
+        return connection.transact(() => works.map((work) => connection.run(work())), true);
+      } catch (error) {
+        if (works.length === 1 || isStoreFailure(error)) throw error;
+        return undefined;
+      }
+    });
+    return results ?? Promise.all(works.map((work) => this.#transact(work, true).catch((error) => error)));
   }
 
   /** The version moves when another connection commits, and means nothing across two connections. */
