@@ -4,7 +4,9 @@ import { availableParallelism, cpus } from "node:os";
 import { fileURLToPath } from "node:url";
 
 const USUAL = [
+  "launch",
   "calls",
+  "writes",
   "memory",
   "growth",
   "large-runs",

@@ -2,26 +2,10 @@
 import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { alternating, figure, median, target, timeMs } from "./support/report.js";
+import { alternating, figure, target } from "./support/report.js";
 import { commands, connect, guardedWorkflow, scratch } from "./support/subjects.js";
 
-const STARTS = 9;
 const workflow = guardedWorkflow();
-
-console.log("From launch to the first tool list");
-const startMs = { peer: [] as number[], pawl: [] as number[] };
-for (let round = 0; round < STARTS; round++) {
-  for (const [name, args] of [
-    ["peer", commands.peer()],
-    ["pawl", commands.pawl(workflow, "small.db")],
-  ] as const) {
-    const starting = connect(args);
-    startMs[name].push(await timeMs(() => starting));
-    await (await starting).client.close();
-  }
-}
-figure("mcp-proxy", median(startMs.peer), "ms");
-target("pawl", median(startMs.pawl), "ms", median(startMs.peer));
 
 const direct = await connect(commands.direct());
 const relay = await connect(commands.relay());
@@ -51,7 +35,7 @@ figure("direct", readMs.direct * 1000, "µs");
 figure("a relay that reads nothing", readMs.relay * 1000, "µs");
 figure("mcp-proxy", readMs.peer * 1000, "µs");
 figure("pawl, guarded and recorded", readMs.pawl * 1000, "µs");
-target("pawl against mcp-proxy", readMs.pawl / readMs.peer, "×", 1.25);
+target("pawl against mcp-proxy", readMs.pawl / readMs.peer, "×", 1.1);
 target("500 tools and 200 states, against 5 and 5", readMs.large / readMs.pawl, "×", 1.2);
 
 console.log("VmRSS after those 21,000 calls");
@@ -79,12 +63,8 @@ closeSync(file);
 figure("mcp-proxy", writeMs.peer * 1000, "µs");
 figure("two syncs of one page, alone", writeMs.syncs * 1000, "µs");
 figure("a relay that reads nothing, and makes those two syncs", writeMs.relay * 1000, "µs");
-target(
-  "pawl, against 1.25 × mcp-proxy and the syncs",
-  writeMs.pawl * 1000,
-  "µs",
-  (1.25 * writeMs.peer + writeMs.syncs) * 1000,
-);
+figure("pawl, guarded and recorded", writeMs.pawl * 1000, "µs");
+target("pawl against that relay", writeMs.pawl / writeMs.relay, "×", 1.75);
 target("500 tools and 200 states, against 5 and 5", writeMs.large / writeMs.pawl, "×", 1.2);
 
 await Promise.all([direct, relay, syncingRelay, peer, pawl, large].map(({ client }) => client.close()));

@@ -9,7 +9,7 @@ import { openLedger } from "../src/ledger/index.js";
 import { loadWorkflow } from "../src/workflow/index.js";
 import { startPostgres } from "../test/support/postgres.js";
 import { type Caller, CLIENTS, type Endpoint, load, openSession, openStatelessRun } from "./support/http-load.js";
-import { figure, median, quantile, target } from "./support/report.js";
+import { figure, median, minimum, quantile, target } from "./support/report.js";
 import { commands, guardedWorkflow, inProject, PAWL, rssMib, scratch } from "./support/subjects.js";
 
 const RUNS = 1000;
@@ -58,10 +58,10 @@ async function compareUnderLoad(): Promise<void> {
     figure(`${name}: p99`, quantile(latenciesMs, 0.99), "ms");
     figure(`${name}: VmRSS, the most after any round`, mostRssMib, "MiB");
   }
-  const share = median(sqlite.rates) / median(peer.rates);
-  figure("pawl's throughput on SQLite against mcp-proxy's", share, "×");
-  target("the inverse, for a throughput of at least 0.7 ×", 1 / share, "×", 1 / 0.7);
-  target("VmRSS on SQLite", sqlite.mostRssMib, "MiB", 250);
+  minimum("pawl on SQLite against mcp-proxy", median(sqlite.rates) / median(peer.rates), "×", 0.7);
+  minimum("PostgreSQL against SQLite", median(replica.rates) / median(sqlite.rates), "×", 0.7);
+  minimum("2026-07-28 against sessions", median(stateless.rates) / median(sqlite.rates), "×", 0.8);
+  target("VmRSS on SQLite", sqlite.mostRssMib, "MiB", Math.min(250, peer.mostRssMib));
   await stopServers();
 }
 

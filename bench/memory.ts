@@ -1,28 +1,46 @@
 // The memory audit: VmRSS of `pawl serve`, read from outside. Its argument is the number of calls.
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { figure, median, target } from "./support/report.js";
-import { commands, connect, guardedWorkflow } from "./support/subjects.js";
+import { figure, target } from "./support/report.js";
+import { commands, connect, guardedWorkflow, inProject, scratch } from "./support/subjects.js";
 
 const CALLS = Number(process.argv[2] ?? 200_000);
-const SAMPLES = 100;
 const AT_ONCE = 10;
+const CALLS_PER_SAMPLE = 1000;
+const COLLECTED = join(scratch, "collected");
 
-const pawl = await connect(commands.pawl(guardedWorkflow(), "memory.db"));
+const collectable = ["--expose-gc", "--import", inProject("bench/servers/collect-on-signal.js")];
+const pawl = await connect([...collectable, ...commands.pawl(guardedWorkflow(), "memory.db")], { COLLECTED });
 await pawl.call("echo");
 await delay(1000);
 console.log(`VmRSS over ${CALLS.toLocaleString("en")} calls, ${AT_ONCE} at a time, one in 50 a write`);
 target("at rest", pawl.rssMib(), "MiB", 85);
 
 const samples: number[] = [];
-for (let made = 0; made < CALLS; ) {
-  await Promise.all(Array.from({ length: AT_ONCE }, () => pawl.call(++made % 50 ? "echo" : "write")));
-  if (made >= ((samples.length + 1) * CALLS) / SAMPLES) samples.push(pawl.rssMib());
-}
+await makeCalls(CALLS / 2);
+const halfway = await rssAfterCollection();
+await makeCalls(CALLS / 2);
+const end = await rssAfterCollection();
 await pawl.client.close();
 
-// The collector makes single samples saw up and down, so each end of the last half is the median of ten.
-const [halfway, end] = [median(samples.slice(45, 55)), median(samples.slice(-10))];
 target("highest", Math.max(...samples), "MiB", 150);
-figure("halfway", halfway, "MiB");
-figure("at the end", end, "MiB");
+figure("halfway, after a forced collection", halfway, "MiB");
+figure("at the end, after a forced collection", end, "MiB");
 target("growth in the last half", (end / halfway - 1) * 100, "%", 5);
+
+async function makeCalls(count: number): Promise<void> {
+  for (let made = 0; made < count; ) {
+    await Promise.all(Array.from({ length: AT_ONCE }, () => pawl.call(++made % 50 ? "echo" : "write")));
+    if (made % CALLS_PER_SAMPLE === 0) samples.push(pawl.rssMib());
+  }
+}
+
+async function rssAfterCollection(): Promise<number> {
+  process.kill(pawl.pid, "SIGUSR2");
+  while (!existsSync(COLLECTED)) await delay(50);
+  rmSync(COLLECTED);
+  // V8 frees pages on other threads, after the collection.
+  await delay(1000);
+  return pawl.rssMib();
+}

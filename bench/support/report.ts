@@ -39,8 +39,16 @@ export function figure(label: string, value: number, unit: string): void {
 
 /** Prints a figure beside its ceiling. A miss fails the benchmark. */
 export function target(label: string, value: number, unit: string, ceiling: number): void {
-  const isMet = value <= ceiling;
-  figure(label, value, `${unit.padEnd(4)} ${isMet ? "met" : "MISSED"}: at most ${format(ceiling)}`);
+  judge(label, value, unit, value <= ceiling, `at most ${format(ceiling)}`);
+}
+
+/** Like `target`, for a figure that must reach a floor. */
+export function minimum(label: string, value: number, unit: string, floor: number): void {
+  judge(label, value, unit, value >= floor, `at least ${format(floor)}`);
+}
+
+function judge(label: string, value: number, unit: string, isMet: boolean, bound: string): void {
+  figure(label, value, `${unit.padEnd(4)} ${isMet ? "met" : "MISSED"}: ${bound}`);
   if (!isMet) process.exitCode = 1;
 }
 
