@@ -205,7 +205,7 @@ test("the approver sees all of the arguments, and escapes in them are only text"
   const note = "\u001b[2J\u009b1A\u202eevil\nTool  harmless";
   const body = `${"x".repeat(1 << 20)}the end`;
   await agent.call("write", { note, body });
-  await agent.call(note);
+  await agent.call(note, { body: "y".repeat(1000) });
 
   const outputs = await Promise.all([["approvals"], ["log", "job"], ["export", "job"]].map((args) => pawl(...args)));
   for (const { stdout } of outputs) {
@@ -213,5 +213,7 @@ test("the approver sees all of the arguments, and escapes in them are only text"
     expect(stdout).not.toMatch(/[^\n\P{Cc}]|\p{Cf}|^Tool {2}harmless/mu);
   }
   expect(outputs[0].stdout).toContain(`"body": "${body}"`);
-  expect(outputs[1].stdout).toMatch(/… \[\d+ more; see --json\]/);
+  // Only what the ledger has kept whole can be read with --json.
+  expect(outputs[1].stdout).toMatch(/\[cut by Pawl from 1,048,\d{3} bytes\] \{"note":.*x…/);
+  expect(outputs[1].stdout).toMatch(/y… \[\d+ more; see --json\]/);
 });
