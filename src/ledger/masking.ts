@@ -35,7 +35,6 @@ export function maskChange(
   for (const { actor, data } of events) values.push(actor, data);
   const parts = redactor.maskTogether(values, remembered);
   const partAt = (index: number) => parts[index] as Masked;
-  const isNew = isMissingFrom(remembered);
 
   let kept = partAt(0).secrets;
   const masked = events.map((event, index) => {
@@ -48,9 +47,14 @@ export function maskChange(
       data: copiesOf(event, data.value as JsonObject),
     };
   });
+  const maskedBody = partAt(0).value as JsonObject;
+  if (parts.every(({ secrets }) => secrets.length === 0)) {
+    return { body: maskedBody, events: masked, newSecrets: [], remembered, hasForgottenSecret: false };
+  }
+  const isNew = isMissingFrom(remembered);
   const next = kept.some(isNew) ? remember(remembered, kept) : remembered;
   return {
-    body: partAt(0).value as JsonObject,
+    body: maskedBody,
     events: masked,
     newSecrets: parts.flatMap(({ secrets }) => secrets.filter(isNew)),
     remembered: next,

@@ -36,7 +36,12 @@ export function mapJson<Context>(root: Json, context: Context, visitor: Visitor<
       settle(frame, value);
       continue;
     }
-    const child = frame.values[frame.index] as Json;
+    const child = frame.values[frame.index];
+    // JSON has no such member, and half of those in a run or an event are of this kind.
+    if (child === undefined) {
+      frame.index++;
+      continue;
+    }
     const childContext = enterChild(frame, visitor);
     if (isLeaf(child)) {
       settle(frame, visitor.leaf(child, childContext));

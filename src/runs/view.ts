@@ -71,8 +71,9 @@ export class RunView {
 
   /** Whether the run has entered or left a state since `earlier`, be it the same state again. */
   hasMovedSince(earlier: RunView): boolean {
-    const visits = ({ run }: RunView) => `${run.id} ${run.ended} ${run.active.map(({ serial }) => serial)}`;
-    return this.run !== earlier.run && visits(this) !== visits(earlier);
+    const [now, then] = [this.run, earlier.run];
+    if (now.id !== then.id || now.ended !== then.ended || now.active.length !== then.active.length) return true;
+    return now.active.some(({ serial }, index) => serial !== then.active[index]?.serial);
   }
 }
 

@@ -112,15 +112,15 @@ export function dropReadySends(draft: Draft, job: DecidedJob): DecidedJob {
 /** A client's finished write, in the form in which it is saved. Undefined if the same call again is to be sent. */
 export function toFinishedWrite(snapshot: Snapshot, job: DecidedJob, reply: Reply): FinishedWrite | undefined {
   if (neverArrived(reply)) return undefined;
-  const edits = isCommand(snapshot.gate.workflow, job.use) ? { edits: snapshot.run.edits } : {};
-  const write = { job: job.id, tool: job.tool, given: job.given, reply, ...edits };
+  const edits = isCommand(snapshot.gate.workflow, job.use) ? snapshot.run.edits : undefined;
+  const write = { job: job.id, tool: job.tool, given: job.given, reply, edits };
   const [send] = job.sends;
   const result = send?.verdict?.result;
   // A command that was cut off has nothing to tell, and whoever asks again means it to run.
   if (send && isLocalCommand(snapshot, job, send) && !result && reply.code !== "timeout") return undefined;
   if (!isClientsWrite(job) || !send?.use || !result) return write;
   const sent = { id: job.id, use: send.use, arguments: send.arguments, endedAt: snapshot.now };
-  return { ...write, sent, upstreamResult: result === reply.result ? undefined : result };
+  return Object.assign(write, { sent, upstreamResult: result === reply.result ? undefined : result });
 }
 
 /** Saves a write's reply for the next identical call. A write that is still open is saved when it ends. */
@@ -225,6 +225,7 @@ export function findSharedResult(snapshot: Snapshot, job: Job, send: Send) {
   // This run may have edited files since the other's command ended.
   if (snapshot.run.edits && isCommand(snapshot.gate.workflow, send.use)) return undefined;
   const others = otherRuns(snapshot, job, send);
+  if (!others.length) return undefined;
   const taken = [snapshot.run, ...others].flatMap(({ collected = [] }) => collected.map(({ id }) => id));
   for (const other of others) {
     for (const { sent, reply, upstreamResult } of other.uncollected) {

@@ -104,7 +104,7 @@ function usesOfWhole(reads: readonly Read[], depth = 0): Set<Read["use"]> {
 /** The text blocks, or when there are none, the texts of the embedded resources. */
 function textsOf({ content }: ToolResult): string[] {
   const textsIn = (blocks: readonly (Json | undefined)[]) =>
-    blocks.flatMap((block) => (isJsonObject(block) && typeof block.text === "string" ? block.text : []));
+    blocks.map((block) => isJsonObject(block) && block.text).filter((text) => typeof text === "string");
   const texts = textsIn(content);
   return texts.length ? texts : textsIn(content.map((block) => block?.resource));
 }
