@@ -1,12 +1,10 @@
 // Nothing behind this file imports from Node, so the cockpit shares it with the command line and the terminal view.
 import type { Json } from "../common/json.js";
 import { type FollowOptions, follow } from "./follow.js";
-import type * as Overview from "./overview/types.js";
 import { type ClientOptions, type Sending, segment, send } from "./transport.js";
 import type * as Api from "./types.js";
 
 export type { FollowOptions } from "./follow.js";
-export type * from "./overview/types.js";
 export { type ClientOptions, OperatorError } from "./transport.js";
 export * from "./types.js";
 
@@ -51,13 +49,13 @@ export function createOperatorClient(options: ClientOptions) {
     /** One page of calls, newest first. */
     search: (query: Api.CallQuery = {}) => ask<Api.CallPage>("search", { query }),
     /** The workflows that are hosted or have runs. */
-    overviews: () => ask<Overview.WorkflowSummary[]>("overviews"),
+    overviews: () => ask<Api.WorkflowSummary[]>("overviews"),
     overview: (workflow: string, query: { limit?: number } = {}) =>
-      ask<Overview.WorkflowOverview>(`overviews/${segment(workflow)}`, { query }),
+      ask<Api.WorkflowOverview>(`overviews/${segment(workflow)}`, { query }),
     refusals: (workflow: string, query: { since?: string } = {}) =>
-      ask<Overview.RuleRefusals[]>(`overviews/${segment(workflow)}/refusals`, { query }),
+      ask<Api.RuleRefusals[]>(`overviews/${segment(workflow)}/refusals`, { query }),
     quotasOf: (workflow: string, query: { limit?: number } = {}) =>
-      ask<Overview.QuotaOverview[]>(`overviews/${segment(workflow)}/quotas`, { query }),
+      ask<Api.QuotaOverview[]>(`overviews/${segment(workflow)}/quotas`, { query }),
     /** The step of the nearest refused call after a step, or else before one. */
     refusal: (run: string, query: Omit<Api.EventQuery, "limit">) =>
       ask<{ step: number | null }>(`${of(run)}/refusal`, { query }),

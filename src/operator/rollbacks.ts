@@ -1,4 +1,3 @@
-import type { JsonObject } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
 import { readHistory, runOf } from "../runs/index.js";
 import {
@@ -26,7 +25,7 @@ export async function planRollback(registry: RunRegistry, stored: StoredRun, to:
   const step = endOfStep(history, to);
   const { state, vars } = (await registry.milestones.at(stored.id, step)).masked;
   const workflow = (await editedWorkflowFor(registry, stored)) ?? (await registry.workflow(stored.workflowDigest));
-  const starting = registry.redactor(workflow).mask(workflow.vars) as JsonObject;
+  const starting = registry.maskedStartingVars(workflow);
   const landing = await orUndefined(stateAfterRollback(registry, stored, history, to));
   return {
     step,

@@ -1,5 +1,4 @@
 import { setTimeout as delay } from "node:timers/promises";
-import type { JsonObject } from "../common/json.js";
 import type { StoredRun } from "../ledger/index.js";
 import { runOf } from "../runs/index.js";
 import { advance, createGate, fits, type Run } from "../states/index.js";
@@ -25,7 +24,7 @@ export async function runNow(registry: RunRegistry, hosted: readonly Hosted[], r
 
   const time = registry.clock.now();
   const run = await withWhatIsDue(registry, workflow, recorded, { catalog, time });
-  const starting = registry.redactor(workflow).mask(workflow.vars) as JsonObject;
+  const starting = registry.maskedStartingVars(workflow);
   const masked = { ...runOf(stored), vars: { ...starting, ...runOf(stored).vars } };
   const view = viewOf(registry, workflow, { run, masked, step: stored.step, time, catalog });
   const tools = isUnderFile || run.ended ? view.tools : view.tools.map((tool) => ({ ...tool, hidden: MISFIT }));

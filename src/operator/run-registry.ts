@@ -28,7 +28,7 @@ export class RunRegistry {
     this.clock = clock;
     this.milestones = new Milestones(ledger, async (digest) => {
       const workflow = await this.workflow(digest);
-      return { verbatim: workflow.vars, masked: this.redactor(workflow).mask(workflow.vars) as JsonObject };
+      return { verbatim: workflow.vars, masked: this.maskedStartingVars(workflow) };
     });
     this.#withTools = withTools;
   }
@@ -54,6 +54,10 @@ export class RunRegistry {
       credentials: workflow?.credentials,
       fingerprint: this.ledger.fingerprint,
     });
+  }
+
+  maskedStartingVars(workflow: Workflow): JsonObject {
+    return this.redactor(workflow).mask(workflow.vars) as JsonObject;
   }
 
   /** The run with its masked body, after what was due has been settled. */

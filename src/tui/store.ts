@@ -1,12 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import {
-  type LogEvent,
-  type OperatorClient,
-  OperatorError,
-  type RunDetail,
-  type RunNow,
-  type WriteFate,
-} from "../operator/client.js";
+import { type OperatorClient, OperatorError, type RunDetail, type RunNow, type WriteFate } from "../operator/client.js";
+import { changesFates } from "../operator/describe/rollbacks.js";
 import { coalesce } from "./coalesce.js";
 import { InboxList, type InboxRow, isClosed } from "./inbox.js";
 import { LogSearch } from "./log-search.js";
@@ -64,7 +58,7 @@ export class Store {
       for await (const { run, event } of this.#client.follow({ signal, onState })) {
         if (run === this.log?.run) this.log.grow(event.step);
         if (run === this.selected) this.#readRun();
-        if (run === this.run?.id && isOfRollback(event)) this.#readFates();
+        if (run === this.run?.id && changesFates(event)) this.#readFates();
         if (this.log?.needsRead) this.#readLog();
         this.#readLists();
         await nextTurn();
@@ -203,10 +197,6 @@ export class Store {
     };
     return coalesce(work, { pauseMs });
   }
-}
-
-function isOfRollback(event: LogEvent): boolean {
-  return event.type === "rolled_back" || "undoes" in event;
 }
 
 function undefinedIfDeleted(error: unknown): undefined {

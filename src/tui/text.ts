@@ -55,10 +55,6 @@ function cellsOf(character: string): number {
   return cells;
 }
 
-export function formatCount(value: number): string {
-  return value.toLocaleString("en-US");
-}
-
 /** How far a time is from now, in its largest unit. */
 export function timeFromNow(iso: string): string {
   const minutes = Math.floor(Math.abs(Date.now() - Date.parse(iso)) / 60_000);

@@ -3,7 +3,7 @@ import type { LogEvent } from "../types.js";
 import { describeEdit, outputOf, subjectOf } from "./coding.js";
 import type { Describers } from "./describer.js";
 import { dim, ending, note, type Part, payload, text, tool } from "./line.js";
-import { glimpseOfCall, OUTCOMES, type Summary, VERBS, wouldHave } from "./summary.js";
+import { glimpseOfCall, OUTCOME_LOOKS, type Summary, VERBS, wouldHave } from "./summary.js";
 
 export const CALL_EVENTS = {
   intent: {
@@ -58,7 +58,7 @@ export const CALL_EVENTS = {
   resolved: {
     line: (event) => [tool(event), undoNote(event), ...ending(event)],
     summary: ({ tool, outcome, undoes }) => ({
-      ...OUTCOMES[outcome],
+      ...OUTCOME_LOOKS[outcome],
       verb: undoes === undefined ? "Settled" : `Settled the undo of step ${undoes} by`,
       name: tool,
       detail: outcome === "success" ? "as done" : "as not done",
@@ -100,7 +100,7 @@ function undoNote({ undoes }: { undoes?: number }): Part {
 
 function lookOf(event: LogEvent<"call">): Pick<Summary, "icon" | "tone" | "verb"> {
   const { outcome, undoes, native } = event;
-  const look = OUTCOMES[outcome];
+  const look = OUTCOME_LOOKS[outcome];
   // A write in doubt may well have happened, so it must not read as one that failed.
   const isUnsure = leavesDoubt(event);
   if (undoes !== undefined) {

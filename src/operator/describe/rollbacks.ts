@@ -19,7 +19,7 @@ export function describeFate(fate: WriteFate): string {
 }
 
 /** What last became of the write that this event records, if a rollback has reached it. */
-export function fateOf({ step }: LogEvent, fates: readonly WriteFate[]): WriteFate | undefined {
+export function fateOf({ step }: Pick<LogEvent, "step">, fates: readonly WriteFate[]): WriteFate | undefined {
   return fates.findLast((fate) => fate.step === step);
 }
 
@@ -29,4 +29,9 @@ export function withWrites(event: LogEvent, fates: readonly WriteFate[]): LogEve
   const whose = (wanted: WriteFate["fate"]) =>
     fates.filter(({ fate, rollback }) => fate === wanted && rollback === event.step);
   return { ...event, undone: whose("undone"), left: whose("left") };
+}
+
+/** Whether the run's fates may be different after this event. */
+export function changesFates(event: LogEvent): boolean {
+  return event.type === "rolled_back" || "undoes" in event;
 }

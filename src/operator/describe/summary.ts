@@ -51,7 +51,7 @@ export interface Summary {
   readonly detail?: string;
 }
 
-export const OUTCOMES = {
+export const OUTCOME_LOOKS = {
   success: { icon: "success", tone: "good" },
   failure: { icon: "failure", tone: "bad" },
   refused: { icon: "refusal", tone: "bad" },

@@ -1,7 +1,7 @@
 import { lineageOf } from "../../states/index.js";
 import { ROOT, type Workflow } from "../../workflow/index.js";
+import type { CallerCounts, RemovedState, RunCounts, StateCounts } from "../types.js";
 import type { IndexedRun } from "./run-index.js";
-import type { CallerCounts, RemovedState, RunCounts, StateCounts } from "./types.js";
 
 const EXAMPLES = 5;
 

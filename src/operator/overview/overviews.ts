@@ -1,17 +1,15 @@
-import { diagramOf } from "../../analysis/graph/diagram.js";
 import { PawlError } from "../../common/errors.js";
-import type { Json } from "../../common/json.js";
-import type { Redactor } from "../../redact/index.js";
 import { formatDuration, type Workflow } from "../../workflow/index.js";
 import { changedFields, toEntry } from "../../workflow/lock/index.js";
 import { editedWorkflowFor } from "../edited-file.js";
 import { isoTime } from "../events.js";
+import { maskedDiagram } from "../masked-diagram.js";
 import type { Hosted, OperatorOptions } from "../options.js";
 import { toQuotaSummary } from "../quotas.js";
 import { orUndefined, type RunRegistry } from "../run-registry.js";
+import type * as Api from "../types.js";
 import { countByCaller, countByState } from "./counts.js";
 import { RunIndex } from "./run-index.js";
-import type * as Api from "./types.js";
 
 /** Each workflow as a whole, whether it is hosted or only has runs in the ledger. */
 export class Overviews {
@@ -54,7 +52,7 @@ export class Overviews {
       description: workflow?.description ? redactor.maskText(workflow.description) : null,
       path: path ?? null,
       fault: hosted?.fault ?? null,
-      diagram: workflow ? masked(redactor, diagramOf(workflow)) : null,
+      diagram: workflow ? maskedDiagram(workflow, redactor) : null,
       ...countByState(runs, workflow),
       callers: callers.slice(0, limit),
       callerCount: callers.length,
@@ -119,8 +117,4 @@ function withheldOf({ workflow, withheld, redactor }: Hosted): Api.WithheldDefin
     name: redactor.maskText(name),
     fields: changedFields(locked, live && toEntry(workflow, live, redactor.maskText)),
   }));
-}
-
-function masked(redactor: Redactor, diagram: Api.WorkflowOverview["diagram"]) {
-  return redactor.mask(diagram as unknown as Json) as unknown as typeof diagram;
 }

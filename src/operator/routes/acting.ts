@@ -1,5 +1,9 @@
 import { Hono } from "hono";
-import { act, control, resolve, resume, reveal, rollBack } from "../actions.js";
+import { act } from "../actions/act.js";
+import { reveal } from "../actions/approvals.js";
+import { control, resume } from "../actions/control.js";
+import { resolve } from "../actions/resolve.js";
+import { rollBack } from "../actions/rollback.js";
 import { BODY, readBody } from "../requests.js";
 import type { RunRegistry } from "../run-registry.js";
 import type { Sender } from "../sender.js";

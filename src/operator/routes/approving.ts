@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { decide } from "../actions.js";
+import { decide } from "../actions/approvals.js";
 import { readClosure, readInbox } from "../inbox/read.js";
 import { BODY, check, QUERY, readBody } from "../requests.js";
 import type { RunRegistry } from "../run-registry.js";

@@ -1,7 +1,6 @@
 import { Hono } from "hono";
-import { diagramOf } from "../../analysis/graph/diagram.js";
-import type { Json } from "../../common/json.js";
 import { findRun } from "../find-run.js";
+import { maskedDiagram } from "../masked-diagram.js";
 import type { OperatorOptions } from "../options.js";
 import { check, QUERY } from "../requests.js";
 import { planRollback, writeFates } from "../rollbacks.js";
@@ -37,6 +36,6 @@ export function historyRoutes(registry: RunRegistry, hosted: OperatorOptions["ho
     )
     .get("/runs/:run/diagram", async ({ req }) => {
       const workflow = await workflowAt(req.param("run"), check(QUERY.diagram, req.query()).step);
-      return Response.json(registry.redactor(workflow).mask(diagramOf(workflow) as unknown as Json));
+      return Response.json(maskedDiagram(workflow, registry.redactor(workflow)));
     });
 }

@@ -1,3 +1,4 @@
+import { formatCount } from "../../common/counted.js";
 import { describeClosure } from "../../operator/describe/closure.js";
 import { describeSigners } from "../../operator/describe/signers.js";
 import { glimpse } from "../../operator/describe/summary.js";
@@ -5,7 +6,7 @@ import { paint, paintStatus } from "../../terminal/style.js";
 import { type InboxRow, isClosed, type WaitingItem } from "../inbox.js";
 import type { Session } from "../session.js";
 import type { Store } from "../store.js";
-import { excerpt, fit, formatCount, timeFromNow } from "../text.js";
+import { excerpt, fit, timeFromNow } from "../text.js";
 import { type Area, columnWidth, dimRow, marker, Pane, visibleSlice } from "./parts.js";
 
 const STATUS_WIDTH = "succeeded".length;

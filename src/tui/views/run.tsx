@@ -1,12 +1,12 @@
-import { counted } from "../../common/counted.js";
+import { counted, formatCount } from "../../common/counted.js";
 import type { RunDetail, RunNow } from "../../operator/client.js";
-import { describeFate } from "../../operator/describe/rollbacks.js";
+import { describeFate, fateOf } from "../../operator/describe/rollbacks.js";
 import { localTime, paint, paintStatus } from "../../terminal/style.js";
 import { LogSearch } from "../log-search.js";
 import type { LogWindow } from "../log-window.js";
 import { describeModelWait, groupTools } from "../run-facts.js";
 import type { Session } from "../session.js";
-import { excerpt, formatCount } from "../text.js";
+import { excerpt } from "../text.js";
 import { type Area, dimRow, marker, Pane, visibleSlice } from "./parts.js";
 
 const LABEL_WIDTH = 8;
@@ -54,7 +54,7 @@ export function LogPane({ session: { store, pane }, width, height }: Area & { se
   const stepWidth = String(log.lastStep).length;
   const rows = visibleSlice(log.rows, log.index, height).map(({ step, time, type, outcome, isCut, details }) => {
     const when = String(step).padStart(stepWidth) + (width >= WIDE_COLUMNS ? ` ${localTime(time).slice(-8)}` : "");
-    const fate = store.fates.findLast((each) => each.step === step);
+    const fate = fateOf({ step }, store.fates);
     // Long arguments push the end of a line off the screen, so these go before it.
     const flags = [fate && describeFate(fate), isCut && "excerpt"].flatMap((flag) =>
       flag ? paint("yellow", `[${flag}]`) : [],

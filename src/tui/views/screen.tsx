@@ -1,9 +1,10 @@
 import { Box } from "ink";
+import { formatCount } from "../../common/counted.js";
 import { paint } from "../../terminal/style.js";
 import type { Pager } from "../pager.js";
 import type { Session } from "../session.js";
 import type { Size } from "../terminal.js";
-import { clamp, excerpt, formatCount, wrap } from "../text.js";
+import { clamp, excerpt, wrap } from "../text.js";
 import { footer } from "./footer.js";
 import { RunsPane, WaitingPane } from "./lists.js";
 import { type Area, Pane, Rows } from "./parts.js";

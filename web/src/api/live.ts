@@ -1,6 +1,7 @@
 import { hashKey, type QueryKey } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { OperatorError } from "../../../src/operator/client.js";
+import { changesFates } from "../../../src/operator/describe/rollbacks.js";
 import { leavesDoubt } from "../../../src/states/model/events.js";
 import { cache } from "./cache.js";
 import { api, type FeedItem, type LogEvent, useIsApprover } from "./client.js";
@@ -54,7 +55,7 @@ function take({ run, event }: FeedItem): void {
   cache.setQueryData<LogEvent[]>(KEYS.tail(run), (tail) => tail && [...tail, event].slice(-EVENTS_PER_PAGE));
 
   const touched = [KEYS.run(run), KEYS.present(run), KEYS.runs];
-  if (event.type === "rolled_back" || "undoes" in event) touched.push(KEYS.fates(run));
+  if (changesFates(event)) touched.push(KEYS.fates(run));
   if (!isRoutine(event)) touched.push(KEYS.inbox);
   for (const key of touched) void refresh(key);
 }

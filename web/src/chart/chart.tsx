@@ -1,7 +1,7 @@
 import { MoveHorizontal, ZoomIn, ZoomOut } from "lucide-react";
 import { type CSSProperties, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { type Diagram, KIND_COLOURS, layOut, type PlacedNode } from "../../../src/analysis/graph/index.js";
-import type { RunCounts } from "../../../src/operator/overview/types.js";
+import type { RunCounts } from "../api/client.js";
 import { IconButton } from "../ui/button.js";
 import { Arrowheads, CountBadge, EdgeLabel, kindStyle, NodeShape } from "./shapes.js";
 import "./chart.css";

@@ -1,6 +1,7 @@
 import type { CSSProperties } from "react";
 import { KIND_COLOURS, type PlacedEdge, type PlacedNode, TYPE } from "../../../src/analysis/graph/index.js";
-import type { RunCounts } from "../../../src/operator/overview/types.js";
+import { formatCount } from "../../../src/common/counted.js";
+import type { RunCounts } from "../api/client.js";
 
 const EDGE_KINDS: readonly PlacedEdge["kind"][] = ["call", "automatic", "timer", "error"];
 const TITLE_BASELINE = 22;
@@ -54,7 +55,7 @@ export function NodeShape({ node, isActive }: { readonly node: PlacedNode; reado
 export function CountBadge({ node, counts }: { readonly node: PlacedNode; readonly counts: RunCounts | undefined }) {
   if (!counts) return null;
   const { open, ended } = counts;
-  const text = open > 0 ? open.toLocaleString("en") : `${ended.toLocaleString("en")} ended`;
+  const text = open > 0 ? formatCount(open) : `${formatCount(ended)} ended`;
   const width = 2 * BADGE.padding + text.length * BADGE.characterWidth;
   return (
     <g

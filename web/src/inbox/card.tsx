@@ -2,8 +2,9 @@ import { type LucideIcon, X } from "lucide-react";
 import { type ReactNode, useId } from "react";
 import { Link } from "wouter";
 import { describeClosure, describeLostRace, toneOfClosure } from "../../../src/operator/describe/closure.js";
+import { runLabel } from "../../../src/operator/types.js";
 import { useIsApprover } from "../api/client.js";
-import { addressOf, labelOf } from "../run/address.js";
+import { runAddress } from "../shell/addresses.js";
 import { Line, Name, Text } from "../text/text.js";
 import { Badge, type Tone } from "../ui/badge.js";
 import { IconButton } from "../ui/button.js";
@@ -46,7 +47,7 @@ export function Card({ icon: Icon, tone, title, label, isInRun, onClear, actions
   const titleId = useId();
   const isApprover = useIsApprover();
   const ref = useSteadyHeight(entry, ".stack button");
-  const runLabel = <Line>{labelOf(run, runName)}</Line>;
+  const runTitle = <Line>{runLabel(run, runName)}</Line>;
   return (
     <article
       ref={ref}
@@ -65,7 +66,7 @@ export function Card({ icon: Icon, tone, title, label, isInRun, onClear, actions
           </span>
         ) : (
           <p className="faint one-line">
-            <Line>{workflow}</Line> / {isApprover ? runLabel : <Link href={addressOf(run)}>{runLabel}</Link>}
+            <Line>{workflow}</Line> / {isApprover ? runTitle : <Link href={runAddress(run)}>{runTitle}</Link>}
           </p>
         )}
         {onClear && !entry.isOpen && <IconButton label="Clear this card" icon={X} onClick={() => onClear(item)} />}

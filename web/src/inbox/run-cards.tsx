@@ -1,7 +1,7 @@
 import { Hand, Snowflake } from "lucide-react";
 import type { Handoff } from "../api/client.js";
-import { ResumeButton } from "../run/controls.js";
 import { OperatorToolButtons } from "../run/operator-tools.js";
+import { ResumeButton } from "../run/resume-button.js";
 import { CallArguments } from "../text/call-arguments.js";
 import { LongText } from "../text/long-text.js";
 import { Name, Text } from "../text/text.js";

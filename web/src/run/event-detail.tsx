@@ -19,6 +19,7 @@ import { Headline } from "../timeline/event-row.js";
 import { Notice } from "../ui/notice.js";
 import { Pending } from "../ui/placeholder.js";
 import { ClockTime } from "../ui/time.js";
+import "./event-detail.css";
 
 /** The fields that get a heading of their own. */
 const HEADINGS: Readonly<Record<string, string>> = {

@@ -1,13 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Check, EyeOff } from "lucide-react";
 import { useState } from "react";
+import { formatCount } from "../../../src/common/counted.js";
 import type { RunAtStep } from "../api/client.js";
 import { checkpointQuery, nowQuery } from "../api/history.js";
 import { Name, Text } from "../text/text.js";
 import { Value } from "../text/value.js";
 import { StatusBadge } from "../ui/badge.js";
 import { Outdated, Pending } from "../ui/placeholder.js";
-import "./history.css";
+import "./moment.css";
 
 export type MomentState = ReturnType<typeof useMoment>;
 
@@ -33,7 +34,7 @@ export function Moment({ query, now, picked, isBehind }: MomentState) {
       {picked === undefined && <Outdated query={query} />}
       {picked !== undefined && step > picked && !isBehind && (
         <p className="aside">
-          A write counts as one step with what it sets, so this is the run after step {step.toLocaleString("en")}.
+          A write counts as one step with what it sets, so this is the run after step {formatCount(step)}.
         </p>
       )}
       <section aria-label="State">

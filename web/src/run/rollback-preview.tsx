@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
+import { formatCount } from "../../../src/common/counted.js";
 import type { RollbackPlan, RollbackRequest } from "../api/client.js";
 import { rollbackPlanQuery } from "../api/history.js";
 import { Remainder } from "../text/long-text.js";
@@ -7,7 +8,7 @@ import { Name } from "../text/text.js";
 import { Value } from "../text/value.js";
 import { Badge } from "../ui/badge.js";
 import { ErrorText } from "../ui/notice.js";
-import "./history.css";
+import "./rollback-preview.css";
 
 const WRITES_AT_ONCE = 20;
 
@@ -23,8 +24,7 @@ export function RollbackPreview({ run, to, writes, stayEnded }: Props) {
       {!stayEnded && (
         <section aria-label="Will be restored">
           <h3>
-            Restores <Name>{plan.state.join(", ")}</Name> and these variables, as of step{" "}
-            {plan.step.toLocaleString("en")}
+            Restores <Name>{plan.state.join(", ")}</Name> and these variables, as of step {formatCount(plan.step)}
           </h3>
           <Value value={plan.vars} name="variables" none="No variables" />
           {plan.movesOnTo && (
@@ -44,8 +44,8 @@ export function RollbackPreview({ run, to, writes, stayEnded }: Props) {
       </section>
       {plan.clientChanges > 0 && (
         <p data-tone="warn">
-          It does not take back the agent's own edits and commands, of which {plan.clientChanges.toLocaleString("en")}{" "}
-          came since.
+          It does not take back the agent's own edits and commands, of which {formatCount(plan.clientChanges)} came
+          since.
         </p>
       )}
     </div>
@@ -62,7 +62,7 @@ function Writes({ passed, choice }: { readonly passed: RollbackPlan["writes"]; r
         {passed.slice(0, shown).map(({ step, tool, undo }) => (
           <li key={step}>
             <span>
-              <Name>{tool}</Name> <span className="faint">step {step.toLocaleString("en")}</span>
+              <Name>{tool}</Name> <span className="faint">step {formatCount(step)}</span>
               {undo !== null && choice === "undo" && (
                 <span className="faint">
                   , undo: <Name>{undo}</Name>
@@ -81,7 +81,7 @@ function Writes({ passed, choice }: { readonly passed: RollbackPlan["writes"]; r
       </ul>
       {shown < passed.length && (
         <Remainder action="Show more" onClick={() => setShown(shown * 2)}>
-          {`Showing ${shown} of ${passed.length.toLocaleString("en")} writes.`}
+          {`Showing ${shown} of ${formatCount(passed.length)} writes.`}
         </Remainder>
       )}
     </>

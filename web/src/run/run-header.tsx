@@ -1,14 +1,17 @@
 import { Link } from "wouter";
 import { LOCAL } from "../../../src/common/identity.js";
-import { hasEnded } from "../../../src/operator/types.js";
+import { hasEnded, runLabel } from "../../../src/operator/types.js";
 import type { RunDetail } from "../api/client.js";
+import { runsAddress } from "../shell/addresses.js";
 import { Line, Name } from "../text/text.js";
 import { ValueTools } from "../text/value-tools.js";
 import { StatusBadge } from "../ui/badge.js";
 import { RelativeTime } from "../ui/time.js";
-import { labelOf } from "./address.js";
-import { ResumeButton, RollbackButton, StopButton } from "./controls.js";
 import { OperatorToolButtons } from "./operator-tools.js";
+import { ResumeButton } from "./resume-button.js";
+import { RollbackButton } from "./rollback-button.js";
+import { StopButton } from "./stop-button.js";
+import "./run-header.css";
 
 export function RunHeader({ run, step }: { readonly run: RunDetail; readonly step: number | undefined }) {
   const { id, name, workflow, status, goal, createdAt, caller, operatorTools, freeze } = run;
@@ -17,15 +20,15 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
   return (
     <header className="page-header run-header">
       <div>
-        <div className="run-title">
+        <div className="page-title">
           <h1 className="one-line">
-            <Line>{labelOf(id, name)}</Line>
+            <Line>{runLabel(id, name)}</Line>
           </h1>
           <StatusBadge status={status} />
         </div>
         <ul className="run-facts faint">
           <li>
-            <Link href={`/?${new URLSearchParams({ workflow })}`}>
+            <Link href={runsAddress({ workflow })}>
               <Line>{workflow}</Line>
             </Link>
           </li>

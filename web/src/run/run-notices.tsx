@@ -8,6 +8,7 @@ import { LongText } from "../text/long-text.js";
 import { Button } from "../ui/button.js";
 import { Notice } from "../ui/notice.js";
 import { ModelWaitNotice } from "./model-waits.js";
+import "./run-notices.css";
 
 /**
  * What holds the run up, with the means to settle it. It stands above the panels, and would push them about. So while

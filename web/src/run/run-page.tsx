@@ -3,16 +3,18 @@ import { Maximize2, Minimize2 } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Redirect } from "wouter";
 import { navigate } from "wouter/use-browser-location";
+import { formatCount } from "../../../src/common/counted.js";
+import { runLabel } from "../../../src/operator/types.js";
 import type { RunDetail } from "../api/client.js";
 import { runQuery } from "../api/queries.js";
 import { addressWith, useParameters } from "../filters/parameters.js";
 import { RunSearch } from "../search/run-search.js";
+import { runAddress } from "../shell/addresses.js";
 import { useTitle } from "../shell/title.js";
 import { Timeline } from "../timeline/timeline.js";
 import { Button, IconButton } from "../ui/button.js";
 import { ErrorBoundary } from "../ui/error-boundary.js";
 import { Outdated, Pending } from "../ui/placeholder.js";
-import { addressOf, labelOf } from "./address.js";
 import { EventDetail } from "./event-detail.js";
 import { Moment, useMoment } from "./moment.js";
 import { MomentChart } from "./moment-chart.js";
@@ -23,10 +25,10 @@ import "./run.css";
 export function RunPage({ reference }: { readonly reference: string }) {
   const query = useQuery(runQuery(reference));
   const run = query.data;
-  useTitle(run ? labelOf(run.id, run.name) : "Run");
+  useTitle(run ? runLabel(run.id, run.name) : "Run");
   if (!run) return <Pending query={query} what="the run" />;
   // A name may come to mean a newer run, and events name a run by its id.
-  if (run.id !== reference) return <Redirect to={addressOf(run.id) + location.search} replace />;
+  if (run.id !== reference) return <Redirect to={runAddress(run.id) + location.search} replace />;
   return (
     <div className="run-page">
       <Outdated query={query} />
@@ -47,7 +49,7 @@ function Run({ run }: { readonly run: RunDetail }) {
   const [picked, pick] = usePickedStep(run.step);
   const [isChartWide, setChartWide] = useState(false);
   const moment = useMoment(run.id, picked);
-  const when = picked === undefined ? "Now" : `At step ${picked.toLocaleString("en")}`;
+  const when = picked === undefined ? "Now" : `At step ${formatCount(picked)}`;
   const widen = (
     <IconButton
       label="Widen the chart"
@@ -91,7 +93,7 @@ interface PanelProps {
 function Panel({ name, title, aside, children }: PanelProps) {
   return (
     <section className="card panel" style={{ gridArea: name }} aria-label={title}>
-      <header>
+      <header className="card-header">
         <h2>{title}</h2>
         {aside}
       </header>
@@ -112,7 +114,7 @@ function StepField({ lastStep, onPick }: { readonly lastStep: number; readonly o
         aria-label="Go to step"
         placeholder="Go to step"
       />
-      of {lastStep.toLocaleString("en")}
+      of {formatCount(lastStep)}
     </form>
   );
 }

@@ -4,9 +4,10 @@ import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { PawlError } from "../../../src/common/errors.js";
 import { printable } from "../../../src/common/printable.js";
+import { runLabel } from "../../../src/operator/types.js";
 import { api, type RunSummary } from "../api/client.js";
 import { goalWorkflowsQuery } from "../api/queries.js";
-import { addressOf, labelOf } from "../run/address.js";
+import { runAddress } from "../shell/addresses.js";
 import { Line, Text } from "../text/text.js";
 import { StatusBadge } from "../ui/badge.js";
 import { filledIn, InputField, SelectField, TextAreaField } from "../ui/field.js";
@@ -28,7 +29,7 @@ export function GoalDialog({ onClose }: { readonly onClose: () => void }) {
     const [goal, name, model] = ["goal", "run", "model"].map((field) => filledIn(form, field));
     if (!goal) throw new PawlError("invalid_input", "The goal is blank.", { hint: "Say what should be done." });
     const run = await api.startGoal({ workflow: chosen?.name ?? "", goal, run: name?.trim(), model, onlyNew: true });
-    if (run.started) return navigate(addressOf(run.id));
+    if (run.started) return navigate(runAddress(run.id));
     setNamesake(run);
     throw new PawlError("refused", "Nothing was started, because a run of this name already exists.", {
       hint: "Choose another name, or open that run.",
@@ -77,8 +78,8 @@ function optionsOf(names: readonly string[]) {
 function Namesake({ run }: { readonly run: RunSummary }) {
   return (
     <span className="row">
-      <Link href={addressOf(run.id)}>
-        Open the existing run <Line>{labelOf(run.id, run.name)}</Line>
+      <Link href={runAddress(run.id)}>
+        Open the existing run <Line>{runLabel(run.id, run.name)}</Line>
       </Link>
       <StatusBadge status={run.status} />
     </span>

@@ -1,6 +1,8 @@
 import { Link } from "wouter";
+import { formatCount } from "../../../src/common/counted.js";
+import { runLabel } from "../../../src/operator/types.js";
 import type { RunSummary } from "../api/client.js";
-import { addressOf, labelOf } from "../run/address.js";
+import { runAddress } from "../shell/addresses.js";
 import { Line, Name } from "../text/text.js";
 import { StatusBadge } from "../ui/badge.js";
 import { RelativeTime } from "../ui/time.js";
@@ -24,8 +26,8 @@ export function RunsTable({ runs }: { readonly runs: readonly RunSummary[] }) {
         {runs.map(({ id, name, workflow, status, state, caller, step, createdAt, updatedAt }) => (
           <tr key={id}>
             <td className="run">
-              <Link href={addressOf(id)} className={name === null ? "mono" : undefined}>
-                <Line>{labelOf(id, name)}</Line>
+              <Link href={runAddress(id)} className={name === null ? "mono" : undefined}>
+                <Line>{runLabel(id, name)}</Line>
               </Link>
             </td>
             <td className="workflow">
@@ -40,7 +42,7 @@ export function RunsTable({ runs }: { readonly runs: readonly RunSummary[] }) {
             <td className="caller">
               <Line>{caller.name ?? caller.id}</Line>
             </td>
-            <td className="steps">{step.toLocaleString("en")}</td>
+            <td className="steps">{formatCount(step)}</td>
             <td className="started">
               <RelativeTime time={createdAt} />
             </td>

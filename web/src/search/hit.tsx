@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { glimpseOfCall, OUTCOMES, VERBS, wouldHave } from "../../../src/operator/describe/summary.js";
+import { glimpseOfCall, OUTCOME_LOOKS, VERBS, wouldHave } from "../../../src/operator/describe/summary.js";
 import type { FoundCall } from "../api/client.js";
 import { Line } from "../text/text.js";
 import { Headline } from "../timeline/event-row.js";
@@ -22,7 +22,7 @@ export function Hit({ call, link, isCurrent, children }: Props) {
   const content = (
     <>
       <span className="event-text">
-        <Headline {...OUTCOMES[outcome]} verb={VERBS[outcome]} name={tool} code={code ?? undefined} />
+        <Headline {...OUTCOME_LOOKS[outcome]} verb={VERBS[outcome]} name={tool} code={code ?? undefined} />
         <span className="detail one-line faint">
           <Line>{glimpseOfCall(call)}</Line>
         </span>

@@ -1,6 +1,7 @@
 import { ListFilter, X } from "lucide-react";
 import { useState } from "react";
 import { navigate, useHistoryState } from "wouter/use-browser-location";
+import { formatCount } from "../../../src/common/counted.js";
 import { TextFilter } from "../filters/filters.js";
 import { addressWith } from "../filters/parameters.js";
 import { IconButton } from "../ui/button.js";
@@ -61,7 +62,7 @@ export function RunSearch({ run, picked, onPick }: Props) {
                 link={{ href: addressWith({ step: call.step }), state }}
                 isCurrent={call.step === picked}
               >
-                <span className="place">Step {call.step.toLocaleString("en")}</span>
+                <span className="place">Step {formatCount(call.step)}</span>
               </Hit>
             ))}
           </ol>

@@ -1,8 +1,10 @@
 import { SearchX } from "lucide-react";
 import { Link } from "wouter";
+import { formatCount } from "../../../src/common/counted.js";
+import { runLabel } from "../../../src/operator/types.js";
 import type { FoundCall } from "../api/client.js";
 import { TextFilter, WorkflowFilter } from "../filters/filters.js";
-import { addressOf, labelOf } from "../run/address.js";
+import { runAddress } from "../shell/addresses.js";
 import { useTitle } from "../shell/title.js";
 import { Line } from "../text/text.js";
 import { Empty, Outdated, Pending } from "../ui/placeholder.js";
@@ -47,13 +49,13 @@ export function SearchPage() {
 function HitInAnyRun({ call }: { readonly call: FoundCall }) {
   const { run, runName, step, workflow, caller } = call;
   return (
-    <Hit call={call} link={run === null ? undefined : { href: `${addressOf(run)}?step=${step}` }}>
+    <Hit call={call} link={run === null ? undefined : { href: `${runAddress(run)}?step=${step}` }}>
       <span className="place">
         {run === null ? (
           "Reached no run"
         ) : (
           <>
-            <Line>{labelOf(run, runName)}</Line>, step {step.toLocaleString("en")}
+            <Line>{runLabel(run, runName)}</Line>, step {formatCount(step)}
           </>
         )}
       </span>

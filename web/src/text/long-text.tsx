@@ -1,5 +1,5 @@
 import { useState } from "react";
-import { counted } from "../../../src/common/counted.js";
+import { counted, formatCount } from "../../../src/common/counted.js";
 import type { Json } from "../../../src/common/json.js";
 import { Button } from "../ui/button.js";
 import { piecesOf } from "./pieces.js";
@@ -34,7 +34,7 @@ export function LongText({ text, name = "text", value = text }: Props) {
       {isOpen && !isWhole ? <Reader text={text} /> : <Piece text={start} />}
       {!isWhole && (
         <Remainder action={isOpen ? "Show less" : "Show all"} onClick={() => setOpen(!isOpen)}>
-          {isOpen ? `Scroll to read all ${total}.` : `Showing ${start.length.toLocaleString("en")} of ${total}.`}
+          {isOpen ? `Scroll to read all ${total}.` : `Showing ${formatCount(start.length)} of ${total}.`}
         </Remainder>
       )}
       <div className="value-footer">

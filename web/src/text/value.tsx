@@ -1,5 +1,5 @@
 import { useMemo, useState } from "react";
-import { counted } from "../../../src/common/counted.js";
+import { counted, formatCount } from "../../../src/common/counted.js";
 import { isJsonObject, type Json } from "../../../src/common/json.js";
 import { isLong, LongText, Remainder } from "./long-text.js";
 import { ValueTools } from "./value-tools.js";
@@ -44,7 +44,7 @@ export function Value({ value, name = "value", none = "None" }: Props) {
       </dl>
       {shown < fields.length && (
         <Remainder action="Show more" onClick={() => setShown(shown * 2)}>
-          {`Showing ${shown.toLocaleString("en")} of ${counted(fields.length, "field")}.`}
+          {`Showing ${formatCount(shown)} of ${counted(fields.length, "field")}.`}
         </Remainder>
       )}
       {isWholeLong && (

@@ -1,10 +1,10 @@
 import { Link } from "wouter";
-import { counted } from "../../../src/common/counted.js";
+import { counted, formatCount } from "../../../src/common/counted.js";
 import { printable } from "../../../src/common/printable.js";
-import type { WorkflowOverview } from "../../../src/operator/overview/types.js";
+import type { WorkflowOverview } from "../api/client.js";
+import { runsAddress, searchAddress } from "../shell/addresses.js";
 import { Line, Name } from "../text/text.js";
-import { runsAddress, searchAddress } from "./address.js";
-import { Count, figure, More, Section } from "./parts.js";
+import { Count, More, Section } from "./parts.js";
 
 export function Callers({ overview, onMore }: { readonly overview: WorkflowOverview; readonly onMore: () => void }) {
   const { name: workflow, callers, callerCount } = overview;
@@ -47,7 +47,7 @@ export function Callers({ overview, onMore }: { readonly overview: WorkflowOverv
       )}
       {callerCount > callers.length && (
         <More what="callers" onClick={onMore}>
-          {`Showing the ${figure(callers.length)} with the most runs, of ${counted(callerCount, "caller")}.`}
+          {`Showing the ${formatCount(callers.length)} with the most runs, of ${counted(callerCount, "caller")}.`}
         </More>
       )}
     </Section>

@@ -1,5 +1,5 @@
 import { quoteForShell } from "../../../src/common/shell-words.js";
-import type { WithheldDefinition, WorkflowOverview } from "../../../src/operator/overview/types.js";
+import type { WithheldDefinition, WorkflowOverview } from "../api/client.js";
 import { Name, Spelt } from "../text/text.js";
 import { Value } from "../text/value.js";
 import { Badge } from "../ui/badge.js";

@@ -1,21 +1,20 @@
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
-import type { WorkflowSummary } from "../../../src/operator/overview/types.js";
+import { formatCount } from "../../../src/common/counted.js";
 import { STATUSES } from "../../../src/operator/types.js";
+import type { WorkflowSummary } from "../api/client.js";
+import { runsAddress } from "../shell/addresses.js";
 import { Badge, STATUS_LOOKS } from "../ui/badge.js";
 import { Button } from "../ui/button.js";
 import { ErrorBoundary } from "../ui/error-boundary.js";
-import { runsAddress } from "./address.js";
 
 const ROWS_AT_FIRST = 10;
 const ROWS_GROWTH = 5;
 
-export const figure = (count: number) => count.toLocaleString("en", { maximumFractionDigits: 20 });
-
 export function Section(props: { readonly title: string; readonly aside?: ReactNode; readonly children: ReactNode }) {
   return (
     <section className="card overview-section" aria-label={props.title}>
-      <header>
+      <header className="card-header">
         <h2>{props.title}</h2>
         {props.aside}
       </header>
@@ -25,7 +24,7 @@ export function Section(props: { readonly title: string; readonly aside?: ReactN
 }
 
 export function Count({ children }: { readonly children: number }) {
-  return <td className={children === 0 ? "figure faint" : "figure"}>{figure(children)}</td>;
+  return <td className={children === 0 ? "figure faint" : "figure"}>{formatCount(children)}</td>;
 }
 
 /** How many rows a list shows, and the function that has it show more. */
@@ -53,7 +52,7 @@ export function StatusCounts({ name, runs }: Pick<WorkflowSummary, "name" | "run
         <li key={status}>
           <Link href={runsAddress({ workflow: name, status })}>
             <Badge tone={STATUS_LOOKS[status].tone}>
-              {figure(runs[status] ?? 0)} {STATUS_LOOKS[status].label.toLowerCase()}
+              {formatCount(runs[status] ?? 0)} {STATUS_LOOKS[status].label.toLowerCase()}
             </Badge>
           </Link>
         </li>

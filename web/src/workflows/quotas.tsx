@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "wouter";
-import type { QuotaKey, QuotaOverview } from "../../../src/operator/overview/types.js";
+import { formatCount } from "../../../src/common/counted.js";
+import type { QuotaKey, QuotaOverview } from "../api/client.js";
+import { searchAddress } from "../shell/addresses.js";
 import { Name } from "../text/text.js";
 import { Badge } from "../ui/badge.js";
 import { Outdated, Pending } from "../ui/placeholder.js";
 import { RelativeTime } from "../ui/time.js";
-import { searchAddress } from "./address.js";
-import { Count, figure, More, Section, useRowLimit } from "./parts.js";
+import { Count, More, Section, useRowLimit } from "./parts.js";
 import { quotasQuery } from "./queries.js";
 
 export function Quotas({ workflow }: { readonly workflow: string }) {
@@ -65,7 +66,7 @@ function Quota({ workflow, quota, onMore }: Props) {
                 </th>
                 <Count>{use.spent}</Count>
                 <td className="figure">
-                  {use.left === 0 ? <Badge tone="bad">0</Badge> : use.left === null ? "–" : figure(use.left)}
+                  {use.left === 0 ? <Badge tone="bad">0</Badge> : use.left === null ? "–" : formatCount(use.left)}
                 </td>
                 <td className="figure">
                   <Renewal use={use} />
@@ -76,7 +77,7 @@ function Quota({ workflow, quota, onMore }: Props) {
         </table>
       )}
       {hasMoreKeys && (
-        <More what="keys" onClick={onMore}>{`Showing the ${figure(keys.length)} keys that spent last.`}</More>
+        <More what="keys" onClick={onMore}>{`Showing the ${formatCount(keys.length)} keys that spent last.`}</More>
       )}
     </div>
   );
@@ -84,7 +85,7 @@ function Quota({ workflow, quota, onMore }: Props) {
 
 function termsOf({ max, within }: QuotaOverview): string {
   if (max === null) return "is no longer in the workflow";
-  return `at most ${figure(max)} ${within === null ? "in all" : `within ${within}`}`;
+  return `at most ${formatCount(max)} ${within === null ? "in all" : `within ${within}`}`;
 }
 
 function Renewal({ use: { spent, left, nextRoomAt, allBackAt } }: { readonly use: QuotaKey }) {

@@ -1,9 +1,11 @@
 import { useQuery } from "@tanstack/react-query";
-import { Link, useSearchParams } from "wouter";
+import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
 import { counted } from "../../../src/common/counted.js";
+import { addressWith, useParameters } from "../filters/parameters.js";
+import { searchAddress } from "../shell/addresses.js";
 import { Name } from "../text/text.js";
 import { Outdated, Pending } from "../ui/placeholder.js";
-import { searchAddress } from "./address.js";
 import { Count, More, Section, useRowLimit } from "./parts.js";
 import { refusalsQuery } from "./queries.js";
 
@@ -15,8 +17,8 @@ const PERIODS = new Map([
 ]);
 
 export function Refusals({ workflow }: { readonly workflow: string }) {
-  const [parameters, setParameters] = useSearchParams();
-  const since = [...PERIODS.keys()].find((period) => period === parameters.get("since"));
+  const parameter = useParameters();
+  const since = [...PERIODS.keys()].find((period) => period === parameter("since"));
   const [limit, showMore] = useRowLimit();
   const query = useQuery(refusalsQuery(workflow, since));
   const counts = query.data ?? [];
@@ -24,7 +26,7 @@ export function Refusals({ workflow }: { readonly workflow: string }) {
     <select
       aria-label="Period"
       value={since ?? ""}
-      onChange={({ target }) => setParameters(target.value ? { since: target.value } : {}, { replace: true })}
+      onChange={({ target }) => navigate(addressWith({ since: target.value }), { replace: true })}
     >
       <option value="">All time</option>
       {[...PERIODS].map(([value, label]) => (

@@ -1,11 +1,11 @@
 import { CircleAlert } from "lucide-react";
 import { type CSSProperties, Fragment } from "react";
 import { Link } from "wouter";
-import { counted } from "../../../src/common/counted.js";
-import type { RunCounts, WorkflowOverview } from "../../../src/operator/overview/types.js";
-import { type Diagram, hasEnded, STATUSES } from "../../../src/operator/types.js";
+import { counted, formatCount } from "../../../src/common/counted.js";
+import { type Diagram, hasEnded, runLabel, STATUSES } from "../../../src/operator/types.js";
+import type { RunCounts, WorkflowOverview } from "../api/client.js";
 import { Chart } from "../chart/chart.js";
-import { addressOf, labelOf } from "../run/address.js";
+import { runAddress } from "../shell/addresses.js";
 import { Line, Name } from "../text/text.js";
 import { Notice } from "../ui/notice.js";
 import { Count, Section } from "./parts.js";
@@ -83,13 +83,13 @@ export function RemovedStates({ overview: { removedStates } }: Props) {
               {examples.map(({ id, name }, index) => (
                 <Fragment key={id}>
                   {index === 0 ? " (" : ", "}
-                  <Link href={addressOf(id)}>
-                    <Line>{labelOf(id, name)}</Line>
+                  <Link href={runAddress(id)}>
+                    <Line>{runLabel(id, name)}</Line>
                   </Link>
                 </Fragment>
               ))}
               {open > examples.length && ", …"}
-              {open > 0 && ")"}, and {ended.toLocaleString("en")} ended
+              {open > 0 && ")"}, and {formatCount(ended)} ended
             </li>
           ))}
         </ul>

@@ -26,7 +26,7 @@ export function WorkflowPage({ name }: { readonly name: string }) {
     <div className="page">
       <header className="page-header">
         <div className="overview-title">
-          <div>
+          <div className="page-title">
             <h1 className="one-line">
               <Line>{name}</Line>
             </h1>

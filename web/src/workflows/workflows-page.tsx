@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { Workflow } from "lucide-react";
 import { Link } from "wouter";
+import { formatCount } from "../../../src/common/counted.js";
+import { workflowAddress } from "../shell/addresses.js";
 import { useTitle } from "../shell/title.js";
 import { Line } from "../text/text.js";
 import { Badge } from "../ui/badge.js";
 import { Empty, Outdated, Pending } from "../ui/placeholder.js";
-import { workflowAddress } from "./address.js";
-import { figure, StatusCounts } from "./parts.js";
+import { StatusCounts } from "./parts.js";
 import { workflowsQuery } from "./queries.js";
 import "./workflows.css";
 
@@ -32,7 +33,7 @@ export function WorkflowsPage() {
                   <Line>{name}</Line>
                 </Link>
                 {!hosted && <span className="faint">not hosted here</span>}
-                {withheld > 0 && <Badge tone="warn">{figure(withheld)} withheld by the lock</Badge>}
+                {withheld > 0 && <Badge tone="warn">{formatCount(withheld)} withheld by the lock</Badge>}
               </div>
               <StatusCounts name={name} runs={runs} />
             </li>

@@ -1,3 +1,7 @@
+export function runAddress(run: string): string {
+  return `/runs/${encodeURIComponent(run)}`;
+}
+
 export function workflowAddress(name: string): string {
   return `/workflows/${encodeURIComponent(name)}`;
 }

@@ -1,4 +1,3 @@
-// What the operator API tells of a whole workflow.
 import type { Diagram } from "../../analysis/graph/diagram.js";
 import type { Status } from "../../states/model/status.js";
 import type { Difference } from "../../workflow/catalog.js";
@@ -63,24 +62,4 @@ export interface RuleRefusals {
   readonly refused: number;
   /** The calls that it would have refused or held for approval, had it not been only observed. */
   readonly observed: number;
-}
-
-export interface QuotaOverview {
-  readonly rule: string;
-  /** Null once the rule has left the file. */
-  readonly max: number | null;
-  readonly within: string | null;
-  readonly observed: boolean;
-  /** The most recently spent first, up to `limit`. */
-  readonly keys: QuotaKey[];
-  readonly hasMoreKeys: boolean;
-}
-
-export interface QuotaKey {
-  readonly per: string;
-  readonly spent: number;
-  readonly left: number | null;
-  /** When there is next more room, and when all is back. Null if nothing is spent, or the quota never renews. */
-  readonly nextRoomAt: string | null;
-  readonly allBackAt: string | null;
 }
