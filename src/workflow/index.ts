@@ -1,3 +1,4 @@
+export { propertiesOf, requiredBy } from "./arguments.js";
 export * from "./catalog.js";
 export { checkAgainstCatalog } from "./check-catalog.js";
 export { clientListing, isClientTool, stopOf } from "./client.js";
@@ -23,6 +24,7 @@ export { mayNeedServer, serversOf } from "./needed-servers.js";
 export { readsOf } from "./reads/call-reads.js";
 export { meantValue, resultValue } from "./reads/result-value.js";
 export type { Read } from "./reads/tracer.js";
+export { descendants } from "./regions.js";
 export { COMBINATORS, withoutProperties, withRootInlined } from "./schemas/bound-arguments.js";
 export { forClients } from "./schemas/for-clients.js";
 export { omit } from "./schemas/keywords.js";

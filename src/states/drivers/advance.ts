@@ -6,13 +6,14 @@ import type { Input } from "../model/inputs.js";
 import { forgetResult, noteListening, saveResult } from "../never-twice.js";
 import { takeOverJobs } from "../teardown/jobs.js";
 import { stopMinions } from "../teardown/minions.js";
+import { adopt, mustAdopt } from "./adopt.js";
 import { resumeClientCall, takeClientCall } from "./client-calls.js";
 import { followConversations, unmark } from "./conversations.js";
-import { identify, recallOwner } from "./identify.js";
+import { identify } from "./identify.js";
+import { checkLoaded, recallOwner } from "./loaded.js";
 import { assignModel, takeMinionInput } from "./minions/turns.js";
 import { decideApproval, recordLateDecision, recordReveal } from "./operator/approvals.js";
-import { cancel, freezeByOperator, resolve, restart, resume } from "./operator/control.js";
-import { adopt, checkLoaded, mustAdopt } from "./operator/edits.js";
+import { cancel, freeze, resolve, restart, resume } from "./operator/control.js";
 import { rollBack } from "./operator/rollback.js";
 import { settle, wakeAt } from "./settle.js";
 
@@ -23,7 +24,7 @@ import { settle, wakeAt } from "./settle.js";
 export function advance({ gate, run, now }: Snapshot, input: Input): Advance {
   const draft = new Draft(gate, run, now, senderOf(input));
   if (input.type === "loaded") recallOwner(draft, input);
-  if (mustAdopt(draft, input)) adopt(draft, { isFromSender: input.type === "answer" || input.type === "orphaned" });
+  if (mustAdopt(draft, input)) adopt(draft, { endsOpenWrite: input.type === "answer" || input.type === "orphaned" });
   followConversations(draft, "conversation" in input ? input.conversation : undefined);
   if (comesAfterWhatIsDue(input) && (draft.run !== run || (wakeAt(gate.workflow, run) ?? Infinity) <= now))
     settle(draft);
@@ -73,7 +74,7 @@ const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
   server_question: (draft, { question, actor }) => draft.record("server_question", question, actor),
   reveal: recordReveal,
   unmark,
-  freeze: freezeByOperator,
+  freeze,
   resume,
   cancel,
   restart,

@@ -36,6 +36,7 @@ export function resumeClientCall(draft: Draft, input: LookedUpInput): void {
   takeClientCall(draft, { type: "call", id, actor, identity, native: true, ...request, edits, facts, askedAt });
 }
 
+/** Gives a decision's job its id. One that waits for look-ups keeps the hook's whole request, to be decided again. */
 function withId(decision: Decision, id: string, { tool, arguments: args, together }: CallInput): Decision {
   if (decision.is === "needs_facts") {
     return { ...decision, job: { ...decision.job, request: { tool, arguments: args, together } } };

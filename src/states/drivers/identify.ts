@@ -1,4 +1,4 @@
-import { anonymous, type Identity, LOCAL } from "../../common/identity.js";
+import type { Identity } from "../../common/identity.js";
 import { ownerOf } from "../model/caller.js";
 import type { Draft } from "../model/draft.js";
 import { sameJson } from "../model/gate.js";
@@ -8,11 +8,6 @@ import type { Run } from "../model/run.js";
 export function updatesOwner(run: Run, sender: Identity): boolean {
   const owner = ownerOf(run);
   return owner !== sender && owner.id === sender.id && !run.ended && !sameJson(owner, sender);
-}
-
-/** A run of ledger format 1 holds no owner, and must not pass for the local user's. */
-export function recallOwner(draft: Draft, { owner = LOCAL.id }: { owner?: string }): void {
-  if (!draft.run.owner && owner !== LOCAL.id) draft.update({ owner: anonymous(owner) });
 }
 
 export function identify(draft: Draft, { identity, actor }: { identity: Identity; actor: string }): void {

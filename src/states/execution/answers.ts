@@ -16,6 +16,7 @@ import {
   withSend,
 } from "../model/job.js";
 import { type Reply, textReply, WORKING } from "../model/reply.js";
+import { isHalted } from "../model/status.js";
 import { doubtReply, dropReadySends, mayRetry, putInDoubt } from "../never-twice.js";
 import { checkOffer } from "../policy/checks.js";
 import { checkResult, verdictOf } from "../policy/results.js";
@@ -81,7 +82,7 @@ function takeFault(draft: Draft, ref: SendRef, verdict: Verdict, mayHaveArrived:
   const { job, index, send } = ref;
   const { code, message } = verdict;
   const isWorthRetrying = code !== "cancelled" && code !== "too_large";
-  const mayGoOn = !draft.run.ended && draft.run.frozen === undefined && (job.detached || draft.gate.canSend);
+  const mayGoOn = !isHalted(draft.run) && (job.detached || draft.gate.canSend);
   const isDue = isWorthRetrying && mayGoOn && mayRetry(job, callOf(draft.workflow, job), send.tries);
 
   // A plain read holds no turn, so its tool may have left the offer since the first try.

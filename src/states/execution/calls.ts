@@ -9,7 +9,7 @@ import { liveSlotOf } from "../model/slots.js";
 import { stateOf, visitOf } from "../model/states.js";
 import { answerRepeat } from "../never-twice.js";
 import { type Decision, decide } from "../policy/decide.js";
-import { asMeant, verdictOf } from "../policy/results.js";
+import { verdictOf, withMeantValue } from "../policy/results.js";
 import { MOVED_ON } from "../teardown/jobs.js";
 import { failMinion } from "../teardown/minions.js";
 import { requestApproval, resumeMinionClock, useApproval } from "./approvals.js";
@@ -18,6 +18,7 @@ import { progress } from "./sends.js";
 /** Takes a caller's new call. */
 export function takeCall(draft: Draft, input: CallInput): void {
   const decision = decide(draft, input);
+  // A call that is only queued here comes again, and one that is too large was never read. Neither is a use of the run.
   const isQueued = decision.is === "needs_turn" && !decision.isElsewhere;
   const isUnread = decision.is === "deny" && decision.denial.code === "too_large";
   if (!isQueued && !isUnread) {
@@ -67,7 +68,7 @@ export function recordLookUps(draft: Draft, input: LookedUpInput): PendingJob | 
   const call = callOf(draft.workflow, input.job);
   const { lookUps } = readsOf(draft.workflow, call);
   const facts = input.answers.map(({ use, arguments: args, answer }) => {
-    const { outcome, code, message, value } = asMeant(draft, use, lookUps.get(use) ?? [], verdictOf(answer));
+    const { outcome, code, message, value } = withMeantValue(draft, use, lookUps.get(use) ?? [], verdictOf(answer));
     draft.record("look_up", { ...sendId(input.job, 0), use, arguments: args, outcome, code, result: value ?? message });
     return [requestKey(use, args), { outcome, code, message, value }];
   });

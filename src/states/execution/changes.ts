@@ -11,7 +11,6 @@ import { checkVariables } from "../policy/variables.js";
 import { failMinion } from "../teardown/minions.js";
 import { firstMatch } from "../transitions/edges.js";
 import { transition, whyBlocked } from "../transitions/transition.js";
-import { freeze, setVariables } from "../transitions/visits.js";
 
 /** A job whose sends are all done, seen as one call with one verdict. */
 export interface Finished {
@@ -46,7 +45,7 @@ export function prepareChange(
 
 export function applyChange(draft: Draft, finished: Finished, { goto }: Change, values: JsonObject): void {
   const { job, call, send, verdict, state } = finished;
-  setVariables(draft, values, job);
+  draft.setVariables(values, job);
   if (!state || !goto.length) return;
 
   const edge = attempt(() => firstMatch(draft, goto, sendScope(draft, call, send, verdict.value)));
@@ -64,7 +63,7 @@ export function failToApply(draft: Draft, finished: Finished, { code, message, c
   const { job, state } = finished;
   if (!state) return;
   if (hasWritten(finished)) {
-    freeze(draft, `${job.tool} was carried out, but could not be applied: ${cause ?? message}`);
+    draft.freeze(`${job.tool} was carried out, but could not be applied: ${cause ?? message}`);
     notify(draft, "frozen");
     return;
   }

@@ -5,7 +5,7 @@ import { marksMissing } from "../model/marks.js";
 import { type Reply, shorten, textOf } from "../model/reply.js";
 import { slotOf } from "../model/slots.js";
 import { currentStateWithin } from "../model/states.js";
-import { isInDoubt } from "../model/status.js";
+import { isHalted, isInDoubt } from "../model/status.js";
 import { saveResult, toFinishedWrite } from "../never-twice.js";
 import { marksSetBy } from "../policy/rules.js";
 
@@ -52,7 +52,7 @@ function noteMinionSuccess(draft: Draft, job: Job, reply: Reply): void {
 function countRefusals(draft: Draft, { outcome }: Verdict): void {
   const { run, workflow } = draft;
   // A run that offers nothing is not to be failed for being asked.
-  if (run.ended || run.frozen !== undefined || isInDoubt(run)) return;
+  if (isHalted(run) || isInDoubt(run)) return;
   const limit = workflow.limits.refusalsInARow;
   const count = outcome === "refused" ? run.refusalsInARow + 1 : 0;
   if (count !== run.refusalsInARow) draft.update({ refusalsInARow: count > limit ? 0 : count });

@@ -57,26 +57,33 @@ export function hasSendDue(run: Run, { origin, sends }: Job, call: Call): boolea
   return isAnyReady;
 }
 
-function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): DecidedJob {
+/** A first try meets the last checks, and is counted against quotas and `max_calls`. A retry is not counted again. */
+function startSend(draft: Draft, call: Call, ref: SendRef): DecidedJob {
+  const { job, index, send } = ref;
+  if (send.tries > 0) return performSend(draft, call, ref);
+
+  const denial = checkLateMarks(draft, job, call, send) ?? checkSend(draft, job, call, send) ?? spendQuotas(draft, ref);
+  if (denial) {
+    const refused = withSend(job, index, { status: "done", verdict: denial });
+    return job.origin === "undo" ? dropReadySends(draft, refused) : refused;
+  }
+  const observed = spendObservedQuotas(draft, ref);
+  countCalls(draft, observed, 1);
+  setMarks(draft, observed);
+  return performSend(draft, call, { job: observed, index, send });
+}
+
+/** Three kinds of send are done at once: one without `use`, a client's own, and a write that another run has made. */
+function performSend(draft: Draft, call: Call, ref: SendRef): DecidedJob {
+  const { job, index, send } = ref;
   const { use, arguments: args } = send;
   const done = (verdict: Verdict, more?: Partial<Send>) => withSend(job, index, { status: "done", verdict, ...more });
-  if (send.tries === 0) {
-    const denial =
-      checkLateMarks(draft, job, call, send) ??
-      checkSend(draft, job, call, send) ??
-      spendQuotas(draft, { job, index, send });
-    if (denial) return job.origin === "undo" ? dropReadySends(draft, done(denial)) : done(denial);
-    job = spendObservedQuotas(draft, { job, index, send });
-    countCalls(draft, job, 1);
-    setMarks(draft, job);
-  }
   if (use === undefined) return done({ outcome: "success", value: call.kind === "submit" ? args : undefined });
   if (job.native) {
     if (job.writes) countEdit(draft);
     draft.emit({ type: "permit", job, request: { use, arguments: args } });
     return done({ outcome: "success" });
   }
-
   const shared = send.tries === 0 && takeSharedResult(draft, job, send);
   if (shared) {
     const verdict = checkResult(draft, call, send, verdictOf({ kind: "result", result: shared.result }));
@@ -85,13 +92,9 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
     return done(verdict, { tries: 1, isCollected: true });
   }
 
-  if (job.writes && job.origin !== "notify") countEdit(draft);
+  if (job.writes) recordIntent(draft, ref, use);
   const tries = send.tries + 1;
   const sent = withSend(job, index, { status: "sent", tries, sentAt: send.sentAt ?? draft.now });
-  if (job.writes) {
-    draft.record("intent", { use, arguments: args, undoes: send.undoes?.step, ...sendId(job, index) }, job.actor);
-  }
-  if (job.writes && isFromClient(job)) draft.update({ lastWrite: { tool: job.tool, outcome: "running" } });
   draft.emit({
     type: "send",
     job: sent,
@@ -100,6 +103,14 @@ function startSend(draft: Draft, call: Call, { job, index, send }: SendRef): Dec
     backoffMs: mayRetry(job, call, tries) ? backoffMs(RETRY_BACKOFF, tries) : 0,
   });
   return sent;
+}
+
+/** This is committed before the write leaves, so that a crash can't hide that it may have happened. */
+function recordIntent(draft: Draft, { job, index, send }: SendRef, use: string): void {
+  if (job.origin !== "notify") countEdit(draft);
+  const intent = { use, arguments: send.arguments, undoes: send.undoes?.step, ...sendId(job, index) };
+  draft.record("intent", intent, job.actor);
+  if (isFromClient(job)) draft.update({ lastWrite: { tool: job.tool, outcome: "running" } });
 }
 
 /** Adds to what `max_calls` counts. A call that never arrived is taken off again with -1. */

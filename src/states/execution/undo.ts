@@ -6,7 +6,7 @@ import { textReply } from "../model/reply.js";
 import { addTo } from "../model/run.js";
 import { innermostFirst, leavesOf, lineageOf, stateOf } from "../model/states.js";
 import { voidApprovals } from "../teardown/approvals.js";
-import { enter, exit, freeze } from "../transitions/visits.js";
+import { enter, exit } from "../transitions/visits.js";
 
 export const UNDO_FAILED = "An undo failed:";
 
@@ -28,7 +28,7 @@ export function finishUndo(draft: Draft, job: DecidedJob): void {
     const tally = `${undone} Not undone: ${list(false)}.`;
     if (!stayEnded) {
       draft.update({ ended: undefined });
-      freeze(draft, `${UNDO_FAILED} ${failure.message} ${tally}`, actor);
+      draft.freeze(`${UNDO_FAILED} ${failure.message} ${tally}`, actor);
       notify(draft, "frozen");
     }
     // Unlike the reason, a reply is not masked, so it does not quote the upstream.
@@ -97,6 +97,6 @@ function restore(draft: Draft, checkpoint: Checkpoint, undone: WriteRef[], actor
   const names = entered.map(({ name }) => name);
   draft.record("transition", { from, to: state[0] ?? "", cause: "rollback", state, entered: names }, actor);
   if (outdatedFreeze !== undefined && draft.run.frozen === outdatedFreeze) {
-    freeze(draft, `The run was frozen, and has since been rolled back to step ${step}. It waits to be resumed.`);
+    draft.freeze(`The run was frozen, and has since been rolled back to step ${step}. It waits to be resumed.`);
   }
 }

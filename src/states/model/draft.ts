@@ -1,4 +1,5 @@
 import type { Identity } from "../../common/identity.js";
+import type { JsonObject } from "../../common/json.js";
 import type { QuotaChange } from "../../common/quotas.js";
 import type { Workflow } from "../../workflow/index.js";
 import { nameOf, ownerOf } from "./caller.js";
@@ -46,7 +47,7 @@ export class Draft implements Snapshot, Advance {
     this.update({ approvals: this.run.approvals.map((one) => (one.id === id ? { ...one, ...patch } : one)) });
   }
 
-  /** The present form of a job that an effect carried away. Undefined once the run has dropped it. */
+  /** The run's current copy of a job that came back with an answer. Undefined once the run has dropped it. */
   findJob(job: Job): Job | undefined {
     return job.detached ? job : this.run.jobs.find(({ id }) => id === job.id);
   }
@@ -68,6 +69,18 @@ export class Draft implements Snapshot, Advance {
     const visit = visitOf(this.run, state);
     if (!visit || visit.fault || this.run.ended) return;
     this.updateVisit(visit.serial, { fault: { code, message: shorten(message, LONGEST_MESSAGE) } });
+  }
+
+  /** Stops the run from offering, sending or moving until an operator resumes it. */
+  freeze(reason: string, actor?: string): void {
+    this.update({ frozen: reason });
+    this.record("frozen", { reason }, actor);
+  }
+
+  setVariables(values: JsonObject, job?: Job): void {
+    if (!Object.keys(values).length) return;
+    this.update({ vars: { ...this.run.vars, ...values } });
+    this.record("vars_set", { vars: values, job: job?.id }, job?.actor);
   }
 
   /** Restarts the idle timer. Without one the run is left as it is, so that plain reads need no new revision. */

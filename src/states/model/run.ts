@@ -149,14 +149,6 @@ export type Notice =
   | { readonly type: "exited"; readonly state: string; readonly success: boolean; readonly durationMs: number }
   | { readonly type: "notify"; readonly use: string; readonly arguments: JsonObject; readonly isOfFreeze?: true };
 
-export function countOf(counts: Counts, key: string): number {
-  return Object.hasOwn(counts, key) ? (counts[key] ?? 0) : 0;
-}
-
-export function addTo(counts: Counts, key: string, amount: number): Counts {
-  return { ...counts, [key]: Math.max(0, countOf(counts, key) + amount) };
-}
-
 /** One piece of work for a minion: a visit has one, or one for each item. It outlives the minions that work it. */
 export type Slot = {
   /** `idle`: a stand-in for the client has nothing to call for now. */
@@ -187,3 +179,11 @@ export type Slot = {
 };
 
 export type MinionCall = { readonly tool: string; readonly arguments: JsonObject };
+
+export function countOf(counts: Counts, key: string): number {
+  return Object.hasOwn(counts, key) ? (counts[key] ?? 0) : 0;
+}
+
+export function addTo(counts: Counts, key: string, amount: number): Counts {
+  return { ...counts, [key]: Math.max(0, countOf(counts, key) + amount) };
+}

@@ -1,11 +1,13 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import type { Json, JsonObject } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
 import {
   type Bindings,
   type Call,
   type Each,
   EvaluationError,
+  propertiesOf,
   ROOT,
+  requiredBy,
   type Scope,
   type Template,
 } from "../../workflow/index.js";
@@ -94,10 +96,7 @@ export function itemResult(item: Json, { outcome, value, message }: Verdict): Js
 }
 
 /** The variables that a state's `input` names. */
-export function namedVars({ properties, required }: JsonObject, vars: JsonObject): JsonObject {
-  const names = [
-    ...Object.keys(isJsonObject(properties) ? properties : {}),
-    ...(Array.isArray(required) ? required : []),
-  ];
+export function namedVars(schema: JsonObject, vars: JsonObject): JsonObject {
+  const names = [...propertiesOf(schema), ...requiredBy(schema)];
   return Object.fromEntries(Object.entries(vars).filter(([name]) => names.includes(name)));
 }

@@ -41,7 +41,7 @@ export function liveSlots(workflow: Workflow, run: Run): SlotRef[] {
 }
 
 /** A shortcut for the many runs that have no minions. */
-function hasSlots({ active }: Run): boolean {
+export function hasSlots({ active }: Run): boolean {
   return active.some(({ slots }) => slots);
 }
 

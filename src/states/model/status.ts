@@ -37,8 +37,12 @@ export function hasOpenWrite(run: Run): boolean {
   return run.jobs.some((job) => job.writes);
 }
 
+export function isHalted({ ended, frozen }: Run): boolean {
+  return Boolean(ended) || frozen !== undefined;
+}
+
 export function mayMove(run: Run): boolean {
-  return !run.ended && run.frozen === undefined && !hasOpenWrite(run);
+  return !isHalted(run) && !hasOpenWrite(run);
 }
 
 export function isInDoubt(run: Run): boolean {
@@ -46,7 +50,7 @@ export function isInDoubt(run: Run): boolean {
 }
 
 export function minionsMayWork(run: Run): boolean {
-  return !run.ended && run.frozen === undefined && !isInDoubt(run);
+  return !isHalted(run) && !isInDoubt(run);
 }
 
 /** Whether an approval still affects its call. A denial does, so that a model can't ask again and again. */

@@ -24,10 +24,14 @@ export class Tally {
   /** A copy that can take further events, leaving this tally as it is. */
   copy(): Tally {
     const copy = new Tally();
-    [copy.digest, copy.#frozen, copy.#ended] = [this.digest, this.#frozen, this.#ended];
+    copy.digest = this.digest;
+    copy.#frozen = this.#frozen;
+    copy.#ended = this.#ended;
     copy.#marks = this.#marks;
     copy.#failures = new Map(this.#failures);
-    [copy.#sent, copy.#doubts, copy.#pending] = [new Map(this.#sent), new Set(this.#doubts), new Set(this.#pending)];
+    copy.#sent = new Map(this.#sent);
+    copy.#doubts = new Set(this.#doubts);
+    copy.#pending = new Set(this.#pending);
     // A step's call never changes, so all tallies of a run can share them.
     copy.#writes = this.#writes;
     return copy;
@@ -62,7 +66,7 @@ export class Tally {
       marks: this.#marks,
       conversations: undefined,
       sent: Object.fromEntries(this.#sent),
-      // The offer and the status ask only whether there is one of these.
+      // Stubs: the offer and the status ask only whether any write is in doubt, and any approval pending.
       jobs: this.#doubts.size ? [{ sends: [{ status: "in_doubt" }] } as Job] : [],
       approvals: this.#pending.size ? [{ status: "pending" } as Approval] : [],
     };

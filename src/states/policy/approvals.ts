@@ -1,6 +1,13 @@
 import type { Json } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
-import { type ApprovalRule, type Call, EvaluationError, type Scope, type Workflow } from "../../workflow/index.js";
+import {
+  type ApprovalRule,
+  type Call,
+  EvaluationError,
+  type Rule,
+  type Scope,
+  type Workflow,
+} from "../../workflow/index.js";
 import { editsOf } from "../model/call-events.js";
 import { type Snapshot, sameJson } from "../model/gate.js";
 import type { CallInput } from "../model/inputs.js";
@@ -83,7 +90,7 @@ export function checkApprovals(snapshot: Snapshot, job: DecidedJob, call: Call):
   if (denied) return { is: "deny", denial: denialBy(snapshot, denied) };
 
   const alike = sameArguments.filter(({ edits = null }) => sameJson(edits, editsOf(job) ?? null));
-  const matches = questions.map((question) => alike.find((approval) => answers(snapshot, approval, question)));
+  const matches = questions.map((question) => alike.find((approval) => coversQuestion(snapshot, approval, question)));
   const matched = [...new Set(matches)].filter((match) => match !== undefined);
   const next = matches.findIndex((match) => match?.status !== "approved");
   const [question, pending] = [questions[next], matches[next]];
@@ -105,10 +112,12 @@ export function checkApprovals(snapshot: Snapshot, job: DecidedJob, call: Call):
 
 export function approvalRulesFor(workflow: Workflow, job: Job, call: Call): AppliedRule[] {
   const own = call.approval ? [{ rule: call.approval, source: ruleOf(call, "approval"), owner: call }] : [];
-  const general = rulesFor(workflow, job).flatMap(({ approval, name, at }) =>
-    approval ? [{ rule: approval, source: { name, at: [...at, "approval"] } }] : [],
-  );
+  const general = rulesFor(workflow, job).flatMap((rule) => approvalRuleOf(rule) ?? []);
   return [...own, ...general];
+}
+
+export function approvalRuleOf({ approval, name, at }: Rule): AppliedRule | undefined {
+  return approval && { rule: approval, source: { name, at: [...at, "approval"] } };
 }
 
 /** Throws when its `when` can't be evaluated. */
@@ -127,13 +136,13 @@ function questionsOf(snapshot: Snapshot, job: Job, rules: AppliedRule[], sends: 
   for (const applied of rules) {
     const question = attempt(() => {
       const send = sends.find((one) => isAskedFor(snapshot, applied, one));
-      return send && { ...applied, send, message: messageOf(snapshot, applied, send) };
+      return send && { ...applied, send, message: approvalMessage(snapshot, applied, send) };
     });
     if (question instanceof EvaluationError) return uncheckedBy(applied.source, job, question);
     if (!question) continue;
     const { rule, message } = question;
     const index = questions.findIndex(
-      (one) => asksSamePeople(one.rule, rule) && isSame(snapshot, one.message, message),
+      (one) => asksSamePeople(one.rule, rule) && isSameMessage(snapshot, one.message, message),
     );
     const twin = questions[index];
     if (!twin) questions.push(question);
@@ -142,21 +151,21 @@ function questionsOf(snapshot: Snapshot, job: Job, rules: AppliedRule[], sends: 
   return questions;
 }
 
-function answers(snapshot: Snapshot, approval: Approval, question: Question): boolean {
+function coversQuestion(snapshot: Snapshot, approval: Approval, question: Question): boolean {
   const { rule, message, send } = question;
   if (!asksSamePeople(approval, rule)) return false;
-  if (isSame(snapshot, message, approval.message)) return true;
+  if (isSameMessage(snapshot, message, approval.message)) return true;
   // With the clock set back to the time of asking, a message that differs only through `now` is the same again.
   const asked = { gate: snapshot.gate, run: snapshot.run, now: approval.expiresAt - rule.expiresMs };
-  const then = attempt(() => messageOf(asked, question, send));
-  return typeof then === "string" && isSame(snapshot, then, approval.message);
+  const then = attempt(() => approvalMessage(asked, question, send));
+  return typeof then === "string" && isSameMessage(snapshot, then, approval.message);
 }
 
-function isSame({ gate }: Snapshot, a: string | undefined, b: string | undefined): boolean {
+function isSameMessage({ gate }: Snapshot, a: string | undefined, b: string | undefined): boolean {
   return a === undefined || b === undefined ? a === b : gate.evaluator.same(a, b);
 }
 
-function messageOf(snapshot: Snapshot, applied: AppliedRule, send: Send): string | undefined {
+export function approvalMessage(snapshot: Snapshot, applied: AppliedRule, send: Send): string | undefined {
   const { message } = applied.rule;
   return message && evaluateText(snapshot, message, scopeOf(snapshot, applied, send));
 }

@@ -1,10 +1,11 @@
-import { isJsonObject, type JsonObject } from "../../common/json.js";
+import type { JsonObject } from "../../common/json.js";
 import {
   type Call,
   COMBINATORS,
   checkableSchema,
   foldCase,
   partsOf,
+  propertiesOf,
   type Read,
   Schema,
   TwinFinder,
@@ -36,7 +37,7 @@ export class Arguments {
     // A `$ref` may point at a bound property, which is about to be taken out.
     const whole = withRootInlined(bound.length ? withReferencesHoisted(source) : source);
     const parts = partsOf(whole, whole, COMBINATORS);
-    const declared = parts.flatMap(({ properties }) => (isJsonObject(properties) ? Object.keys(properties) : []));
+    const declared = parts.flatMap(propertiesOf);
     this.#isOpen = declared.length ? parts.some(allowsMore) : whole.additionalProperties !== false || allowsMore(whole);
     this.#declared = new Set(declared.filter((name) => !bound.includes(name)));
     this.#bound = new Set(bound.map(foldCase));

@@ -132,7 +132,7 @@ function decideByRules(snapshot: Snapshot, job: PendingJob): Decision {
 
   const approval = checkApprovals(snapshot, decided, call);
   if (approval.is === "deny") return deny(job, approval.denial);
-  // Not a spread: on Node 20, one that adds a key leaves garbage that only a full collection frees.
+  // The usual case is written out: on Node 20, a spread that adds a key leaves garbage that only a full collection frees.
   return approval.is === "allow" ? { is: "allow", job: decided, approvals: approval.approvals } : { ...approval, job };
 }
 

@@ -2,8 +2,8 @@ import { type Call, EvaluationError, type Rule } from "../../workflow/index.js";
 import type { Snapshot } from "../model/gate.js";
 import { type Denial, type Job, type Observation, refusal, ruleId, type Send } from "../model/job.js";
 import { LONGEST_MESSAGE, shorten } from "../model/reply.js";
-import { attempt, callScope, evaluateText, runScope } from "../model/scope.js";
-import { isAskedFor } from "./approvals.js";
+import { attempt, callScope, runScope } from "../model/scope.js";
+import { approvalMessage, approvalRuleOf, isAskedFor } from "./approvals.js";
 import { firstBroken, uncheckedBy } from "./checks.js";
 import { type Charge, checkQuotas } from "./quotas.js";
 import { observedRulesFor } from "./rules.js";
@@ -45,16 +45,15 @@ export function observeQuotas(
   return { charges: checked.flatMap(({ charges }) => charges), observed: exceeded && [...earlier, ...exceeded] };
 }
 
-function wouldAsk(snapshot: Snapshot, job: Job, send: Send, { name, at, approval }: Rule): Denial | undefined {
-  if (!approval) return undefined;
-  const source = { name, at: [...at, "approval"] };
+function wouldAsk(snapshot: Snapshot, job: Job, send: Send, rule: Rule): Denial | undefined {
+  const applied = approvalRuleOf(rule);
+  if (!applied) return undefined;
   const question = attempt(() => {
-    if (!isAskedFor(snapshot, { rule: approval, source }, send)) return undefined;
-    if (!approval.message) return `${job.tool} needs an approval.`;
-    return evaluateText(snapshot, approval.message, runScope(snapshot, { args: send.arguments }));
+    if (!isAskedFor(snapshot, applied, send)) return undefined;
+    return approvalMessage(snapshot, applied, send) ?? `${job.tool} needs an approval.`;
   });
-  if (question instanceof EvaluationError) return uncheckedBy(source, job, question);
-  return question === undefined ? undefined : refusal(source, "approval_pending", question);
+  if (question instanceof EvaluationError) return uncheckedBy(applied.source, job, question);
+  return question === undefined ? undefined : refusal(applied.source, "approval_pending", question);
 }
 
 function observationsOf(denials: readonly (Denial | undefined)[]): Observation[] | undefined {

@@ -33,7 +33,7 @@ export interface Hidden {
   readonly reason: string;
 }
 
-/** For a tool that the run's state hides, and not a rule of its own. */
+/** For a tool that is hidden by where the run is, and not by its own `when` or `max_calls`. */
 export function absent(reason: string): Hidden {
   return { rule: { name: "offer" }, reason };
 }
@@ -144,7 +144,7 @@ export function whyHidden(snapshot: Snapshot, state: State, tool: Tool, viewer: 
   return { rule: ruleOf(call, "when"), reason };
 }
 
-/** A chat goes on after its run, and its agent must still be able to answer questions. */
+/** A coding agent's chat goes on after its run has ended. The top level's reads stay open, so that it can still answer. */
 function isBetweenRuns({ gate, run }: Pick<Snapshot, "gate" | "run">): boolean {
   return run.ended !== undefined && stopOf(gate.workflow) !== undefined;
 }

@@ -26,8 +26,8 @@ export function verdictOf(answer: Answer): Verdict {
   return { outcome: "success", value, result };
 }
 
-/** A verdict whose value is the one that the tool `use` meant, going by what the workflow reads of it. */
-export function asMeant(
+/** Takes a result out of the wrapper that some SDKs put around it, if `reads` shows that the workflow expects none. */
+export function withMeantValue(
   { gate }: Snapshot,
   use: string | undefined,
   reads: readonly Read[],
@@ -52,7 +52,7 @@ export function resultReads(workflow: Workflow, call: Call): string[] {
 export function checkResult(snapshot: Snapshot, call: Call, send: Send, answered: Verdict): Verdict {
   const { failedWhen, output } = call;
   const { workflow, evaluator } = snapshot.gate;
-  const verdict = asMeant(snapshot, call.use, readsOf(workflow, call).result, answered);
+  const verdict = withMeantValue(snapshot, call.use, readsOf(workflow, call).result, answered);
   if (verdict.outcome !== "success") return verdict;
   const { value = null, result } = verdict;
   const failure = (code: Code, message?: string, cause?: string): Verdict => {

@@ -1,5 +1,5 @@
 import { type AnyStateMachine, createMachine, initialTransition, type StateValue, transition } from "xstate";
-import type { State, Workflow } from "../../workflow/index.js";
+import { descendants, type State, type Workflow } from "../../workflow/index.js";
 
 /** The states that one edge leaves and enters, each in the order that it happens. */
 export interface Move {
@@ -13,13 +13,14 @@ interface Node {
   initial?: string;
   states?: Record<string, Node>;
   on?: Record<string, string>;
-  entry?: Mark;
-  exit?: Mark;
+  entry?: Action;
+  exit?: Action;
 }
 
-type Mark = { type: keyof Move; params: { state: State } };
+/** Entering or leaving a state is an XState action, so the actions of a transition list the states in order. */
+type Action = { type: keyof Move; params: { state: State } };
 
-const MOST_REMEMBERED_MOVES = 10_000;
+const MOST_CACHED_MOVES = 10_000;
 const charts = new WeakMap<Workflow, Chart>();
 
 export function chartOf(workflow: Workflow): Chart {
@@ -60,10 +61,18 @@ class Chart {
     if (!move) {
       const snapshot = this.#machine.resolveState({ value: this.#value(this.#root, new Set(active)), context: {} });
       move = toMove(transition(this.#machine, snapshot, { type: this.#key(target) })[1]);
-      if (this.#moves.size >= MOST_REMEMBERED_MOVES) this.#moves.clear();
+      if (this.#moves.size >= MOST_CACHED_MOVES) this.#moves.clear();
       this.#moves.set(key, move);
     }
     return move;
+  }
+
+  /** The states that are active once a new run has gone to `target`, in the file's order. */
+  activeAt(target: State): State[] {
+    const first = this.begin().entered;
+    const { exited, entered } = this.move(first, target);
+    const active = new Set([...first.filter((state) => !exited.includes(state)), ...entered]);
+    return descendants(this.#root).filter((state) => active.has(state));
   }
 
   #key(state: State): string {
@@ -77,15 +86,15 @@ class Chart {
       exit: { type: "exited", params: { state } },
     };
     if (!state.parallel) return { ...node, ...this.#oneOf(state.children, state.initial) };
-    // A region sits in a frame of its own, so that going to it anew leaves its siblings be.
-    const frames = state.children.map((region) => [this.#key(region), this.#oneOf([region], region.name)]);
-    return { ...node, type: "parallel", states: Object.fromEntries(frames) };
+    // Each region is wrapped in a node of its own, so that entering it again does not restart the other regions.
+    const regions = state.children.map((region) => [this.#key(region), this.#oneOf([region], region.name)]);
+    return { ...node, type: "parallel", states: Object.fromEntries(regions) };
   }
 
   #oneOf(children: readonly State[], initialName: string | undefined): Node {
     const initial = children.find(({ name }) => name === initialName) ?? children[0];
     if (!initial) return {};
-    const targets = children.flatMap(withDescendants).map((target) => this.#key(target));
+    const targets = children.flatMap(descendants).map((target) => this.#key(target));
     return {
       initial: this.#key(initial),
       states: Object.fromEntries(children.map((child) => [this.#key(child), this.#node(child)])),
@@ -106,12 +115,8 @@ class Chart {
   }
 }
 
-function withDescendants(state: State): State[] {
-  return [state, ...state.children.flatMap(withDescendants)];
-}
-
 function toMove(actions: readonly unknown[]): Move {
-  const marked = (type: keyof Move) =>
-    (actions as Mark[]).flatMap((action) => (action.type === type ? [action.params.state] : []));
-  return { exited: marked("exited"), entered: marked("entered") };
+  const statesOf = (type: keyof Move) =>
+    (actions as Action[]).flatMap((action) => (action.type === type ? [action.params.state] : []));
+  return { exited: statesOf("exited"), entered: statesOf("entered") };
 }

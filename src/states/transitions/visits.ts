@@ -1,7 +1,5 @@
-import type { JsonObject } from "../../common/json.js";
 import type { State } from "../../workflow/index.js";
 import type { Draft } from "../model/draft.js";
-import type { Job } from "../model/job.js";
 import { queueHooks } from "../model/outbox.js";
 import { addTo, countOf, type Ending, type Visit } from "../model/run.js";
 import { namedVars } from "../model/scope.js";
@@ -86,16 +84,4 @@ function inFileOrder({ workflow }: Draft, visits: readonly Visit[]): Visit[] {
   };
   // Without regions the active states are one line, which is in order already.
   return visits.some(({ state }) => stateOf(workflow, state).parallel) ? within(workflow.root) : [...visits];
-}
-
-/** Stops the run from offering, sending or moving until an operator resumes it. */
-export function freeze(draft: Draft, reason: string, actor?: string): void {
-  draft.update({ frozen: reason });
-  draft.record("frozen", { reason }, actor);
-}
-
-export function setVariables(draft: Draft, values: JsonObject, job?: Job): void {
-  if (!Object.keys(values).length) return;
-  draft.update({ vars: { ...draft.run.vars, ...values } });
-  draft.record("vars_set", { vars: values, job: job?.id }, job?.actor);
 }

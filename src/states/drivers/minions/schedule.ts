@@ -4,6 +4,7 @@ import type { Run, Slot } from "../../model/run.js";
 import { attempt, evaluateAll, itemResult, itemsOf, runScope } from "../../model/scope.js";
 import {
   awaitsPerson,
+  hasSlots,
   isItem,
   liveSlotOf,
   liveSlots,
@@ -17,7 +18,6 @@ import { hasOpenWrite, minionsMayWork } from "../../model/status.js";
 import { briefMinion, standInHasWork } from "../../policy/minion-briefing.js";
 import { checkVariables } from "../../policy/variables.js";
 import { failMinion, stopMinions } from "../../teardown/minions.js";
-import { setVariables } from "../../transitions/visits.js";
 
 /** Creates the slots of one visit whose steps are done. Says whether there was one. */
 export function createSlots(draft: Draft): boolean {
@@ -41,7 +41,7 @@ export function createSlots(draft: Draft): boolean {
 
 /** A slot whose minion could start now, were there a process to run it. */
 export function dueSlot(workflow: Workflow, run: Run): SlotRef | undefined {
-  if (!run.active.some(({ slots }) => slots)) return undefined;
+  if (!hasSlots(run)) return undefined;
   if (!minionsMayWork(run) || run.jobs.some(({ origin }) => origin === "undo")) return undefined;
   // A fresh minion is told how the last call of the one before it ended, so it waits until that is known.
   const isDue = (slot: Slot) =>
@@ -144,6 +144,6 @@ export function gatherItems(draft: Draft): boolean {
   }
   const violation = checkVariables(draft, values);
   if (violation) draft.failState(visit.state, violation.message, violation.code);
-  else setVariables(draft, values);
+  else draft.setVariables(values);
   return true;
 }

@@ -22,7 +22,7 @@ export function takeMinionInput(draft: Draft, input: MinionInput): void {
   }
 }
 
-/** Ends a minion that can't go on. One that is still alive after this may ask its model once more. */
+/** A minion asks for another turn. It is ended here if it can't go on, and otherwise may ask its model once more. */
 function grantTurn(draft: Draft, place: SlotRef, minion: string): void {
   const { state } = place;
   const briefing = attempt(() => briefMinion(draft, minion));

@@ -11,14 +11,14 @@ import { hasOpenWrite, isInDoubt, statusOf, unansweredWrites } from "../../model
 import { checkResult } from "../../policy/results.js";
 import { cancelJob } from "../../teardown/jobs.js";
 import { transition } from "../../transitions/transition.js";
-import { endRun, freeze } from "../../transitions/visits.js";
+import { endRun } from "../../transitions/visits.js";
 import { relocate } from "./relocate.js";
 
 const SETTLE_FIRST = "Say first whether that write happened.";
 
-export function freezeByOperator(draft: Draft, { reason, actor }: { reason?: string; actor: string }): void {
+export function freeze(draft: Draft, { reason, actor }: { reason?: string; actor: string }): void {
   refuseOnceOver(draft);
-  freeze(draft, reason ?? "An operator froze the run.", actor);
+  draft.freeze(reason ?? "An operator froze the run.", actor);
 }
 
 export function resume(draft: Draft, { to, actor, expected }: OperatorInput & { type: "resume" }): void {
@@ -89,20 +89,20 @@ export function refuseWhileWriteIsOpen({ run }: Draft): void {
 /** An operator says how a write in doubt really ended. */
 export function resolve(draft: Draft, input: { done: boolean; result?: Json; write?: string; actor: string }): void {
   const doubts = unansweredWrites(draft.run).filter(({ inDoubt }) => inDoubt);
-  const place = doubts.find(({ id }) => input.write === undefined || id === input.write);
-  if (!place) {
+  const doubt = doubts.find(({ id }) => input.write === undefined || id === input.write);
+  if (!doubt) {
     const hint = doubts.length ? `In doubt are: ${doubts.map(({ id }) => id).join(", ")}.` : undefined;
     const message = doubts.length ? `${input.write} is not in doubt.` : "No write of this run is in doubt.";
     throw new PawlError("refused", message, { hint });
   }
   if (!input.done) {
-    settleAsNotDone(draft, place, "An operator found that the write did not happen.", input.actor);
+    settleAsNotDone(draft, doubt, "An operator found that the write did not happen.", input.actor);
     return;
   }
   const value = input.result ?? null;
   const text = input.result === undefined ? "An operator found that the write was carried out." : JSON.stringify(value);
   // The operator has said that it succeeded, so `failed_when` is not asked.
-  const call = { ...callOf(draft.workflow, place.job), failedWhen: undefined };
-  const verdict = checkResult(draft, call, place.send, { outcome: "success", value, result: textResult(text) });
-  settleDoubt(draft, place, verdict, input.actor);
+  const call = { ...callOf(draft.workflow, doubt.job), failedWhen: undefined };
+  const verdict = checkResult(draft, call, doubt.send, { outcome: "success", value, result: textResult(text) });
+  settleDoubt(draft, doubt, verdict, input.actor);
 }

@@ -1,12 +1,13 @@
 import type { State } from "../../../workflow/index.js";
 import type { Draft } from "../../model/draft.js";
 import { leavesOf, lineageOf, visitOf } from "../../model/states.js";
+import { chartOf } from "../../transitions/chart.js";
 import { checkEntries, enter, exit } from "../../transitions/visits.js";
-import { adopt } from "./edits.js";
+import { adopt } from "../adopt.js";
 
 /**
- * Moves a run that does not fit an edited workflow to one of its states, and adopts that workflow. The chart can't plan
- * this move, since it may not know the states that are left. Throws if what stays of the run still does not fit.
+ * Moves a run that does not fit an edited workflow to one of its states, and adopts that workflow. The chart can't say
+ * which states are left, since the edit may have removed them. Throws if what stays of the run still does not fit.
  */
 export function relocate(draft: Draft, target: State, actor: string): void {
   const { workflow, run } = draft;
@@ -24,19 +25,13 @@ export function relocate(draft: Draft, target: State, actor: string): void {
 
   exit(draft, left.map(({ state }) => ({ name: state })).reverse(), false);
   draft.update({ transitions: run.transitions + 1, ended: undefined });
-  const entered = statesEntered(firstEntered, path);
+  const entered = chartOf(workflow)
+    .activeAt(target)
+    .filter((state) => lineageOf(state).includes(firstEntered));
   enter(draft, entered);
   adopt(draft);
   const move = { from: left.at(-1)?.state ?? "", to: target.name, state: leavesOf(workflow, draft.run) };
   draft.record("resumed", { to: target.name }, actor);
   draft.record("transition", { ...move, cause: "resume", entered: entered.map(({ name }) => name) }, actor);
   checkEntries(draft, entered);
-}
-
-/** A state and those that are entered with it: the ones on `path`, every region, and else the initial one. */
-function statesEntered(state: State, path: readonly State[]): State[] {
-  const { parallel, children, initial } = state;
-  const child = children.find((one) => path.includes(one)) ?? children.find(({ name }) => name === initial);
-  const inner = parallel ? children : child ? [child] : children.slice(0, 1);
-  return [state, ...inner.flatMap((one) => statesEntered(one, path))];
 }

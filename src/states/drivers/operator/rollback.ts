@@ -6,17 +6,17 @@ import type { Draft } from "../../model/draft.js";
 import { PAWL, type PastEvent } from "../../model/events.js";
 import { checkpointAt, endOfStep, type PastWrite, undoneBefore, writesAfter } from "../../model/history.js";
 import type { OperatorInput } from "../../model/inputs.js";
-import { type Checkpoint, type PendingJob, readySend, type Send } from "../../model/job.js";
+import { type Checkpoint, type DecidedJob, readySend, type Send } from "../../model/job.js";
 import { textReply } from "../../model/reply.js";
 import { lineageOf } from "../../model/states.js";
 import { isBusy, isInDoubt } from "../../model/status.js";
+import { misfits, successorsOf } from "../misfits.js";
 import { refuseWhileWriteIsOpen } from "./control.js";
-import { misfits, successorsOf } from "./edits.js";
 
 type RollbackInput = OperatorInput & { type: "rollback" };
 
 export function rollBack(draft: Draft, input: RollbackInput): void {
-  const { id, actor, history, to, lastStep, askedAt = lastStep, stayEnded } = input;
+  const { id, history, to, lastStep, askedAt = lastStep, stayEnded } = input;
   if (history.some(({ type, data, step }) => step > askedAt && type === "run_ended" && data.status === "cancelled")) {
     const text = "The run was cancelled while the rollback waited, so the rollback was called off.";
     draft.reply(id, textReply("failure", "cancelled", text));
@@ -41,23 +41,31 @@ export function rollBack(draft: Draft, input: RollbackInput): void {
     });
   }
 
+  progress(draft, undoJob(draft, input));
+}
+
+/** A job with one send for each write to undo. Throws if the run can't go back to that step. */
+function undoJob(draft: Draft, input: RollbackInput): DecidedJob {
+  const { id, actor, identity, history, to, stayEnded } = input;
   const checkpoint = checkpointAt(history, endOfStep(history, to));
   if (!stayEnded) refuseUnlessRestorable(draft.workflow, input, checkpoint);
   const sends = writesToUndo(input, checkpoint).flatMap(undoSend);
   const outdatedFreeze = passesAutomaticFreeze(history, checkpoint) ? draft.run.frozen : undefined;
   const left = input.writes === "force" ? writesAfter(history, checkpoint.step).map(refOf) : [];
-  const job: PendingJob = {
+  return {
     id,
     origin: "undo",
     actor,
-    identity: input.identity,
+    identity,
     tool: "undo",
     visit: 0,
     given: {},
     writes: true,
     detached: false,
+    restores: { ...checkpoint, outdatedFreeze, left },
+    stayEnded,
+    sends,
   };
-  progress(draft, { ...job, restores: { ...checkpoint, outdatedFreeze, left }, stayEnded, sends });
 }
 
 /** A rollback whose process ended leaves undos unsent. The next one takes its place: the history says what is left. */
