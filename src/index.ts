@@ -1,3 +1,4 @@
+// These and library.ts name the files that declare a type, since the published types hold all that they import.
 export { PawlError } from "./common/errors.js";
 export {
   defineWorkflow,
@@ -10,5 +11,6 @@ export {
   type Transport,
   type Workflow,
 } from "./library.js";
-export { defineTool, type Hooks, type LocalTool } from "./tools/index.js";
-export type { WorkflowDefinition } from "./workflow/index.js";
+export { defineTool, type LocalTool } from "./tools/local/define-tool.js";
+export type { Hooks } from "./tools/toolbox.js";
+export type { WorkflowDefinition } from "./workflow/format/file.js";

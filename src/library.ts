@@ -6,7 +6,9 @@ import type { Transport as RpcTransport } from "./common/json-rpc.js";
 import { type Ledger as FullLedger, openLedger as openFullLedger } from "./ledger/index.js";
 import { LOCAL_OWNER, McpSession } from "./server/index.js";
 import { VIEW_CHOICES } from "./server/views.js";
-import type { Hooks, LocalTool } from "./tools/index.js";
+import type { LocalTool } from "./tools/local/define-tool.js";
+import type { Hooks } from "./tools/toolbox.js";
+import type { WorkflowDefinition } from "./workflow/format/file.js";
 import * as format from "./workflow/index.js";
 
 /** A checked workflow, from `loadWorkflow` or `defineWorkflow`. */
@@ -63,7 +65,7 @@ export function loadWorkflow(path: string, options?: { env?: Environment }): Pro
 
 /** Checks an object with the keys of a workflow file. Its relative paths start from `directory`. */
 export function defineWorkflow(
-  definition: format.WorkflowDefinition,
+  definition: WorkflowDefinition,
   options?: { directory?: string; env?: Environment },
 ): Workflow {
   return format.defineWorkflow(definition, options);

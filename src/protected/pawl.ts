@@ -6,7 +6,7 @@ import { dataFolder, isPostgresUrl, resolveLocation } from "../ledger/location.j
 import { namesIn, textOf } from "./read.js";
 
 /** The packages whose files Pawl uses where they are installed. The rest are bundled. */
-const UNBUNDLED = ["better-sqlite3", "tsx", "@anthropic-ai/sandbox-runtime"];
+const UNBUNDLED = ["better-sqlite3", "re2js", "tsx", "@anthropic-ai/sandbox-runtime"];
 const DATA_FILE = /^(ledger\.db|daemon-[\da-f]{12}|postgres-[\da-f]{12}\.key)/;
 
 let program: string[] | undefined;
