@@ -22,9 +22,9 @@ export const readJsonLines = (path) =>
 
 /**
  * A folder with a ledger of its own, and the built command pointed at it. All of it ends with the test. A concurrent
- * test passes its context's `onTestFinished`.
+ * test passes its context's `onTestFinished`. `node` and `program` are for an installed package.
  */
-export function sandbox({ env: more = {}, onFinished = onTestFinished } = {}) {
+export function sandbox({ env: more = {}, onFinished = onTestFinished, node = process.execPath, program = PAWL } = {}) {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "pawl-")));
   const path = (name) => join(folder, name);
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("PAWL_"));
@@ -48,12 +48,12 @@ export function sandbox({ env: more = {}, onFinished = onTestFinished } = {}) {
     env: { CALLS_FILE: path("calls.jsonl"), EVENTS_FILE: path("events.jsonl") },
   });
 
-  /** Runs the command. A last argument that is an object gives its `input` and more `env`. */
+  /** Runs the command. A last argument that is an object gives its `input`, its `cwd` and more `env`. */
   const pawl = (...args) => {
     const options = typeof args.at(-1) === "object" ? args.pop() : {};
     return new Promise((resolve) => {
-      const settings = { cwd: folder, env: { ...env, ...options.env }, maxBuffer: Infinity };
-      const child = execFile(process.execPath, [PAWL, ...args], settings, (error, stdout, stderr) =>
+      const settings = { cwd: options.cwd ?? folder, env: { ...env, ...options.env }, maxBuffer: Infinity };
+      const child = execFile(node, [program, ...args], settings, (error, stdout, stderr) =>
         resolve({ code: error ? error.code : 0, stdout, stderr }),
       );
       child.stdin.on("error", () => {}).end(options.input);
@@ -63,6 +63,8 @@ export function sandbox({ env: more = {}, onFinished = onTestFinished } = {}) {
   return {
     folder,
     env,
+    node,
+    program,
     path,
     write,
     upstream,
@@ -84,8 +86,8 @@ export function sandbox({ env: more = {}, onFinished = onTestFinished } = {}) {
     /** A real MCP client of `pawl serve`. */
     async connect(workflow, { flags = ["--tools", "dynamic"], env: own, ...clientOptions } = {}) {
       const transport = new StdioClientTransport({
-        command: process.execPath,
-        args: [PAWL, "serve", workflow, ...flags],
+        command: node,
+        args: [program, "serve", workflow, ...flags],
         cwd: folder,
         env: { ...env, ...own },
         stderr: "pipe",

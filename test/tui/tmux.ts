@@ -2,7 +2,6 @@ import { execFile, spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, onTestFinished } from "vitest";
-import { PAWL } from "../support/sandbox.js";
 
 /** For `describe.skipIf(!hasTmux)`. Under CI=true it is always true, so that a missing tmux fails the tests. */
 export const hasTmux = spawnSync("tmux", ["-V"]).status === 0 || process.env.CI === "true";
@@ -21,7 +20,7 @@ export async function openTui(box, { env = {}, nodeFlags = [] } = {}) {
   const tmux = async (...args) =>
     (await promisify(execFile)("tmux", ["-u", "-S", box.path("tmux.sock"), ...args], options)).stdout;
   const settings = box.write("tmux.conf", "set -g status off\n");
-  const command = ["sh", "-c", SCRIPT, "-", process.execPath, ...nodeFlags, PAWL, "tui"];
+  const command = ["sh", "-c", SCRIPT, "-", box.node, ...nodeFlags, box.program, "tui"];
   await tmux("-f", settings, "new-session", "-d", "-x", "80", "-y", "24", ...command);
   onTestFinished(() => tmux("kill-server"));
   await tmux("pipe-pane", `cat > '${box.path("tui.out")}'`, ";", "send-keys", "Enter");
