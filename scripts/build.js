@@ -1,6 +1,7 @@
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { build as buildPage } from "vite";
+import { buildCore, warmCodeCache } from "./build-core.js";
 
 const withoutInkDevTools = {
   name: "without-ink-dev-tools",
@@ -37,8 +38,12 @@ await build({
   logLevel: "warning",
 });
 
-await build({
-  entryPoints: { pawl: "src/cli/start.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
+// Bundled CommonJS packages still call require() for Node's own modules.
+const banner =
+  'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);';
+
+const { metafile } = await build({
+  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
   outdir: "dist",
   bundle: true,
   // Each command loads only the chunks that it needs.
@@ -51,11 +56,20 @@ await build({
   // React's production build, and none of Ink's hooks for developer tools, whatever the user's environment says.
   define: { "process.env.NODE_ENV": '"production"' },
   plugins: [withoutInkDevTools, zodInEnglish],
-  // Bundled CommonJS packages still call require() for Node's own modules.
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
+  banner: { js: banner },
+  metafile: true,
   logLevel: "warning",
 });
 
+await buildCore(metafile.outputs, banner);
+
+// These two are not bundled: each finds what it imports in dist/, under the name that it has in src/cli/.
+await build({
+  entryPoints: { pawl: "src/cli/start.ts", "core-script": "src/cli/core-script.ts" },
+  outdir: "dist",
+  target: "node20.19",
+  logLevel: "warning",
+});
 chmodSync("dist/pawl.js", 0o755);
+
+warmCodeCache();

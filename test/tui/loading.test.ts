@@ -21,7 +21,8 @@ function recorder(box) {
   const loadedOf = (folders) => {
     const urls = readFileSync(box.path("loaded.txt"), "utf8").split("\n");
     const chunks = urls.filter((url) => url.startsWith(pathToFileURL(inProject("dist")).href));
-    const names = chunks.flatMap((url) => readFileSync(fileURLToPath(url), "utf8").match(/^\/\/ \S+$/gm) ?? []);
+    const files = [inProject("dist/core.cjs"), ...chunks.map((url) => fileURLToPath(url))];
+    const names = files.flatMap((file) => readFileSync(file, "utf8").match(/^\/\/ \S+$/gm) ?? []);
     return folders.filter((folder) => names.some((name) => name.includes(folder)));
   };
   return { env, loadedOf };
