@@ -12,7 +12,7 @@ import {
 import { RequestError } from "./protocol.js";
 
 /**
- * Answers a session's requests for `methods` before the SDK's server sees them; call this once the SDK listens. The SDK
+ * Answers a session's requests for `methods`, and passes other messages to whatever listened before. The SDK's server
  * would turn bad arguments into protocol errors, which the ledger never sees, and try each request against three schemas.
  */
 export function dispatchRequests(

@@ -24,7 +24,7 @@ export interface MethodContext {
 
 type Method = (request: ClientRequest, context: MethodContext) => Promise<object>;
 
-/** Every method that Pawl answers, in both eras and on every transport. The SDKs answer the handshakes and `ping`. */
+/** Every method that Pawl answers, in both eras and on every transport. The handshakes and `ping` are answered apart. */
 export const METHODS: ReadonlyMap<string, Method> = new Map<string, Method>([
   ["tools/list", async (_, { connection }) => ({ tools: await connection.listTools() })],
   ["tools/call", callTool],

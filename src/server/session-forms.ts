@@ -8,7 +8,7 @@ import type { FormsByRequest } from "./protocol.js";
 const LATE_ANSWER_MS = 60 * 60_000;
 
 /**
- * Sends a session's `elicitation/create` requests; make one once the SDK listens on the transport. The SDK's own would
+ * Sends a session's `elicitation/create` requests; make one once the session listens on the transport. The SDK would
  * drop an answer that crosses its withdrawal, and its clients ignore the cancellation of its first request, whose id is 0.
  */
 export class SessionForms {

@@ -6,6 +6,7 @@ import { conversationOf, isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/i
 import { Relisting } from "./client-quirks.js";
 import { type CallObserver, Connection, clientActor } from "./connection.js";
 import { dispatchRequests } from "./dispatch.js";
+import { Handshake } from "./handshake.js";
 import { answer, asResult, describeServer, hasMethod, METHODS } from "./methods.js";
 import { type ClientRequest, metaOf, RequestError } from "./protocol.js";
 import {
@@ -17,7 +18,6 @@ import {
   subscribeAll,
 } from "./relayed/index.js";
 import type { RunChoiceOptions } from "./run-choice.js";
-import { createHandshake, type Handshake } from "./sdk/v1.js";
 import type { Served } from "./served.js";
 import { SessionForms } from "./session-forms.js";
 import { StatelessRequests } from "./stateless-requests.js";
@@ -33,6 +33,8 @@ export interface SessionOptions extends Omit<RunChoiceOptions, "actor"> {
   /** The chat of a request, as the client's hooks have told it. `named` is the one that the request itself names. */
   readonly chatOf?: (named?: string) => string | undefined;
 }
+
+const ANY_METHOD = { has: () => true };
 
 const HOOKS_ARE_OFF =
   "Note: Pawl's hooks are off in this chat, so the client's own tools are not governed. Tell the user. To turn them " +
@@ -60,29 +62,29 @@ export class McpSession {
   constructor(served: Served, options: SessionOptions) {
     this.#served = served;
     this.#options = { ...options, conversation: options.conversation ?? conversationOf("connection", randomUUID()) };
-    this.#handshake = createHandshake(describeServer(served, { ...options, hasSession: true }), () => {
-      this.#transport = undefined;
-      // A request that is under way may yet take hold of a run.
-      void Promise.allSettled(this.#answering).then(() => this.#connection?.close());
-      options.onClose?.();
-    });
+    this.#handshake = new Handshake(describeServer(served, { ...options, hasSession: true }));
   }
 
   connect(transport: Transport): Promise<void> {
     this.#transport = transport;
-    const connected = this.#handshake.connect(transport);
+    const { onclose } = transport;
+    transport.onclose = () => {
+      onclose?.();
+      this.#handleClose();
+    };
+    dispatchRequests(transport, ANY_METHOD, (message) => this.#handshake.answer(message));
     const forms = new SessionForms(transport);
     dispatchRequests(transport, new Set(["logging/setLevel"]), async (message) => this.#setLogLevel(message));
     dispatchRequests(transport, METHODS, (message, signal) => this.#track(this.#answerMessage(message, signal, forms)));
     // That era forbids a list that a call changes. In other views `server/discover` is refused, on which a client
     // falls back to a session, and keeps its named tools.
     if (this.#options.view === "fixed") this.#serveStateless(transport);
-    return connected;
+    return transport.start();
   }
 
   /** Records and answers a request that was too long to be read. It is most likely a call. */
   async refuseOversize(): Promise<JsonObject> {
-    const client = this.#handshake.client();
+    const client = this.#handshake.client;
     const call = { tool: "(too large to read)", oversize: true };
     const result = await this.#connectionFor(client?.name).callTool(call).catch(asResult);
     return !client && this.#stateless?.delivered ? { ...result, resultType: "complete" } : result;
@@ -101,7 +103,7 @@ export class McpSession {
     if (declared.prompts) this.#notify({ jsonrpc: "2.0", method: PROMPTS_CHANGED });
     // The new version judges each subscription anew, and drops those that it refuses.
     if (subscribed.length)
-      void this.#track(subscribeAll(this.#connectionFor(this.#handshake.client()?.name).relayed, subscribed));
+      void this.#track(subscribeAll(this.#connectionFor(this.#handshake.client?.name).relayed, subscribed));
   }
 
   /** Moves on to the run of the chat that the client is in now, and tells the client if that is another. */
@@ -135,6 +137,13 @@ export class McpSession {
     await this.#transport?.close();
   }
 
+  #handleClose(): void {
+    this.#transport = undefined;
+    // A request that is under way may yet take hold of a run.
+    void Promise.allSettled(this.#answering).then(() => this.#connection?.close());
+    this.#options.onClose?.();
+  }
+
   /** These requests share the session's connection, which keeps their runs live so that timers fire. */
   #serveStateless(transport: Transport): void {
     const service = {
@@ -146,14 +155,14 @@ export class McpSession {
           return new Connection(this.#served.runs, { ...this.#options, view: "fixed", actor: clientActor(), notify });
         }),
     };
-    this.#stateless = new StatelessRequests(transport, service, () => this.#handshake.client() !== undefined);
+    this.#stateless = new StatelessRequests(transport, service, () => this.#handshake.client !== undefined);
   }
 
   async #answerMessage({ id, method, params }: RequestMessage, signal: Signal, forms: SessionForms): Promise<object> {
-    // An `initialize` that came with this request chooses the view, and the SDK has yet to read it.
-    const isPiped = !this.#handshake.client();
+    // An `initialize` that came with this request chooses the view, and has yet to be answered.
+    const isPiped = !this.#handshake.client;
     if (isPiped) await new Promise(setImmediate);
-    const client = this.#handshake.client();
+    const client = this.#handshake.client;
     this.#relisting ??= Relisting.for(client?.name);
     const answer = this.#answer({
       method,
@@ -199,7 +208,7 @@ export class McpSession {
       }),
       inherits: this.#inherits,
       onListChanged: () => this.#tellListChanged(),
-      notify: this.#handshake.client() && ((method, params) => this.#notify({ jsonrpc: "2.0", method, params })),
+      notify: this.#handshake.client && ((method, params) => this.#notify({ jsonrpc: "2.0", method, params })),
     });
     return this.#connection;
   }

@@ -1,6 +1,6 @@
 import type { Identity } from "../../common/identity.js";
 import { conversationOf, ELICITATION_MODES } from "../../runs/index.js";
-import { type ClientInfo, initializeRequest } from "../sdk/v1.js";
+import { type ClientInfo, initializeRequest } from "../handshake.js";
 import type { Served } from "../served.js";
 import { McpSession } from "../session.js";
 import { chooseView, type ViewChoice } from "../views.js";

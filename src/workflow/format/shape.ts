@@ -32,7 +32,8 @@ const TYPE_WORDS: Record<string, string> = {
 
 /** Every way in which `data` departs from `schema`, in the words of someone who writes YAML. */
 export function checkShape(schema: z.ZodType, data: Json): Finding[] {
-  const issues = schema.safeParse(data, { error: word }).error?.issues ?? [];
+  // A file is read once, so compiling a parser for each of its shapes would cost more than it saves.
+  const issues = schema.safeParse(data, { error: word, jitless: true }).error?.issues ?? [];
   const findings = issues.flatMap((issue) => toFindings(issue, [], data));
   const meant = new Set(findings.flatMap((finding) => (finding.meant ? [formatPath(finding.meant)] : [])));
   return findings.filter(({ code, at }) => code !== "missing_key" || !meant.has(formatPath(at)));

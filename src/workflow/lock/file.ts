@@ -53,7 +53,7 @@ export async function readLock(path: string): Promise<Lock | undefined> {
     throw broken(`it is not valid JSON (${printable(messageOf(error))})`);
   }
   if (nestsDeeperThan(json, LIMITS.resultDepth)) throw broken("it is nested too deeply");
-  const [issue] = lockFile.safeParse(json).error?.issues ?? [];
+  const [issue] = lockFile.safeParse(json, { jitless: true }).error?.issues ?? [];
   if (issue) throw broken(`${issue.message} at ${formatPath(issue.path.map(String)) || "its top level"}`);
   return (json as { servers: Lock }).servers;
 }
