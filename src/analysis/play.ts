@@ -1,4 +1,4 @@
-import type { Json } from "../common/json.js";
+import { type Json, toText } from "../common/json.js";
 import {
   type Advance,
   advance,
@@ -112,6 +112,6 @@ export function playUntil({ gate, run, now }: Snapshot, until: number, standIn: 
 
 /** The answer of a tool that returned `value`: a text as it is, and anything else as JSON. */
 export function answerWith(value: Json, { isError = false } = {}): Answer {
-  const { content } = textResult(typeof value === "string" ? value : JSON.stringify(value));
+  const { content } = textResult(toText(value));
   return { kind: "result", result: { content, isError } };
 }

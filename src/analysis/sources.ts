@@ -1,5 +1,5 @@
+import { closure } from "../common/collections.js";
 import { type Call, type Expression, fieldsRead } from "../workflow/index.js";
-import { closure } from "./collections.js";
 
 /** What expressions read once each `let` is followed. */
 export function sourcesOf(expressions: readonly Expression[], call?: Call): { names: string[]; variables: string[] } {

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { PawlError } from "../common/errors.js";
 import {
+  getEntry,
   holdsInexactNumber,
   type Json,
   type JsonObject,
@@ -34,7 +35,7 @@ function readAssignment(vars: JsonObject, assignment: string): [string, Json] {
   if (name === undefined || text === undefined) {
     throw new PawlError("invalid_input", `--var ${assignment} has no value.`, { hint: "Write --var NAME=VALUE." });
   }
-  const starting = Object.hasOwn(vars, name) ? vars[name] : undefined;
+  const starting = getEntry(vars, name);
   if (starting === undefined) {
     throw new PawlError("invalid_input", `The workflow has no variable ${name}.`, {
       hint: suggest(name, Object.keys(vars), "variables"),

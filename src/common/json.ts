@@ -11,6 +11,11 @@ export function jsonTypeOf(value: Json): JsonType {
   return Array.isArray(value) ? "array" : (typeof value as JsonType);
 }
 
+/** Reads, but finds nothing inherited, such as `constructor`. */
+export function getEntry<Entry>(map: Readonly<Record<string, Entry>>, key: string): Entry | undefined {
+  return Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
 /** Assigns, but keeps `__proto__` a plain key. So would `Object.fromEntries`, which is several times slower. */
 export function setEntry<Entry>(map: Record<string, Entry>, key: string, value: Entry): void {
   if (key !== "__proto__") map[key] = value;
@@ -71,4 +76,24 @@ export function holdsInexactNumber(value: Json): boolean {
 /** The value if it is an object, and else an empty one. */
 export function objectOf(value: Json | undefined): JsonObject {
   return isJsonObject(value) ? value : {};
+}
+
+/** The value if it is a list, and else an empty one. */
+export function arrayOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** A string as it is, and anything else as JSON. */
+export function toText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** The part that these keys and indexes lead to. Nothing inherited is ever found. */
+export function valueAt(whole: Json | undefined, path: readonly (string | number)[]): Json | undefined {
+  let part = whole;
+  for (const key of path) {
+    if (typeof part !== "object" || part === null) return undefined;
+    part = getEntry(part as JsonObject, String(key));
+  }
+  return part;
 }

@@ -1,4 +1,5 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { PawlError } from "./errors.js";
 
@@ -47,11 +48,16 @@ export function sharedTemporaryFolder(): string {
 export function makeSharedTemporaryFolder(): string {
   const folder = sharedTemporaryFolder();
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const found = lstatSync(folder);
-  if (process.getuid && (!found.isDirectory() || found.uid !== process.getuid() || found.mode & 0o077)) {
+  if (process.getuid && !isPrivateFolder(folder)) {
     throw new PawlError("refused", `${folder} is not a private folder of this user.`, { hint: "Remove it." });
   }
   return folder;
+}
+
+/** Whether it is a real folder, not a link, that only this user can enter. */
+export function isPrivateFolder(path: string): boolean {
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return found?.isDirectory() === true && found.uid === process.getuid?.() && (found.mode & 0o077) === 0;
 }
 
 /** The sticky bit marks a folder that only stands in for a missing path, so that a command can't create that. */
@@ -66,4 +72,14 @@ export function isPlaceholder(path: string): boolean {
 /** Whether two paths lead to one place, which need not exist. */
 export function isSameFile(one: string, other: string): boolean {
   return resolveLinks(resolve(one)) === resolveLinks(resolve(other));
+}
+
+/** Reads a leading `~` as a shell does. */
+export function expandHome(path: string): string {
+  return path.replace(/^~(?=$|\/)/, homedir);
+}
+
+/** The top of the git work tree that a folder is in. */
+export function repositoryOf(folder: string): string | undefined {
+  return selfAndParents(folder).find((candidate) => existsSync(join(candidate, ".git")));
 }

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PawlError } from "../common/errors.js";
-import { sharedTemporaryFolder } from "../common/paths.js";
+import { isPrivateFolder, sharedTemporaryFolder } from "../common/paths.js";
 import { dataFolder, isPostgresUrl, resolveLocation } from "../ledger/location.js";
 
 /** macOS allows 104 bytes and Linux 108, each with a closing zero. */
@@ -43,9 +43,7 @@ export function makeFolderOf(path: string): void {
 
 /** Whether the socket is where no other user could have put one of their own. */
 export function isInOwnFolder(socket: string): boolean {
-  if (IS_WINDOWS || dirname(socket) !== sharedTemporaryFolder()) return true;
-  const folder = lstatSync(dirname(socket), { throwIfNoEntry: false });
-  return folder?.isDirectory() === true && folder.uid === process.getuid?.() && (folder.mode & 0o077) === 0;
+  return IS_WINDOWS || dirname(socket) !== sharedTemporaryFolder() || isPrivateFolder(dirname(socket));
 }
 
 function stemOf(ledger: string | undefined): string {

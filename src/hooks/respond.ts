@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { PawlError } from "../common/errors.js";
-import { isJsonObject, type JsonObject, parseJson } from "../common/json.js";
+import { getEntry, isJsonObject, type JsonObject, objectOf, parseJson } from "../common/json.js";
 import { type HookClient, type NativeCall, single, textIn } from "./clients/client.js";
 import { HOOK_CLIENTS, type HookClientName } from "./clients/index.js";
 import { explain, type HookAnswer, type HookRequest, type ToolUse } from "./event.js";
@@ -36,7 +36,7 @@ export async function respond(text: string, hook: Hook): Promise<JsonObject | un
 type Kind = HookClient["events"][string] | undefined;
 
 function kindOf(name: string, client: HookClientName): Kind {
-  const kindFor = ({ events }: HookClient) => (Object.hasOwn(events, name) ? events[name] : undefined);
+  const kindFor = ({ events }: HookClient) => getEntry(events, name);
   const kind = kindFor(HOOK_CLIENTS[client]);
   // Silence would let every call of a client through whose hook names another client.
   if (kind || !Object.values(HOOK_CLIENTS).some((other) => kindFor(other) === "tool")) return kind;
@@ -73,7 +73,7 @@ function requestOf(
   if (type === "prompt") return { ...from, type, prompt: typeof prompt === "string" ? prompt : "" };
   if (type !== "tool") return { ...from, type };
   const name = textIn(event, "tool_name");
-  const input = isJsonObject(event.tool_input) ? event.tool_input : {};
+  const input = objectOf(event.tool_input);
   const cwd = resolve(typeof event.cwd === "string" ? event.cwd : ".");
   const use = toolUseOf({ name, input, cwd, event }, HOOK_CLIENTS[hook.client]);
   return use && { ...from, type, name, cwd, ownServer: hook.ownServer, ...use };

@@ -1,5 +1,5 @@
 import { type LanguageModel, type LanguageModelMiddleware, wrapLanguageModel } from "ai";
-import { nestsDeeperThan, parseJson } from "../common/json.js";
+import { getEntry, nestsDeeperThan, parseJson } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { type Model, suggest, type Workflow } from "../workflow/index.js";
 import { type Dialect, firstDialect } from "./dialect.js";
@@ -42,7 +42,7 @@ const boundDepth: LanguageModelMiddleware = {
 const endpoints = new WeakMap<Model, Endpoint>();
 
 export function endpointOf(models: Workflow["models"], name: string): Endpoint {
-  const entry = Object.hasOwn(models, name) ? models[name] : undefined;
+  const entry = getEntry(models, name);
   if (!entry) {
     const hint = suggest(name, Object.keys(models), "models");
     throw new ModelFault(`The workflow no longer has the model ${name}. ${hint}`, { isLasting: true });

@@ -2,7 +2,7 @@
 // accepts at least what the original does, and the gate goes on checking calls against the original.
 import { createHash } from "node:crypto";
 import type { AssistantModelMessage } from "ai";
-import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../common/json.js";
 import { forClients, omit } from "../workflow/index.js";
 import type { Dialect } from "./dialect.js";
 
@@ -20,7 +20,7 @@ export function aliasOf(name: string): string {
 /** The schema of a tool's arguments or of an output, as this API takes it. */
 export function schemaFor({ api }: Dialect, inputSchema: JsonObject): JsonObject {
   const schema = omit(forClients({ inputSchema }).inputSchema, REFUSED_AT_THE_TOP);
-  const properties = isJsonObject(schema.properties) ? schema.properties : {};
+  const properties = objectOf(schema.properties);
   const entries = Object.entries(properties);
   const refused = api === "messages" ? entries.filter(([name]) => !ANTHROPIC_ARGUMENT_NAME.test(name)) : [];
   if (!refused.length) return { ...schema, properties };

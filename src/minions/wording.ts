@@ -1,5 +1,5 @@
 import type { JsonObject } from "../common/json.js";
-import { type MinionBriefing, type MinionCall, type Reply, shorten } from "../states/index.js";
+import { DONE, type MinionBriefing, type MinionCall, type Reply, shorten } from "../states/index.js";
 
 const LONGEST_QUOTED_ARGUMENTS = 2000;
 
@@ -40,7 +40,7 @@ export function unfinishedText(call: MinionCall, reply: Reply): string {
 
 export function replyText({ result }: Reply): string {
   const texts = result.content.map(({ type, text }) => (typeof text === "string" ? text : `[${type}, not shown]`));
-  return texts.join("\n") || JSON.stringify(result.structuredContent ?? "Done.");
+  return texts.join("\n") || JSON.stringify(result.structuredContent ?? DONE);
 }
 
 function callText({ tool, arguments: args }: MinionCall): string {

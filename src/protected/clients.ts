@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { isInside, selfAndParents } from "../common/paths.js";
+import { isInside, repositoryOf, selfAndParents } from "../common/paths.js";
 import { CLIENTS, geminiUserFile, userConfigs } from "../setup/clients.js";
 
 /** A client's own folder goes whole, since its agents, skills and plugins can bring hooks and servers too. */
@@ -16,7 +15,7 @@ export function clientSettings(cwd: string): string[] {
   const home = homedir();
   const claude = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
   // A client may have been started at the top of the repository. In the home folder it also keeps memories and plans.
-  const top = selfAndParents(cwd).find((folder) => existsSync(join(folder, ".git"))) ?? cwd;
+  const top = repositoryOf(cwd) ?? cwd;
   const projects = selfAndParents(cwd).filter((folder) => isInside(folder, top) && folder !== home);
   return [
     ...projects.flatMap((folder) => IN_A_PROJECT.map((name) => join(folder, name))),

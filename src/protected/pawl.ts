@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { closure } from "../common/collections.js";
 import { isInside, resolveLinks, selfAndParents, sharedTemporaryFolder } from "../common/paths.js";
 import { dataFolder, isPostgresUrl, resolveLocation } from "../ledger/location.js";
 import { namesIn, textOf } from "./read.js";
@@ -17,16 +18,18 @@ export function ownProgram(): string[] {
   const here = dirname(fileURLToPath(import.meta.url));
   const root = selfAndParents(here).find((folder) => existsSync(join(folder, "package.json"))) ?? here;
   const own = ["dist", "package.json", "node_modules"].map((name) => join(root, name));
-  const packages = new Set(UNBUNDLED.flatMap((name) => findPackage(name, root)));
-  // A set's loop also visits what is added during it.
-  for (const folder of packages) {
-    const { dependencies, optionalDependencies } = JSON.parse(textOf(join(folder, "package.json")) || "{}");
-    const names = Object.keys({ ...dependencies, ...optionalDependencies });
-    for (const found of names.flatMap((name) => findPackage(name, folder))) packages.add(found);
-  }
+  const packages = closure(
+    UNBUNDLED.flatMap((name) => findPackage(name, root)),
+    dependenciesOf,
+  );
   const ownModules = resolveLinks(join(root, "node_modules"));
   program = [process.execPath, ...own, ...[...packages].filter((folder) => !isInside(folder, ownModules))];
   return program;
+}
+
+function dependenciesOf(folder: string): string[] {
+  const { dependencies, optionalDependencies } = JSON.parse(textOf(join(folder, "package.json")) || "{}");
+  return Object.keys({ ...dependencies, ...optionalDependencies }).flatMap((name) => findPackage(name, folder));
 }
 
 function findPackage(name: string, from: string): string[] {

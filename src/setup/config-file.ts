@@ -1,14 +1,15 @@
 import { constants, existsSync } from "node:fs";
-import { copyFile, mkdir, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, realpath, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 // The package's main file finds its parts at run time, which a bundle can't follow.
 import * as jsonc from "jsonc-parser/lib/esm/main.js";
 import * as toml from "smol-toml";
-import { messageOf, PawlError } from "../common/errors.js";
+import { PawlError } from "../common/errors.js";
 import { isJsonObject, type JsonObject, objectOf } from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import { readText } from "../workflow/source/read-text.js";
+import { failToWrite, replaceFile } from "./files.js";
 
 /** A client's config: TOML, or JSON with comments and trailing commas. */
 export interface ConfigFile {
@@ -45,20 +46,17 @@ export class ConfigEdits {
   }
 }
 
-/** Replaces the file in one move. It returns the path of the backup, or null when the file is new. */
+/** Returns the path of the backup, or null when the file is new. */
 async function saveConfig({ path, text }: ConfigFile): Promise<string | null> {
   try {
     await mkdir(dirname(path), { recursive: true });
     const backup = existsSync(path) ? await backUp(path) : null;
     // A config is often a link into a folder of dotfiles, and an entry may hold secrets.
     const [target, mode] = backup ? [await realpath(path), (await stat(path)).mode] : [path, 0o600];
-    const draft = `${target}.${process.pid}.tmp`;
-    await writeFile(draft, text, { mode });
-    await rename(draft, target);
+    await replaceFile(target, text, mode);
     return backup;
   } catch (cause) {
-    const hint = "Check that you may write there, or add --print and paste the entry yourself.";
-    throw new PawlError("invalid_input", `Can't write ${path}: ${messageOf(cause)}.`, { hint, cause });
+    failToWrite(path, cause, "Check that you may write there, or add --print and paste the entry yourself.");
   }
 }
 

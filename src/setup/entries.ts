@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, objectOf } from "../common/json.js";
+import { arrayOf, isJsonObject, type Json, type JsonObject, objectOf, toText } from "../common/json.js";
 
 /** One server in a client's config. The ways in which clients spell the same thing end here. */
 export interface Entry {
@@ -32,13 +32,11 @@ export interface Endpoint {
   readonly oauth: { readonly clientId?: string; readonly clientSecret?: string; readonly scopes: string[] };
 }
 
-export const listOf = (value?: Json) => (Array.isArray(value) ? value : []);
 const textOf = (value?: Json) => (typeof value === "string" && value !== "" ? value : undefined);
-const textsOf = (value: Json | undefined, toText: (text: string) => string = String) =>
+const textsOf = (value: Json | undefined, convert: (text: string) => string = String) =>
   Object.fromEntries(
-    Object.entries(objectOf(value)).flatMap(([key, one]) => (one === null ? [] : [[key, toText(spelled(one))]])),
+    Object.entries(objectOf(value)).flatMap(([key, one]) => (one === null ? [] : [[key, convert(toText(one))]])),
   );
-const spelled = (value: Json) => (typeof value === "string" ? value : JSON.stringify(value));
 const reference = (variable: string) => `\${${variable}}`;
 
 /** The entries in a map of servers. `settings` are the configs that may turn a server or a tool off from outside. */
@@ -77,7 +75,7 @@ function oauthOf(written: JsonObject): Endpoint["oauth"] {
   return {
     clientId: textOf(oauth.clientId ?? oauth.CLIENT_ID),
     clientSecret: textOf(oauth.clientSecret ?? oauth.CLIENT_SECRET),
-    scopes: textOf(scopes)?.split(" ") ?? listOf(scopes).map(String),
+    scopes: textOf(scopes)?.split(" ") ?? arrayOf(scopes).map(String),
   };
 }
 
@@ -92,9 +90,9 @@ function programOf(written: JsonObject): Program | undefined {
   const command = textOf(written.command);
   if (command === undefined) return undefined;
   // Codex names the variables that it passes on, each alone or as `{name, source}`.
-  const passedOn = listOf(written.env_vars).map((item) => String(isJsonObject(item) ? item.name : item));
+  const passedOn = arrayOf(written.env_vars).map((item) => String(isJsonObject(item) ? item.name : item));
   const env = { ...Object.fromEntries(passedOn.map((name) => [name, reference(name)])), ...textsOf(written.env) };
-  const args = listOf(written.args).map(spelled);
+  const args = arrayOf(written.args).map(toText);
   return { command, args, env, envFile: textOf(written.envFile), cwd: textOf(written.cwd) };
 }
 
@@ -110,14 +108,14 @@ function workflowOf(launch: Entry["launch"]): string | undefined {
 function isToolAllowed(written: JsonObject, tool: string): boolean {
   if ([written.excludeTools, written.disabled_tools, written.disabledTools].flat().includes(tool)) return false;
   const only = written.includeTools ?? written.enabled_tools;
-  return !only || listOf(only).some((name) => name === tool || String(name).startsWith(`${tool}(`));
+  return !only || arrayOf(only).some((name) => name === tool || String(name).startsWith(`${tool}(`));
 }
 
 /** Claude Code and Gemini CLI can also turn a server off from outside its entry. An empty `allowed` allows all. */
 function isServerAllowed(config: JsonObject, server: string): boolean {
-  if (listOf(config.disabledMcpServers).includes(server)) return false;
+  if (arrayOf(config.disabledMcpServers).includes(server)) return false;
   const { allowed, excluded } = objectOf(config.mcp);
-  return !listOf(excluded).includes(server) && (listOf(allowed).length === 0 || listOf(allowed).includes(server));
+  return !arrayOf(excluded).includes(server) && (arrayOf(allowed).length === 0 || arrayOf(allowed).includes(server));
 }
 
 /** And a tool too, by its own name or by either of the longer names that its versions have used. */

@@ -4,7 +4,7 @@ import { dirname, join, parse, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { isNode, parseDocument, stringify } from "yaml";
 import type { Json } from "../common/json.js";
-import { refuseUnlessNew, refuseWriting } from "./init.js";
+import { failToWrite, refuseUnlessNew } from "./files.js";
 import { gitFolderOf, sourceFoldersOf, toolchainOf } from "./project.js";
 
 export const EXAMPLES = ["test-first", "plan-first"] as const;
@@ -38,7 +38,7 @@ export async function initExample(path: string, source: string) {
     await writeFile(path, text, { flag: "wx" });
     if (!hasOwnScenarios) await copyFile(join(source, "scenarios.yaml"), scenarios, constants.COPYFILE_EXCL);
   } catch (cause) {
-    refuseWriting(path)(cause);
+    failToWrite(path, cause);
   }
   return { file: path, scenarios: hasOwnScenarios ? null : scenarios, testCommand: toolchain?.test_command ?? null };
 }

@@ -1,12 +1,11 @@
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { PawlError } from "../common/errors.js";
-import { isJsonObject, type JsonObject, objectOf } from "../common/json.js";
+import { arrayOf, isJsonObject, type JsonObject, objectOf } from "../common/json.js";
 import { isSameFile } from "../common/paths.js";
 import { quoteForShell } from "../common/shell-words.js";
 import type { ClientName } from "./clients.js";
 import { type ConfigFile, parseConfig, withItem, without } from "./config-file.js";
-import { listOf } from "./entries.js";
 
 /** How a client is made to run `pawl hook`. */
 export interface HookSetup {
@@ -83,8 +82,8 @@ export function hookCommand(script: string, client: ClientName, owner: Required<
 /** Each hook in a client's settings that runs `pawl hook`, and where it stands. */
 export function pawlHooksIn(file: ConfigFile) {
   return Object.entries(objectOf(parseConfig(file).hooks)).flatMap(([event, groups]) =>
-    listOf(groups).flatMap((one, groupIndex) => {
-      const hooks = listOf(objectOf(one).hooks);
+    arrayOf(groups).flatMap((one, groupIndex) => {
+      const hooks = arrayOf(objectOf(one).hooks);
       return hooks.flatMap((hook, index) => {
         const [, word, server] = PAWL_HOOK.exec(String(objectOf(hook).command)) ?? [];
         if (word === undefined) return [];

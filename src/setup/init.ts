@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, parse, resolve } from "node:path";
-import { messageOf, PawlError } from "../common/errors.js";
+import { PawlError } from "../common/errors.js";
 import { lockPathOf } from "../workflow/lock/index.js";
+import { failToWrite, refuseUnlessNew } from "./files.js";
 import { importConfig } from "./import-config.js";
 import { lockWorkflow } from "./lock.js";
 import { findSource, readSource } from "./source.js";
@@ -30,7 +30,7 @@ export async function init(path: string, { from, lock, open, listServers }: Init
 
   // The servers start in this folder, so it is made first.
   const directory = dirname(resolve(path));
-  await mkdir(directory, { recursive: true }).catch(refuseWriting(path));
+  await mkdir(directory, { recursive: true }).catch((cause) => failToWrite(path, cause));
   const name = nameFor(path);
   const {
     servers = [],
@@ -46,7 +46,7 @@ export async function init(path: string, { from, lock, open, listServers }: Init
   const settings = Object.fromEntries(servers.map((server) => [server.name, server.settings]));
   const tools = nameTools(servers, { open });
   const text = (open ? openText : starterText)(name, servers, tools);
-  await writeFile(path, text, { flag: "wx" }).catch(refuseWriting(path));
+  await writeFile(path, text, { flag: "wx" }).catch((cause) => failToWrite(path, cause));
   const locked = lock ? await lockWorkflow(path, { listServers, env: { ...process.env, ...env } }) : undefined;
   const references = JSON.stringify(settings).matchAll(/\$\{(\w+)\}/g);
   const reads = [...tools.values()].filter(({ effect }) => effect === "read").length;
@@ -64,19 +64,8 @@ export async function init(path: string, { from, lock, open, listServers }: Init
   };
 }
 
-export function refuseUnlessNew(path: string, beside: readonly string[] = []): void {
-  const taken = [path, ...beside].find((one) => existsSync(one));
-  if (taken) throw new PawlError("refused", `${taken} already exists.`, { hint: "Give another file name." });
-  if (path.endsWith(".json")) throw new PawlError("invalid_input", "The starter is YAML.", { hint: "Name it *.yaml." });
-}
-
 /** A workflow is named after its file, or after its folder when the file's name says nothing. */
 function nameFor(path: string): string {
   const { name, dir } = parse(resolve(path));
   return (name === "workflow" && basename(dir)) || name;
 }
-
-export const refuseWriting = (path: string) => (cause: unknown) => {
-  const hint = "Choose a new file in a folder that you may write to.";
-  throw new PawlError("invalid_input", `Can't write ${path}: ${messageOf(cause)}.`, { hint, cause });
-};

@@ -1,4 +1,4 @@
-import { realpath, rename, writeFile } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { messageOf, PawlError } from "../common/errors.js";
 import type { JsonObject } from "../common/json.js";
 import type { Env } from "../workflow/compile/environment.js";
@@ -22,6 +22,7 @@ import {
   usedDefinitions,
   usesServer,
 } from "../workflow/lock/index.js";
+import { failToWrite, replaceFile } from "./files.js";
 import { type ListServers, passingRedactor } from "./survey.js";
 
 export interface LockReport {
@@ -97,15 +98,11 @@ function lockOf(
   return Object.fromEntries(servers);
 }
 
-/** In one move, so that a process that starts meanwhile reads either lock whole. */
 async function save(path: string, text: string): Promise<void> {
   try {
     const target = await realpath(path).catch(() => path);
-    const draft = `${target}.${process.pid}.tmp`;
-    await writeFile(draft, text);
-    await rename(draft, target);
+    await replaceFile(target, text);
   } catch (cause) {
-    const hint = "Check that you may write to the workflow's folder.";
-    throw new PawlError("invalid_input", `Can't write ${path}: ${messageOf(cause)}.`, { hint, cause });
+    failToWrite(path, cause, "Check that you may write to the workflow's folder.");
   }
 }

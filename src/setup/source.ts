@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { type JsonObject, objectOf } from "../common/json.js";
+import { repositoryOf } from "../common/paths.js";
 import { CLIENTS, geminiUserFile, knownConfigs, userConfigs } from "./clients.js";
 import { parseConfig, readConfig } from "./config-file.js";
 import { type Endpoint, type Entry, entriesOf, type Program } from "./entries.js";
@@ -57,11 +58,6 @@ function claudeProject({ projects }: JsonObject): JsonObject {
   const byFolder = new Map(Object.entries(objectOf(projects)).map(([folder, project]) => [resolve(folder), project]));
   const here = resolve();
   return objectOf(byFolder.get(repositoryOf(here) ?? here) ?? byFolder.get(here));
-}
-
-function repositoryOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
 }
 
 /** Gemini CLI applies the user's and the project's exclusions to the servers of both. */

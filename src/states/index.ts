@@ -58,7 +58,6 @@ export { asJudged, marksMissing, marksOf, mergeMarks } from "./model/marks.js";
 export {
   type Code,
   DONE,
-  type Outcome,
   type Reply,
   shorten,
   textOf,
@@ -93,7 +92,6 @@ export {
 export { Tally } from "./model/tally.js";
 export { writesToShare } from "./never-twice.js";
 export { type Briefing, brief, textsOf } from "./policy/briefing.js";
-export { type Decision, decide } from "./policy/decide.js";
 export { briefMinion, endsInProse, type MinionBriefing } from "./policy/minion-briefing.js";
 export { explainOffer, type OfferedTool, offer } from "./policy/offer.js";
 export { offerFollowsClock, offersAlike } from "./policy/offer-changes.js";

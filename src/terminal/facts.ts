@@ -67,6 +67,6 @@ function toolAndUse({ tool, use }: { tool: string; use: string | null }): string
   return use && use !== tool ? `${tool} (${use})` : tool;
 }
 
-export function describeModelWait(wait: ModelWait): string {
+function describeModelWait(wait: ModelWait): string {
   return `The model ${wait.model}, in ${wait.state}, since ${localTime(wait.since)}. ${describeTries(wait)}`;
 }

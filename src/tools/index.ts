@@ -25,5 +25,4 @@ export type {
   Resources,
   SendOptions,
   Toolbox,
-  ToolRequest,
 } from "./toolbox.js";

@@ -1,5 +1,4 @@
-import { isJsonObject, type JsonObject } from "../common/json.js";
-import { toText } from "./expressions/values.js";
+import { isJsonObject, type JsonObject, toText } from "../common/json.js";
 import type { Findings } from "./findings.js";
 import type { Call } from "./model.js";
 import { suggest } from "./nearest.js";

@@ -1,3 +1,4 @@
+import { takesIn } from "./allows.js";
 import type { Catalog } from "./catalog.js";
 import type { Findings, Path } from "./findings.js";
 import type { Allow, State, Workflow } from "./model.js";
@@ -41,7 +42,7 @@ function expand(allow: Allow, workflow: Workflow, catalog: Catalog, findings: Fi
   const listing = catalog.get(server);
   if (!listing || listing.fault !== undefined) return [];
   const matched = [...listing.tools.keys()].filter((name) => allow.matches(name));
-  const names = matched.filter((name) => !isGlob || !workflow.guarded.has(`${server}.${name}`));
+  const names = matched.filter((name) => takesIn(workflow, allow, name));
   if (isGlob && names.length === 0) {
     const hint =
       matched.length > 0

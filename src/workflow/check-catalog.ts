@@ -1,3 +1,4 @@
+import { takesIn } from "./allows.js";
 import { checkArgumentReads, isClosed, propertiesOf, requiredBy } from "./arguments.js";
 import { type Catalog, findUpstreamTool, splitUse, type UpstreamTool } from "./catalog.js";
 import { checkAllows } from "./check-allows.js";
@@ -11,45 +12,51 @@ import { checkableSchema } from "./schemas/repair.js";
 import { relayedUses } from "./selector.js";
 import { isCommand } from "./shell.js";
 
+interface Subject {
+  readonly workflow: Workflow;
+  readonly catalog: Catalog;
+  readonly findings: Findings;
+}
+
 /** Checks a workflow against what its servers really offer. A server that the catalog lacks is passed over. */
 export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Finding[] {
   const findings = new Findings();
+  const subject = { workflow, catalog, findings };
+  checkServers(subject);
+  checkCalls(subject);
+  if (workflow.notify) checkUse(subject, workflow.notify);
+  checkClaims(subject);
+  checkAllowedTools(subject);
+  checkAllows(workflow, catalog, findings);
+  checkRelayed(workflow, catalog, findings);
+  return findings.all;
+}
+
+function checkServers({ catalog, findings }: Subject): void {
   for (const [server, { fault }] of catalog) {
     if (fault === undefined) continue;
     const at = server === "local" ? ["module"] : ["servers", server];
     const details = { hint: "Its tools were not checked. Start it by hand to see what it needs.", onKey: true };
     findings.error("server_unavailable", at, `the tools of "${server}" can't be listed: ${fault}`, details);
   }
+}
 
-  const find = (use: string, at: Path): UpstreamTool | undefined => {
-    const { server, tool } = splitUse(use);
-    const listing = catalog.get(server);
-    if (!listing || listing.fault !== undefined) return undefined;
-    const found = listing.tools.get(tool);
-    const hint = found ? undefined : suggest(tool, listing.tools.keys(), "tools");
-    if (!found)
-      findings.error("unknown_tool", at, `the server "${server}" has no tool "${tool}"`, { hint, near: tool });
-    return found;
-  };
-  const checkUse = (use: Use) => {
-    const upstream = find(use.use, [...use.at, "use"]);
-    if (upstream) checkArguments(use, [], upstream, findings);
-    return upstream;
-  };
-
+function checkCalls(subject: Subject): void {
+  const { workflow, catalog, findings } = subject;
   const calls = [...workflow.calls.values()];
   const declared = (effect: Call["effect"]) =>
     new Set(calls.filter((call) => call.effect === effect).map(({ use }) => use));
   const [reads, writes] = [declared("read"), declared("write")];
+
   for (const call of calls) {
-    const upstream = call.use === undefined ? undefined : find(call.use, [...call.at, "use"]);
+    const upstream = call.use === undefined ? undefined : findOrReport(subject, call.use, [...call.at, "use"]);
     if (upstream) checkCall(call, upstream, findings, isCommand(workflow, call.use));
-    if (call.undo) checkUse(call.undo);
+    if (call.undo) checkUse(subject, call.undo);
     const { result, lookUps } = readsOf(workflow, call);
     checkResultReads(result, upstream, findings);
     for (const [use, fields] of lookUps) checkResultReads(fields, findUpstreamTool(catalog, use), findings);
     for (const lookUp of call.lookUps) {
-      const readOnlyHint = checkUse(lookUp)?.annotations?.readOnlyHint;
+      const readOnlyHint = checkUse(subject, lookUp)?.annotations?.readOnlyHint;
       // Whether a command writes depends on its own arguments, which were checked when it was compiled.
       if (isCommand(workflow, lookUp.use)) continue;
       // Many servers annotate nothing, so a look-up counts as a read unless the file or the server says otherwise.
@@ -59,24 +66,45 @@ export function checkAgainstCatalog(workflow: Workflow, catalog: Catalog): Findi
       });
     }
   }
-  if (workflow.notify) checkUse(workflow.notify);
-  const relayed = [...workflow.states.values()].flatMap(relayedUses);
-  for (const claim of workflow.claims) {
+}
+
+function checkClaims(subject: Subject): void {
+  const { states, claims } = subject.workflow;
+  const relayed = [...states.values()].flatMap(relayedUses);
+  for (const claim of claims) {
     const named = claim.kind === "only_after" ? [claim.tool, ...claim.notSince] : [];
-    for (const use of [...claim.calls, ...named]) if (!relayed.includes(use)) find(use, claim.at);
+    for (const use of [...claim.calls, ...named]) if (!relayed.includes(use)) findOrReport(subject, use, claim.at);
   }
-  for (const { allow } of workflow.states.values()) {
-    for (const { server, pattern, isGlob, matches, at } of allow) {
-      if (!isGlob) find(`${server}.${pattern}`, at);
-      for (const tool of catalog.get(server)?.tools.values() ?? []) {
-        const isAllowed = matches(tool.name) && !(isGlob && workflow.guarded.has(`${server}.${tool.name}`));
-        if (isAllowed) checkInputSchema(tool, at, findings);
-      }
+}
+
+function checkAllowedTools(subject: Subject): void {
+  const { workflow, catalog, findings } = subject;
+  for (const allow of [...workflow.states.values()].flatMap((state) => state.allow)) {
+    const { server, pattern, isGlob, at } = allow;
+    if (!isGlob) findOrReport(subject, `${server}.${pattern}`, at);
+    for (const tool of catalog.get(server)?.tools.values() ?? []) {
+      if (takesIn(workflow, allow, tool.name)) checkInputSchema(tool, at, findings);
     }
   }
-  checkAllows(workflow, catalog, findings);
-  checkRelayed(workflow, catalog, findings);
-  return findings.all;
+}
+
+/** Undefined also for a server that was not listed, of which nothing is reported here. */
+function findOrReport({ catalog, findings }: Subject, use: string, at: Path): UpstreamTool | undefined {
+  const { server, tool } = splitUse(use);
+  const listing = catalog.get(server);
+  if (!listing || listing.fault !== undefined) return undefined;
+  const found = listing.tools.get(tool);
+  if (!found) {
+    const details = { hint: suggest(tool, listing.tools.keys(), "tools"), near: tool };
+    findings.error("unknown_tool", at, `the server "${server}" has no tool "${tool}"`, details);
+  }
+  return found;
+}
+
+function checkUse(subject: Subject, use: Use): UpstreamTool | undefined {
+  const upstream = findOrReport(subject, use.use, [...use.at, "use"]);
+  if (upstream) checkArguments(use, [], upstream, subject.findings);
+  return upstream;
 }
 
 /** `ignoresOthers` is for a shell, which drops the arguments that a tool has built its command from. */

@@ -1,4 +1,5 @@
 import { isJsonObject, type Json, type JsonObject } from "../common/json.js";
+import { propertiesOf } from "./arguments.js";
 import type { Call, State, Workflow } from "./model.js";
 
 /**
@@ -9,7 +10,7 @@ export function keepsMarks({ vars }: Workflow, { minion, submit, tools }: State)
   const output = submit?.input?.json;
   if (!minion || !output) return false;
   // At the top of an output the gate itself refuses a field that is not declared.
-  const closed = isJsonObject(output.properties) && Object.keys(output.properties).length > 0;
+  const closed = propertiesOf(output).length > 0;
   if (holdsFreeText({ type: "object", ...(closed && { additionalProperties: false }), ...output })) return false;
   return ![...tools.values()].some((call) => call !== submit && storesText(call, vars));
 }

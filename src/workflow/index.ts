@@ -1,3 +1,4 @@
+export { allowedNames, passesThrough, takesIn } from "./allows.js";
 export { propertiesOf, requiredBy } from "./arguments.js";
 export * from "./catalog.js";
 export { checkAgainstCatalog } from "./check-catalog.js";
@@ -32,6 +33,5 @@ export { partsOf, withReferencesHoisted } from "./schemas/references.js";
 export { checkableSchema } from "./schemas/repair.js";
 export { foldCase, TwinFinder } from "./schemas/twins.js";
 export { matchesUse, picks, relayedUses, type Selector, type UsePattern } from "./selector.js";
-export type { Paint } from "./source/render.js";
-export { readYamlFile, type YamlFile } from "./source/yaml.js";
+export { readYamlFile } from "./source/yaml.js";
 export { unsetVariables, variablesFromEnvironment } from "./variables.js";

@@ -96,8 +96,8 @@ export type StateKind = "routing" | "verification" | "lookup" | "processing" | "
 
 export interface Call extends Placed {
   /**
-   * Stable under unrelated edits of the file: `STATE.NAME` for a tool, and `STATE#USE#N` for the Nth step of
-   * that state with that `use` (`set` for a step without one).
+   * Stable under unrelated edits of the file: `STATE.NAME` for a tool, and `STATE#USE#N/M` for the Nth of
+   * that state's M steps with that `use` (`set` for a step without one).
    */
   readonly id: string;
   readonly kind: "tool" | "step" | "submit";

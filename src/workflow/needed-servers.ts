@@ -17,9 +17,7 @@ export function mayNeedServer(workflow: Workflow, tool: string, server: string, 
   // A request for a resource or a prompt is a call that has its method for a name.
   if (workflow.servers[server]?.relays?.some((kind) => tool.startsWith(`${kind}/`))) return true;
 
-  const allows = [workflow.root, ...workflow.states.values()]
-    .flatMap(({ allow }) => allow)
-    .filter(({ matches }) => matches(tool));
+  const allows = [...workflow.states.values()].flatMap(({ allow }) => allow).filter(({ matches }) => matches(tool));
   const isKnown =
     calls.some(({ name }) => name === tool) ||
     allows.some((allow) => allow.server !== server && catalog.get(allow.server)?.tools.has(tool));

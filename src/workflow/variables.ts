@@ -1,5 +1,5 @@
+import { valueAt } from "../common/json.js";
 import { mentionsEnvironment } from "./compile/environment.js";
-import { valueAt } from "./format/shape.js";
 import type { Workflow } from "./model.js";
 
 /** The variables whose starting value depends on where pawl runs. */

@@ -1,6 +1,6 @@
 import { type EdgeLabel, Graph, type GraphLabel, layout, type NodeLabel } from "@dagrejs/dagre";
+import { groupBy } from "../../common/collections.js";
 import { PawlError } from "../../common/errors.js";
-import { groupBy } from "../collections.js";
 import { type Diagram, type DiagramEdge, type DiagramNode, isFrame } from "./diagram.js";
 import { type Box, boxAround, fromBorder, type Point, pathThrough, straighten } from "./geometry.js";
 import { backEdges } from "./order.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../collections.js";
+import { groupBy } from "../../common/collections.js";
 import { KIND_COLOURS } from "./colours.js";
 import { type Diagram, type DiagramEdge, type DiagramNode, isFrame } from "./diagram.js";
 

@@ -1,4 +1,4 @@
-import { groupBy } from "../collections.js";
+import { groupBy } from "../../common/collections.js";
 import type { Diagram, DiagramEdge } from "./diagram.js";
 
 /**

@@ -1,5 +1,12 @@
 import type { Findings, Path } from "../../workflow/findings.js";
-import { type Allow, type Catalog, findUpstreamTool, type State, type Workflow } from "../../workflow/index.js";
+import {
+  type Allow,
+  allowedNames,
+  type Catalog,
+  findUpstreamTool,
+  type State,
+  type Workflow,
+} from "../../workflow/index.js";
 
 /** Clients add a prefix of their own, and many refuse other characters. */
 const SAFE_NAME = /^(?!pawl_)[\w-]{1,40}$/;
@@ -43,10 +50,10 @@ export function lintAllows(workflow: Workflow, catalog: Catalog, findings: Findi
 }
 
 /** The tools that a state offers only because of this glob. */
-function takenIn({ server, matches }: Allow, state: State, { guarded }: Workflow, catalog: Catalog): string[] {
+function takenIn(glob: Allow, state: State, workflow: Workflow, catalog: Catalog): string[] {
+  const { server } = glob;
   const isNamed = (name: string) =>
     state.tools.has(name) ||
-    guarded.has(`${server}.${name}`) ||
     state.allow.some((other) => other.server === server && !other.isGlob && other.pattern === name);
-  return [...(catalog.get(server)?.tools.keys() ?? [])].filter((name) => matches(name) && !isNamed(name));
+  return allowedNames(workflow, glob, catalog.get(server)?.tools.keys()).filter((name) => !isNamed(name));
 }

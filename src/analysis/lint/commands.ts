@@ -1,8 +1,8 @@
+import { closure } from "../../common/collections.js";
 import { kindOfTemplate } from "../../workflow/compile/kinds.js";
 import type { Findings } from "../../workflow/findings.js";
 import { type Call, compileTemplate, type Template, type Use, type Workflow } from "../../workflow/index.js";
 import { isCommand, RIGHTS } from "../../workflow/shell.js";
-import { closure } from "../collections.js";
 import { sourcesOf } from "../sources.js";
 import { assignmentsOf } from "./values.js";
 

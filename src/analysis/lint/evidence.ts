@@ -1,7 +1,7 @@
+import { groupBy } from "../../common/collections.js";
 import { stateOf } from "../../states/index.js";
 import { type Call, type Expression, ROOT, type State, type Workflow } from "../../workflow/index.js";
 import type { Route } from "../../workflow/routes.js";
-import { groupBy } from "../collections.js";
 import { sourcesOf } from "../sources.js";
 import { guardsOf } from "./guards.js";
 import { activeAt, type Routes, reachable } from "./paths.js";

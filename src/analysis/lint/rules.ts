@@ -1,6 +1,7 @@
 import { writes } from "../../states/index.js";
 import type { Findings } from "../../workflow/findings.js";
 import {
+  allowedNames,
   type Catalog,
   findUpstreamTool,
   matchesUse,
@@ -52,11 +53,9 @@ function picksNothing({ selector }: Rule, { calls, openServers }: Reachable): bo
 function reachableIn(workflow: Workflow, catalog: Catalog): Reachable {
   const isListed = (server: string) => catalog.has(server) && catalog.get(server)?.fault === undefined;
   const allows = [...workflow.states.values()].flatMap(({ allow }) => allow);
-  const allowed = allows.flatMap(({ server, pattern, isGlob, matches }) => {
-    if (!isGlob) return [`${server}.${pattern}`];
-    const names = [...(catalog.get(server)?.tools.keys() ?? [])].filter(matches);
-    return names.map((name) => `${server}.${name}`).filter((use) => !workflow.guarded.has(use));
-  });
+  const allowed = allows.flatMap((allow) =>
+    allowedNames(workflow, allow, catalog.get(allow.server)?.tools.keys()).map((name) => `${allow.server}.${name}`),
+  );
   const relayed = [...workflow.states.values()].flatMap(relayedUses).map((use) => ({ use, effect: "read" as const }));
   const calls = [...workflow.calls.values(), ...relayed, ...allowed.map((use) => ({ use, effect: undefined }))];
   return {

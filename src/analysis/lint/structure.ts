@@ -1,9 +1,9 @@
+import { closure, groupBy } from "../../common/collections.js";
 import { lineageOf, stateOf } from "../../states/index.js";
 import type { Findings } from "../../workflow/findings.js";
 import type { State, Workflow } from "../../workflow/index.js";
 import { descendants } from "../../workflow/regions.js";
 import type { Route } from "../../workflow/routes.js";
-import { closure, groupBy } from "../collections.js";
 import { activeAt, type Routes, reachable } from "./paths.js";
 
 /** Reports the states that no run comes to, and those that no run gets away from. */

@@ -1,3 +1,4 @@
+import { distinct } from "../../common/collections.js";
 import type { Json, JsonObject } from "../../common/json.js";
 import { attempt } from "../../states/index.js";
 import { readsWhole } from "../../workflow/expressions/ast.js";
@@ -13,7 +14,6 @@ import {
   variablesFromEnvironment,
   type Workflow,
 } from "../../workflow/index.js";
-import { distinct } from "../collections.js";
 
 /** Every value that a variable can ever have. One that is missing here can have any. */
 export type Possible = ReadonlyMap<string, readonly Json[]>;

@@ -1,6 +1,6 @@
+import { groupBy } from "../../common/collections.js";
 import { isJsonObject, type JsonObject } from "../../common/json.js";
 import { type Request, requestKey } from "../../states/index.js";
-import { groupBy } from "../collections.js";
 import type { Answered, Entry, Exchange, RecordedCall } from "./episode.js";
 import { asRecorded } from "./excerpts.js";
 import type { Names } from "./names.js";

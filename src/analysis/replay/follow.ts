@@ -1,6 +1,6 @@
+import { groupBy } from "../../common/collections.js";
 import { isJsonObject, type Json } from "../../common/json.js";
-import { type Call, omit, splitUse, type Workflow } from "../../workflow/index.js";
-import { groupBy } from "../collections.js";
+import { type Call, omit, passesThrough, splitUse, type Workflow } from "../../workflow/index.js";
 import type { Episode, RecordedCall, Route } from "./episode.js";
 
 /** Takes each recorded call to the tool that now leads to the same upstream tool, whatever its name. */
@@ -35,11 +35,7 @@ export class Follower {
   }
 
   #isPassedThrough(use: string): boolean {
-    const { states, guarded } = this.#workflow;
-    const { server, tool } = splitUse(use);
-    return [...states.values()].some(({ allow }) =>
-      allow.some((entry) => entry.server === server && entry.matches(tool) && !(entry.isGlob && guarded.has(use))),
-    );
+    return [...this.#workflow.states.values()].some((state) => passesThrough(this.#workflow, state, use));
   }
 }
 

@@ -1,5 +1,5 @@
 import { PawlError } from "../../common/errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { type Json, type JsonObject, objectOf } from "../../common/json.js";
 import {
   type EventData,
   type Input,
@@ -32,7 +32,7 @@ export function episodeOfRun({ id, events, formerVars }: RecordedRun, workflow: 
   const [first, second] = events;
   if (first?.type !== "run_started") throw new PawlError("invalid_input", `The history of run ${id} has no start.`);
   // What the caller chose carries over. The other variables start as the new file says.
-  const former = isJsonObject(formerVars) ? formerVars : {};
+  const former = objectOf(formerVars);
   const chosen = Object.entries(first.data.vars).filter(
     ([name, value]) => Object.hasOwn(workflow.vars, name) && !sameJson(value, former[name] ?? null),
   );

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../common/json.js";
+import { type Json, objectOf } from "../../common/json.js";
 import { formatPath, type Inspection, type Path, type Workflow } from "../../workflow/index.js";
 
 /** The line of the file that has the rule with this id. Null for Pawl's own checks, and for a rule that is gone. */
@@ -14,7 +14,7 @@ function findPath(written: string, value: Json | undefined, path: Path): Path | 
   const soFar = formatPath(path);
   if (soFar === written) return path.length > 1 ? path : undefined;
   if (!written.startsWith(soFar)) return undefined;
-  const parts = Array.isArray(value) ? [...value.entries()] : Object.entries(isJsonObject(value) ? value : {});
+  const parts = Array.isArray(value) ? [...value.entries()] : Object.entries(objectOf(value));
   for (const [key, part] of parts) {
     const found = findPath(written, part, [...path, key]);
     if (found) return found;

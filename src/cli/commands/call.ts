@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { isJsonObject, type JsonObject } from "../../common/json.js";
+import { type JsonObject, objectOf } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import { paintOutcome } from "../../terminal/style.js";
@@ -45,7 +45,7 @@ async function call(path: string, tool: string, json: string | undefined, option
     return;
   }
 
-  const told = isJsonObject(result._meta?.pawl) ? result._meta.pawl : {};
+  const told = objectOf(result._meta?.pawl);
   const ending = { outcome: String(told.outcome), code: told.code?.toString() };
   process.exitCode = exitCodeOf(ending);
   if (options.json) return printJson(result);

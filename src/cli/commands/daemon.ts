@@ -3,6 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
+import { isRunning } from "../../common/processes.js";
 import { stopSignal } from "../../common/stop-signal.js";
 import { isSecureUrl } from "../../common/urls.js";
 import { type DaemonStatus, findDaemons, stopDaemon } from "../../daemon/control.js";
@@ -162,11 +163,7 @@ async function findChosen({ ledger, port }: Options): Promise<DaemonStatus[]> {
 
 /** The wait is short, since a process that nobody reaps seems to live for ever. */
 async function waitForExit(pid: number): Promise<void> {
-  try {
-    for (let looks = 0; looks < 30 && process.kill(pid, 0); looks++) await delay(10);
-  } catch {
-    // It has gone.
-  }
+  for (let looks = 0; looks < 30 && isRunning(pid); looks++) await delay(10);
 }
 
 function show(daemon: DaemonStatus, { json }: CommonOptions): void {

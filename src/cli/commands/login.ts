@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { accountsIn } from "../../app/accounts.js";
 import { messageOf, PawlError } from "../../common/errors.js";
+import { getEntry } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { openLedger } from "../../ledger/index.js";
 import { passingRedactor } from "../../setup/survey.js";
@@ -78,7 +79,7 @@ async function logout(path: string, name: string, options: CommonOptions): Promi
 }
 
 function serverNamed({ servers }: Workflow, name: string): Server {
-  const server = Object.hasOwn(servers, name) ? servers[name] : undefined;
+  const server = getEntry(servers, name);
   if (server) return server;
   const hint = suggest(name, Object.keys(servers), "servers");
   throw new PawlError("invalid_input", `The workflow has no server "${name}".`, { hint });

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { isJsonObject } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { Connection, LOCAL_OWNER } from "../../server/index.js";
 import type { OfferedTool } from "../../states/index.js";
 import { paint } from "../../terminal/style.js";
-import { loadWorkflow } from "../../workflow/index.js";
+import { loadWorkflow, propertiesOf } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { EXIT } from "../exit.js";
 import { hosting } from "../hosting.js";
@@ -51,8 +50,8 @@ async function tools(path: string, options: CommonOptions & { run?: string }): P
   else print("No tools are on offer.");
 }
 
-function toRow({ name, description, inputSchema: { properties } }: OfferedTool): string[] {
-  const names = Object.keys(isJsonObject(properties) ? properties : {});
+function toRow({ name, description, inputSchema }: OfferedTool): string[] {
+  const names = propertiesOf(inputSchema);
   const [firstSentence = ""] = description.split(/(?<=\.)\s|\n/);
   return [name, names.join(", ") || "-", firstSentence].map((cell) => printable(cell));
 }

@@ -1,5 +1,5 @@
-import { groupBy } from "../../analysis/collections.js";
 import { CHANGES, type Change, countsOf, type Group, type Summary, type Tally } from "../../analysis/replay/index.js";
+import { groupBy } from "../../common/collections.js";
 import { counted } from "../../common/counted.js";
 import { printable } from "../../common/printable.js";
 import type { Redactor } from "../../redact/index.js";

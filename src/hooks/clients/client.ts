@@ -1,7 +1,6 @@
-import { homedir } from "node:os";
 import { isAbsolute, resolve, sep } from "node:path";
 import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
-import { resolveLinks } from "../../common/paths.js";
+import { expandHome, resolveLinks } from "../../common/paths.js";
 import type { FileEdit } from "../../states/index.js";
 import type { ToolUse } from "../event.js";
 
@@ -42,7 +41,7 @@ export function textIn(input: JsonObject, key: string): string {
 export function onPaths(tool: "read" | "search" | "edit", paths: readonly string[], cwd: string): ToolUse {
   if (!paths.length) throw new Error("The call names no file.");
   const readings = paths
-    .flatMap((path) => [path.replace(/^~(?=$|\/)/, homedir), path])
+    .flatMap((path) => [expandHome(path), path])
     .flatMap((path) => [resolve(cwd, path), isAbsolute(path) ? path : cwd + sep + path]);
   // These lead elsewhere for each process, so they are kept as they are, to be refused.
   const real = [...new Set(readings)].map((path) => (isOfProcess(resolve(path)) ? resolve(path) : resolveLinks(path)));

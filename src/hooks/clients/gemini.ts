@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
-import { isJsonObject } from "../../common/json.js";
+import { objectOf } from "../../common/json.js";
 import { resolveLinks } from "../../common/paths.js";
 import type { ToolUse } from "../event.js";
 import { editsIn, type HookClient, type NativeCall, onFiles, onPaths, searchRoot, single, textIn } from "./client.js";
@@ -76,7 +76,7 @@ function urlsOf({ input }: NativeCall): string[] {
 }
 
 function mcpCall({ name, input, event }: NativeCall): ToolUse | undefined {
-  const context = isJsonObject(event.mcp_context) ? event.mcp_context : {};
+  const context = objectOf(event.mcp_context);
   const [, first, rest] = /^mcp_([^_]+)_(.+)$/s.exec(name) ?? [];
   const { server_name: server = first, tool_name: tool = rest } = context;
   return server && tool ? single("mcp", { server, tool, arguments: input }) : undefined;

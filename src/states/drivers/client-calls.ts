@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../common/json.js";
+import { type Json, objectOf } from "../../common/json.js";
 import { stopOf } from "../../workflow/index.js";
 import { execute, recordLookUps } from "../execution/calls.js";
 import { Draft } from "../model/draft.js";
@@ -71,10 +71,7 @@ function decideAllOrNone(draft: Draft, input: CallInput): Decision[] {
 }
 
 function denied(input: CallInput, args: Json, message: string): Decision {
-  return deny(
-    newJob(input, isJsonObject(args) ? args : {}),
-    refusal({ name: "whole_patch" }, "requirement_failed", message),
-  );
+  return deny(newJob(input, objectOf(args)), refusal({ name: "whole_patch" }, "requirement_failed", message));
 }
 
 function countStops(draft: Draft, id: string): void {

@@ -80,7 +80,7 @@ function followFault(draft: Draft): boolean {
 }
 
 /** Makes a state failure of instructions that can't be evaluated. Says whether there was one. */
-export function failOnBrokenInstructions(draft: Draft): boolean {
+function failOnBrokenInstructions(draft: Draft): boolean {
   return statesWithInstructions(draft).some((state) => {
     const texts = attempt(() => textsOf(draft, state));
     if (!(texts instanceof EvaluationError)) return false;

@@ -1,5 +1,5 @@
 import type { Identity } from "../../common/identity.js";
-import type { Json, JsonObject } from "../../common/json.js";
+import { getEntry, type Json, type JsonObject } from "../../common/json.js";
 import type { Signers, ToolResult } from "../../workflow/index.js";
 import type { FileEdit } from "./events.js";
 import type { Job, Verdict } from "./job.js";
@@ -181,7 +181,7 @@ export type Slot = {
 export type MinionCall = { readonly tool: string; readonly arguments: JsonObject };
 
 export function countOf(counts: Counts, key: string): number {
-  return Object.hasOwn(counts, key) ? (counts[key] ?? 0) : 0;
+  return getEntry(counts, key) ?? 0;
 }
 
 export function addTo(counts: Counts, key: string, amount: number): Counts {

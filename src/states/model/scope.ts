@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from "../../common/json.js";
+import { type Json, type JsonObject, toText } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
 import {
   type Bindings,
@@ -67,8 +67,7 @@ export function evaluateAll({ gate }: Snapshot, bindings: Bindings, scope: Scope
 }
 
 export function evaluateText({ gate }: Snapshot, template: Template, scope: Scope): string {
-  const value = gate.evaluator.value(template, scope);
-  return typeof value === "string" ? value : JSON.stringify(value);
+  return toText(gate.evaluator.value(template, scope));
 }
 
 /** Runs `evaluate`, and hands back the error of an expression in place of throwing it. */

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { type Json, type JsonObject, objectOf } from "../../common/json.js";
 import { type Call, EvaluationError } from "../../workflow/index.js";
 import type { AwaitTurnEffect } from "../model/effects.js";
 import type { Snapshot } from "../model/gate.js";
@@ -76,7 +76,7 @@ export function decide(whole: Snapshot, request: CallInput | PendingJob): Decisi
 function decideNewCall(snapshot: Snapshot, input: CallInput): Decision {
   const tooLarge = checkSize(input);
   if (tooLarge) return deny(newJob(input, {}), tooLarge);
-  const given = isJsonObject(input.arguments) ? input.arguments : {};
+  const given = objectOf(input.arguments);
   if (input.barred) return deny(newJob(input, given), refusal(PROTECTED, "requirement_failed", input.barred));
 
   const tool = input.relayed ? findRelayed(snapshot, input) : findTool(snapshot, input.tool, audienceOf(input));

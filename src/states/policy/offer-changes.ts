@@ -1,4 +1,5 @@
-import type { Call, State, Workflow } from "../../workflow/index.js";
+import { closure } from "../../common/collections.js";
+import type { Call, Expression, State, Workflow } from "../../workflow/index.js";
 import type { Run } from "../model/run.js";
 import { isInDoubt } from "../model/status.js";
 
@@ -17,12 +18,10 @@ function readsNow(state: State | undefined): boolean {
 }
 
 function followsClock({ when, description, let: lets }: Call): boolean {
-  const names = new Set([when, ...(description?.expressions ?? [])].flatMap((part) => [...(part?.reads ?? [])]));
-  // A set's iterator also visits what is added meanwhile.
-  for (const name of names) {
-    for (const { reads } of lets[name]?.expressions ?? []) for (const read of reads) names.add(read);
-  }
-  return names.has("now");
+  const namesIn = (parts: readonly (Expression | undefined)[] = []) =>
+    parts.flatMap((part) => [...(part?.reads ?? [])]);
+  const direct = namesIn([when, ...(description?.expressions ?? [])]);
+  return closure(direct, (name) => namesIn(lets[name]?.expressions)).has("now");
 }
 
 /** True when two revisions of a run surely have the same offer and instructions. It evaluates no expression. */

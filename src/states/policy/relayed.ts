@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, objectOf } from "../../common/json.js";
+import { type JsonObject, objectOf } from "../../common/json.js";
 import type { State } from "../../workflow/index.js";
 import { fillTemplate, type ResourcePattern, variablesOf } from "../../workflow/resources/index.js";
 import type { Snapshot } from "../model/gate.js";
@@ -44,7 +44,7 @@ export function findRelayed(
 ): Tool | Hidden {
   const { gate } = snapshot;
   const candidates = statesSeenBy(snapshot, "model").flatMap((state) =>
-    serversFor(snapshot, state, method, isJsonObject(params) ? params : {}).map((server) => {
+    serversFor(snapshot, state, method, objectOf(params)).map((server) => {
       const tool = relayedRequest(gate, state, `${server}.${method}`);
       // A server that could not be listed may have the prompt, but must not stand in the way of one that does.
       const rank = Number(server !== preferred) + Number(!gate.catalog.get(server)?.prompts && !preferred);

@@ -1,4 +1,5 @@
 import {
+  allowedNames,
   type Call,
   type Catalog,
   findUpstreamTool,
@@ -6,6 +7,7 @@ import {
   readsOf,
   type State,
   splitUse,
+  takesIn,
   type UpstreamTool,
   type Workflow,
 } from "../../workflow/index.js";
@@ -89,11 +91,9 @@ export function toolsOf(gate: Gate, state: State): ReadonlyMap<string, Tool> {
 function gather(gate: Gate, state: State): Map<string, Tool> {
   const { workflow, catalog } = gate;
   const tools = new Map([...state.tools].map(([name, call]) => [name, new Tool(call, gate)]));
-  for (const { server, pattern, isGlob, matches } of state.allow) {
-    const names = isGlob ? [...(catalog.get(server)?.tools.keys() ?? [])].filter(matches) : [pattern];
-    for (const name of names) {
-      const use = `${server}.${name}`;
-      if (!tools.has(name) && !(isGlob && workflow.guarded.has(use))) tools.set(name, passThrough(state, use, gate));
+  for (const allow of state.allow) {
+    for (const name of allowedNames(workflow, allow, catalog.get(allow.server)?.tools.keys())) {
+      if (!tools.has(name)) tools.set(name, passThrough(state, `${allow.server}.${name}`, gate));
     }
   }
   return tools;
@@ -102,9 +102,7 @@ function gather(gate: Gate, state: State): Map<string, Tool> {
 /** The tool that a glob would take in, had its server been listed. */
 export function unlistedTool(gate: Gate, state: State, name: string): Tool | undefined {
   const { workflow, catalog } = gate;
-  const allow = state.allow.find(
-    ({ server, matches }) => catalog.get(server)?.fault && matches(name) && !workflow.guarded.has(`${server}.${name}`),
-  );
+  const allow = state.allow.find((entry) => catalog.get(entry.server)?.fault && takesIn(workflow, entry, name));
   return allow && passThrough(state, `${allow.server}.${name}`, gate);
 }
 

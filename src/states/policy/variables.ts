@@ -1,4 +1,4 @@
-import { type JsonObject, jsonTypeOf } from "../../common/json.js";
+import { getEntry, type JsonObject, jsonTypeOf } from "../../common/json.js";
 import { formatMebibytes, LIMITS } from "../../common/limits.js";
 import { EvaluationError, type Workflow } from "../../workflow/index.js";
 import { concreteEvaluator, type Snapshot } from "../model/gate.js";
@@ -38,7 +38,7 @@ export function brokenInvariant(snapshot: Snapshot, overrides?: JsonObject): Vio
 /** A variable keeps the JSON type of its starting value, and one that starts as null takes any. */
 export function typeMisfits(workflow: Workflow, values: JsonObject, evaluator = concreteEvaluator): string[] {
   const misfits = Object.entries(values).map(([name, value]) => {
-    const starting = Object.hasOwn(workflow.vars, name) ? workflow.vars[name] : undefined;
+    const starting = getEntry(workflow.vars, name);
     if (starting === undefined) return `The workflow has no variable ${name}.`;
     if (starting === null || evaluator.hasType(value, jsonTypeOf(starting))) return undefined;
     return `The variable ${name} has the type ${jsonTypeOf(starting)}, not ${jsonTypeOf(value)}.`;

@@ -1,7 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, extname, join, relative, resolve } from "node:path";
-import { isInside, linkTarget, resolveLinks, selfAndParents } from "../../common/paths.js";
+import { expandHome, isInside, linkTarget, resolveLinks, selfAndParents } from "../../common/paths.js";
 import type { ShellServer } from "../../workflow/model.js";
 import { holdPlace } from "./placeholders.js";
 import type { Confinement } from "./sandbox.js";
@@ -26,7 +25,7 @@ export function prepareFiles(
     // A package manager may have made `node_modules` a link, so only the last name of a scratch path can't be one.
     ...server.scratch.map((path) => ({ path: withoutLinks(path, dirname(path)), isFile: false })),
     ...write.map((written) => ({
-      path: withoutLinks(resolve(server.cwd, written.replace(/^~(?=$|\/)/, homedir)), server.cwd),
+      path: withoutLinks(resolve(server.cwd, expandHome(written)), server.cwd),
       isFile: extname(written) !== "" && !written.endsWith("/"),
     })),
   ];

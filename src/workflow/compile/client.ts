@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { allowedNames } from "../allows.js";
 import { splitUse } from "../catalog.js";
 import { clientListing, isClientTool } from "../client.js";
 import type { Path } from "../findings.js";
@@ -65,10 +66,10 @@ export function checkClientTools(workflow: Workflow, { findings }: Context): voi
     for (const { use, at } of state.tools.values()) {
       if (use !== undefined && isClientTool(workflow, use)) checkOffered(use, [...at, "use"], state);
     }
-    for (const { server, pattern, isGlob, matches, at } of state.allow) {
-      if (workflow.builtIn.get(server) !== "client") continue;
-      const uses = (isGlob ? [...tools.keys()].filter(matches) : [pattern]).map((tool) => `${server}.${tool}`);
-      for (const use of uses) if (!isGlob || !workflow.guarded.has(use)) checkOffered(use, at, state);
+    for (const allow of state.allow) {
+      if (workflow.builtIn.get(allow.server) !== "client") continue;
+      for (const tool of allowedNames(workflow, allow, tools.keys()))
+        checkOffered(`${allow.server}.${tool}`, allow.at, state);
     }
   }
 }

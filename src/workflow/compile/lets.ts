@@ -1,3 +1,4 @@
+import { closure } from "../../common/collections.js";
 import type { JsonObject } from "../../common/json.js";
 import { compileTemplate } from "../expressions/index.js";
 import type { Path } from "../findings.js";
@@ -24,9 +25,7 @@ export function declareNames(lets: JsonObject, lookUps: readonly string[], at: P
   for (const name of BUILT_IN_NAMES) direct.delete(name);
   const needs = new Map<string, Set<string>>();
   for (const [name, reads] of direct) {
-    // A set's iterator also visits what is added meanwhile.
-    const reached = new Set(reads);
-    for (const read of reached) for (const further of direct.get(read) ?? []) reached.add(further);
+    const reached = closure(reads, (read) => direct.get(read) ?? []);
     if (reached.has(name)) report("let_cycle", "let", name, `"${name}" depends on itself`, "Break the circle of lets.");
     needs.set(name, new Set([...reached].filter((read) => !direct.has(read))));
   }

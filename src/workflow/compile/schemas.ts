@@ -1,10 +1,8 @@
 import { formatNames } from "ajv-formats/dist/formats.js";
 import { messageOf } from "../../common/errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, toText, valueAt } from "../../common/json.js";
 import { isClosed, propertiesOf, requiredBy } from "../arguments.js";
-import { toText } from "../expressions/values.js";
 import type { Findings, Path } from "../findings.js";
-import { valueAt } from "../format/shape.js";
 import { isDraft07, Schema } from "../json-schema.js";
 import { nearest, suggest } from "../nearest.js";
 import { EXPECTED, type Expected, FITS, isSchema, isTypeName, TYPES } from "../schemas/keywords.js";

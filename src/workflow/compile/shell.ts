@@ -1,5 +1,5 @@
-import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { expandHome } from "../../common/paths.js";
 import { propertiesOf } from "../arguments.js";
 import type { Path } from "../findings.js";
 import type { WrittenFile } from "../format/file.js";
@@ -34,7 +34,7 @@ export function compileShellServer(
       const { text } = environment.expand(path, pathAt);
       const [issue] = shellPath.safeParse(text).error?.issues ?? [];
       if (issue) findings.error("invalid_value", pathAt, `a path under ${key} ${issue.message}`);
-      return resolve(cwd, text.replace(/^~(?=$|\/)/, homedir));
+      return resolve(cwd, expandHome(text));
     });
   return { cwd, hide: paths("hide"), scratch: paths("scratch"), unixSockets: written.unix_sockets ?? false };
 }

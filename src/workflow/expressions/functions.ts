@@ -1,5 +1,6 @@
 import type { RE2JS } from "re2js";
 import { messageOf } from "../../common/errors.js";
+import { toText } from "../../common/json.js";
 import { re2 } from "../../common/re2.js";
 import { EvaluationError } from "./errors.js";
 import { calculate } from "./operators.js";
@@ -16,7 +17,6 @@ import {
   Optional,
   toJson,
   toKey,
-  toText,
   type Value,
   type ValueMap,
 } from "./values.js";

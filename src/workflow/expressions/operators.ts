@@ -1,3 +1,4 @@
+import { getEntry } from "../../common/json.js";
 import type { BinaryOperator } from "./ast.js";
 import { EvaluationError, ShapeError } from "./errors.js";
 import { timestampAt } from "./time.js";
@@ -89,5 +90,5 @@ export function select(owner: Value, key: Value): Value | undefined {
   if (Array.isArray(owner) && Number.isInteger(key)) return owner[key as number];
   if (!isMap(owner)) return undefined;
   const name = toKey(key);
-  return Object.hasOwn(owner, name) ? owner[name] : undefined;
+  return getEntry(owner, name);
 }

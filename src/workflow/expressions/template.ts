@@ -1,8 +1,7 @@
-import { isJsonObject, type Json } from "../../common/json.js";
+import { isJsonObject, type Json, toText } from "../../common/json.js";
 import { CompileError } from "./errors.js";
 import { asEvaluationError, compileExpression, type Expression } from "./expression.js";
 import type { Scope } from "./program.js";
-import { toText } from "./values.js";
 
 export interface Template {
   readonly source: Json;

@@ -126,8 +126,3 @@ export function toJson(value: Value): Json {
   for (const key of Object.keys(value)) setEntry(copy, key, toJson(value[key] as Value));
   return copy;
 }
-
-/** How a value reads inside a text: a string as it is, anything else as JSON. */
-export function toText(json: Json): string {
-  return typeof json === "string" ? json : JSON.stringify(json);
-}

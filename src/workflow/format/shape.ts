@@ -1,6 +1,5 @@
 import type * as z from "zod";
-import { isJsonObject, type Json, jsonTypeOf } from "../../common/json.js";
-import { toText } from "../expressions/values.js";
+import { isJsonObject, type Json, jsonTypeOf, toText, valueAt } from "../../common/json.js";
 import { type Finding, formatPath, type Path } from "../findings.js";
 import { nearest, suggest } from "../nearest.js";
 
@@ -103,15 +102,6 @@ function valueHint(issue: Issue, found: Json): string | undefined {
   if (typeof found === "number" && issue.message.includes("duration")) return `Add a unit: ${found}s.`;
   if (issue.expected === "string") return "If it is meant as a text, put it in quotes.";
   return typeof found === "string" && /number|boolean/.test(issue.expected) ? UNQUOTE : undefined;
-}
-
-export function valueAt(data: Json | undefined, path: Path): Json | undefined {
-  let part = data;
-  for (const key of path) {
-    if (typeof part !== "object" || part === null || !Object.hasOwn(part, key)) return undefined;
-    part = (part as Record<string | number, Json>)[key];
-  }
-  return part;
 }
 
 /** Keys whose entries are referred to by name. A broken entry keeps its name, so that no reference to it is blamed. */

@@ -22,8 +22,7 @@ const lockFile = z.strictObject({
 });
 
 /** A link to nowhere counts, so that it is a broken lock and not an absent one. */
-export const isPresent = (path: string) =>
-  lstatSync(path, { throwIfNoEntry: false }) !== undefined && !isPlaceholder(path);
+const isPresent = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined && !isPlaceholder(path);
 
 /** Where a workflow's lock is, or would be. A workflow that is reached through a link keeps its lock. */
 export function lockPathOf(workflowPath: string): string {

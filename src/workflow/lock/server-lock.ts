@@ -1,4 +1,5 @@
 import type { JsonObject } from "../../common/json.js";
+import { passesThrough } from "../allows.js";
 import { builtInCatalog } from "../built-in.js";
 import type { Catalog, Difference, Listing } from "../catalog.js";
 import type { Lock, State, Workflow } from "../model.js";
@@ -92,13 +93,10 @@ function firstNamesOf(tool: Difference, workflow: Workflow, state: State = workf
   const { server, name } = tool;
   const use = `${server}.${name}`;
   const declared = [...state.tools.values()].filter((call) => call.use === use);
-  const isAllowed = state.allow.some(
-    (allow) => allow.server === server && allow.matches(name) && !(allow.isGlob && workflow.guarded.has(use)),
-  );
   const entered = state.children.filter((child) => state.parallel || child.name === state.initial);
   return [
     ...declared.filter(({ when, byOperator }) => !when && !byOperator).map((call) => call.name),
-    ...(isAllowed ? [name] : []),
+    ...(passesThrough(workflow, state, use) ? [name] : []),
     ...entered.flatMap((child) => firstNamesOf(tool, workflow, child)),
   ];
 }

@@ -1,4 +1,4 @@
-import { isJsonObject } from "../../common/json.js";
+import { objectOf } from "../../common/json.js";
 import { propertiesOf, requiredBy } from "../arguments.js";
 import type { Expression, Template } from "../expressions/index.js";
 import type { Path } from "../findings.js";
@@ -167,6 +167,6 @@ function readsByOutput({ output, at }: Call): Read[] {
   const read: Read = { path: [], use: type === "string" ? "text" : "test", at: [...at, "output"] };
   const ofFields = (schema = output.json) =>
     [...propertiesOf(schema), ...requiredBy(schema)].map((name) => under(name, read));
-  if (type === "array") return [read, ...ofFields(isJsonObject(items) ? items : {})].map((one) => under(ITEM, one));
+  if (type === "array") return [read, ...ofFields(objectOf(items))].map((one) => under(ITEM, one));
   return type === "object" || type === undefined ? ofFields() : [read];
 }

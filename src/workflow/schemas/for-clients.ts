@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { distinct } from "../../common/collections.js";
+import { arrayOf, isJsonObject, type Json, type JsonObject, objectOf } from "../../common/json.js";
 import { mapSubschemas, mapValues, omit } from "./keywords.js";
 import { resolveReference } from "./references.js";
 import { type Reader, repairSchema, widened } from "./repair.js";
@@ -100,7 +101,7 @@ function flatten(schema: JsonObject): JsonObject {
 function either(branches: readonly JsonObject[]): JsonObject {
   const properties = namesIn(branches).map((name) => {
     const given = branches.flatMap((branch) => propertiesOf(branch)[name] ?? []);
-    const forms = [...new Map(given.map((form) => [JSON.stringify(form), form])).values()];
+    const forms = distinct(given);
     const union = forms.length === 1 ? forms[0] : { anyOf: forms };
     const isBound = (branch: JsonObject) =>
       Object.hasOwn(propertiesOf(branch), name) || (branch.additionalProperties === false && !branch.patternProperties);
@@ -114,11 +115,11 @@ function either(branches: readonly JsonObject[]): JsonObject {
 }
 
 function branchesOf(list: Json | undefined): JsonObject[] {
-  return Array.isArray(list) ? list.map((branch) => (isJsonObject(branch) ? branch : {})) : [];
+  return arrayOf(list).map(objectOf);
 }
 
 const propertiesOf = ({ properties }: JsonObject): JsonObject =>
-  Object.assign(Object.create(null), isJsonObject(properties) ? properties : {});
+  Object.assign(Object.create(null), objectOf(properties));
 const requiredBy = ({ required }: JsonObject) => (Array.isArray(required) ? required : []);
 const namesIn = (parts: readonly JsonObject[]) => [
   ...new Set(parts.flatMap((part) => Object.keys(propertiesOf(part)))),

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, valueAt } from "../../common/json.js";
 import { mapSubschemas, omit } from "./keywords.js";
 
 const DEFINITIONS = ["$defs", "definitions"];
@@ -16,10 +16,7 @@ export function resolveReference(root: JsonObject, reference: Json | undefined):
   if (typeof reference !== "string") return undefined;
   const [base = "", fragment = ""] = reference.split("#");
   if (fragment && !fragment.startsWith("/")) return namedIn(root).get(`#${fragment}`);
-  let part: Json | undefined = base ? namedIn(root).get(base) : root;
-  for (const key of splitPointer(decoded(fragment))) {
-    part = typeof part === "object" && part && Object.hasOwn(part, key) ? (part as JsonObject)[key] : undefined;
-  }
+  const part = valueAt(base ? namedIn(root).get(base) : root, splitPointer(decoded(fragment)));
   if (typeof part === "boolean") return part ? ANYTHING : NOTHING;
   return isJsonObject(part) ? part : undefined;
 }

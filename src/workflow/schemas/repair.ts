@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../../common/json.js";
 import { Schema } from "../json-schema.js";
 import { EXPECTED, FITS, isSchema, isTypeName, mapSubschemas, omit } from "./keywords.js";
 import { compileSchemaPattern } from "./patterns.js";
@@ -61,7 +61,7 @@ export function repairSchema(original: JsonObject, reader: Reader): { json: Json
     referencesMayLose = true;
     json = repair(root);
   }
-  return { json: isJsonObject(json) ? json : {}, dropped: [...dropped] };
+  return { json: objectOf(json), dropped: [...dropped] };
 }
 
 /** As much of an upstream's schema as the gate can check, and what is left to the server. */

@@ -1,5 +1,4 @@
-import { isJsonObject, type Json } from "../../../common/json.js";
-import { valueAt } from "../../../workflow/format/shape.js";
+import { type Json, objectOf, valueAt } from "../../../common/json.js";
 import { MAP, STRING } from "../symbolic/domain.js";
 import { SELECT } from "../symbolic/operators.js";
 import { compute, type Outcome, type Term } from "../symbolic/terms.js";
@@ -90,7 +89,7 @@ function replaced(whole: Json | undefined, [key, ...rest]: Slot["path"], value: 
       index === key ? element : (list[index] ?? element),
     );
   }
-  const map = isJsonObject(whole) ? whole : {};
+  const map = objectOf(whole);
   const entry = replaced(Object.hasOwn(map, key) ? map[key] : undefined, rest, value);
   return entry === undefined
     ? Object.fromEntries(Object.entries(map).filter(([name]) => name !== String(key)))

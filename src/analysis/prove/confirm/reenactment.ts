@@ -1,7 +1,6 @@
 import { type Identity, LOCAL } from "../../../common/identity.js";
-import type { Json } from "../../../common/json.js";
+import { type Json, toText } from "../../../common/json.js";
 import { type Advance, type CallInput, type Job, ownerOf } from "../../../states/index.js";
-import { toText } from "../../../workflow/expressions/values.js";
 import { isClientTool } from "../../../workflow/index.js";
 import { decisionsOn } from "../../decisions.js";
 import { REFUSALS } from "../explore/counters.js";

@@ -1,8 +1,7 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
+import { distinct } from "../../../common/collections.js";
+import { isJsonObject, type Json, type JsonObject, valueAt } from "../../../common/json.js";
 import { requiredBy } from "../../../workflow/arguments.js";
-import { valueAt } from "../../../workflow/format/shape.js";
 import { splitPointer } from "../../../workflow/schemas/references.js";
-import { distinct } from "../../collections.js";
 import type { Domain } from "../symbolic/domain.js";
 
 /** When every story begins: a Wednesday, at noon. */

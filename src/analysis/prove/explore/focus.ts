@@ -1,3 +1,4 @@
+import { closure } from "../../../common/collections.js";
 import type { Json } from "../../../common/json.js";
 import { propertiesOf } from "../../../workflow/arguments.js";
 import { readsWhole } from "../../../workflow/expressions/ast.js";
@@ -11,7 +12,6 @@ import {
   type Workflow,
   walk,
 } from "../../../workflow/index.js";
-import { closure } from "../../collections.js";
 import { toolsIn } from "../monitor.js";
 
 /** What an exploration follows exactly. All else may be anything, which is sound and makes for fewer situations. */

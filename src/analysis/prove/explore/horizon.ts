@@ -1,8 +1,8 @@
+import { closure } from "../../../common/collections.js";
 import { lineageOf, type Run } from "../../../states/index.js";
-import { type State, splitUse, type Workflow } from "../../../workflow/index.js";
+import { passesThrough, type State, type Workflow } from "../../../workflow/index.js";
 import { descendants } from "../../../workflow/regions.js";
 import { callsOf, routesOf } from "../../../workflow/routes.js";
-import { closure } from "../../collections.js";
 import { usesOf } from "./focus.js";
 
 /** Where runs can still go by the edges of the file, whatever their conditions say. */
@@ -59,10 +59,4 @@ export class Horizon {
     const lineage = lineageOf(state);
     return [...lineage, ...descendants(lineage.findLast(({ parallel }) => parallel) ?? state)];
   }
-}
-
-/** Whether the state's `allow` takes in this tool, if its server has it. */
-export function passesThrough({ guarded }: Workflow, { allow }: State, use: string): boolean {
-  const { server, tool } = splitUse(use);
-  return allow.some((one) => one.server === server && one.matches(tool) && !(one.isGlob && guarded.has(use)));
 }

@@ -8,10 +8,9 @@ import {
   type Run,
   slotsWhere,
 } from "../../../states/index.js";
-import { type State, splitUse, stopOf } from "../../../workflow/index.js";
+import { passesThrough, type State, splitUse, stopOf } from "../../../workflow/index.js";
 import { answersTo, crashMatters } from "./answers.js";
 import { usesOf } from "./focus.js";
-import { passesThrough } from "./horizon.js";
 import { hasYetToAct, isOverdue, minionEndings, minionMarkings, sampleUses, seatOf } from "./minions.js";
 import { type Move, NOW, OPERATOR_FREEZE } from "./move.js";
 import type { Situation, Space } from "./space.js";

@@ -56,7 +56,7 @@ export function finite(kinds: number): Domain {
   return of(kinds, -Number.MAX_VALUE, Number.MAX_VALUE);
 }
 
-export function isScalar(value: unknown): value is Scalar {
+function isScalar(value: unknown): value is Scalar {
   return typeof value === "string" || typeof value === "number";
 }
 

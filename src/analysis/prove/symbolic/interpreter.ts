@@ -1,4 +1,4 @@
-import { isJsonObject, type Json } from "../../../common/json.js";
+import { getEntry, isJsonObject, type Json } from "../../../common/json.js";
 import { asCall } from "../../../workflow/expressions/ast.js";
 import { isOneExpression, splitText } from "../../../workflow/expressions/template.js";
 import { isMap, Optional } from "../../../workflow/expressions/values.js";
@@ -115,7 +115,7 @@ export class Interpreter {
   #access(node: Ast, ownerNode: Ast, keyNode: Ast | string): Term {
     const { vars } = this.scope;
     if (node.op === "." && ownerNode.args === "vars" && ownerNode.op === "id" && isJsonObject(vars)) {
-      const value = Object.hasOwn(vars, String(keyNode)) ? vars[String(keyNode)] : undefined;
+      const value = getEntry(vars, String(keyNode));
       return value === undefined ? this.#constant(undefined) : toTerm(this.branch, value);
     }
     const outer = this.#evaluate(ownerNode);

@@ -1,13 +1,6 @@
+import { toText } from "../../../common/json.js";
 import { select } from "../../../workflow/expressions/operators.js";
-import {
-  compare,
-  equals,
-  Optional,
-  toJson,
-  toText,
-  type Value,
-  type ValueMap,
-} from "../../../workflow/expressions/values.js";
+import { compare, equals, Optional, toJson, type Value, type ValueMap } from "../../../workflow/expressions/values.js";
 import { within } from "../../../workflow/expressions/within.js";
 import {
   BOOLEAN,

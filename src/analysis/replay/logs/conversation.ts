@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../../../common/json.js";
+import { type Json, nestsDeeperThan, parseJson } from "../../../common/json.js";
 import { LIMITS } from "../../../common/limits.js";
 import { misfit } from "../values.js";
 
@@ -94,12 +94,4 @@ export function parseArguments(args: Json | undefined): Json {
 
 export function textIn(value: Json | undefined): string | undefined {
   return typeof value === "string" ? value : undefined;
-}
-
-export function objectIn(value: Json | undefined): JsonObject {
-  return isJsonObject(value) ? value : {};
-}
-
-export function listIn(value: Json | undefined): readonly Json[] {
-  return Array.isArray(value) ? value : [];
 }

@@ -1,8 +1,9 @@
+import { objectOf } from "../../../common/json.js";
 import type { Workflow } from "../../../workflow/index.js";
 import type { Episode, RecordedCall } from "../episode.js";
 import { Follower } from "../follow.js";
 import { showsMask } from "../unknowns.js";
-import { type Conversation, type LoggedCall, objectIn, parseArguments, textIn } from "./conversation.js";
+import { type Conversation, type LoggedCall, parseArguments, textIn } from "./conversation.js";
 import { answerIn } from "./results.js";
 import { CALL, START, STATUS, ToolNames } from "./tool-names.js";
 
@@ -36,7 +37,7 @@ export class LogEpisodes {
       const route = this.#routeOf(call);
       if (route.tool === START && !result?.isError) {
         if (run.entries.length) runs.push(run);
-        run = { startedAt: time, goal: textIn(objectIn(route.arguments).goal), entries: [] };
+        run = { startedAt: time, goal: textIn(objectOf(route.arguments).goal), entries: [] };
       } else if (route.tool !== START && route.tool !== STATUS) {
         const answered = result && answerIn(result, this.#workflow);
         run.entries.push({ type: "call", number: run.entries.length, time, ...route, ...answered });
@@ -51,7 +52,7 @@ export class LogEpisodes {
   #routeOf(call: LoggedCall): Pick<RecordedCall, "tool" | "use" | "arguments"> {
     const named = this.#names.resolve(call);
     if (named.tool !== CALL) return { ...named, arguments: call.arguments };
-    const { tool, arguments: args } = objectIn(call.arguments);
+    const { tool, arguments: args } = objectOf(call.arguments);
     const name = textIn(tool) ?? "";
     return { ...this.#names.resolve({ name, server: "" }), arguments: parseArguments(args) };
   }

@@ -1,8 +1,8 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../../../common/json.js";
 import type { Workflow } from "../../../workflow/index.js";
 import type { Episode } from "../episode.js";
 import { at, misfit } from "../values.js";
-import { Conversation, objectIn } from "./conversation.js";
+import { Conversation } from "./conversation.js";
 import { LogEpisodes } from "./log-episodes.js";
 import { isMessage, messagesIn, readMessage } from "./messages.js";
 import { readEpisode } from "./own-format.js";
@@ -110,6 +110,6 @@ export class LogReader {
 }
 
 function idOf(value: Json): string | number | undefined {
-  const { id, custom_id: custom = id } = objectIn(value);
+  const { id, custom_id: custom = id } = objectOf(value);
   return typeof custom === "string" || typeof custom === "number" ? custom : undefined;
 }

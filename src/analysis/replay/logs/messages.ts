@@ -1,6 +1,6 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
+import { arrayOf, isJsonObject, type Json, type JsonObject, objectOf } from "../../../common/json.js";
 import { misfit } from "../values.js";
-import { type Conversation, listIn, objectIn, textIn } from "./conversation.js";
+import { type Conversation, textIn } from "./conversation.js";
 
 // The messages of OpenAI's Chat Completions, the items of its Responses, and the messages of Anthropic.
 
@@ -22,8 +22,8 @@ export function messagesIn(value: Json | undefined): readonly Json[] | undefined
   const lists = [
     Array.isArray(messages) ? messages : undefined,
     typeof input === "string" && "model" in value ? [{ role: "user", content: input }] : undefined,
-    ...[input, items, data, output].map((list) => (listIn(list).some(isMessage) ? listIn(list) : undefined)),
-    Array.isArray(choices) ? choices.slice(0, 1).map((choice) => objectIn(choice).message ?? null) : undefined,
+    ...[input, items, data, output].map((list) => (arrayOf(list).some(isMessage) ? arrayOf(list) : undefined)),
+    Array.isArray(choices) ? choices.slice(0, 1).map((choice) => objectOf(choice).message ?? null) : undefined,
     ...[request, body, response].map((part = null) => (isMessage(part) ? [part] : messagesIn(part))),
   ].filter((list) => list !== undefined);
   return lists.length ? lists.flat() : undefined;
@@ -38,18 +38,18 @@ export function readMessage(message: JsonObject, conversation: Conversation): vo
       isError: message.is_error === true || message.status === "error",
     });
   else {
-    if (role === "user") conversation.prompt ??= textIn(content) ?? textIn(objectIn(listIn(content)[0]).text);
-    for (const block of listIn(content)) readBlock(objectIn(block), conversation);
+    if (role === "user") conversation.prompt ??= textIn(content) ?? textIn(objectOf(arrayOf(content)[0]).text);
+    for (const block of arrayOf(content)) readBlock(objectOf(block), conversation);
     readToolCalls(message, conversation);
   }
 }
 
 function readToolCalls({ tool_calls: listed, function_call: legacy }: JsonObject, conversation: Conversation): void {
   if (listed && !Array.isArray(listed)) throw misfit("tool_calls is not a list");
-  const calls = [...listIn(listed), ...(legacy ? [{ function: legacy }] : [])].map(objectIn);
+  const calls = [...arrayOf(listed), ...(legacy ? [{ function: legacy }] : [])].map(objectOf);
   conversation.beginTurn(calls.map(({ id }) => id));
   for (const call of calls) {
-    const { name, arguments: args, input } = objectIn(call.function ?? call.custom);
+    const { name, arguments: args, input } = objectOf(call.function ?? call.custom);
     conversation.ask({ id: call.id, name, arguments: args ?? input });
   }
 }
@@ -71,7 +71,7 @@ function readItem(item: JsonObject, conversation: Conversation): void {
     conversation.answer(id, { content: output });
   } else if (type === "mcp_call") {
     conversation.ask({ id, name, server: item.server_label, arguments: args });
-    const content = error ? (objectIn(error).content ?? objectIn(error).message ?? error) : output;
+    const content = error ? (objectOf(error).content ?? objectOf(error).message ?? error) : output;
     if (content !== null) conversation.answer(id, { content, isError: Boolean(error) });
   } else if (textIn(type)?.endsWith("_call")) {
     conversation.leaveOut();

@@ -1,7 +1,7 @@
-import { isJsonObject, type Json, type JsonObject, parseJson } from "../../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf, parseJson } from "../../../common/json.js";
 import type { Workflow } from "../../../workflow/index.js";
 import type { RecordedCall } from "../episode.js";
-import { type LoggedResult, objectIn, textIn } from "./conversation.js";
+import { type LoggedResult, textIn } from "./conversation.js";
 
 const CODEX_HEADING = /^Wall time: [\d.]+ seconds\nOutput:\n?/;
 const CLAUDE_CODE_REMINDER = "<system-reminder>";
@@ -36,7 +36,7 @@ export function answerIn(logged: LoggedResult, workflow: Workflow): Pick<Recorde
 /** Many programs hand the model the whole MCP result, or its blocks, as JSON text. */
 function asMcpResult(content: Json): JsonObject {
   const value = typeof content === "string" && content.includes('"type"') ? (parseJson(content) ?? null) : content;
-  const whole = objectIn(value);
+  const whole = objectOf(value);
   if (areBlocks(whole.content) && Object.keys(whole).every((key) => RESULT_KEYS.includes(key))) return whole;
   const blocks = [value].flat();
   return { content: blocks.length && blocks.every(isBareText) ? blocks : content };
@@ -44,17 +44,17 @@ function asMcpResult(content: Json): JsonObject {
 
 /** A tool's own data may have a `type` too, but then it has other fields. */
 function isBareText(value: Json): boolean {
-  const { type, text, annotations: _, meta: _meta, ...rest } = objectIn(value);
+  const { type, text, annotations: _, meta: _meta, ...rest } = objectOf(value);
   return type === "text" && typeof text === "string" && !Object.keys(rest).length;
 }
 
 function areBlocks(value: Json | undefined): value is JsonObject[] {
-  return Array.isArray(value) && value.every((block) => BLOCK_TYPE.test(textIn(objectIn(block).type) ?? ""));
+  return Array.isArray(value) && value.every((block) => BLOCK_TYPE.test(textIn(objectOf(block).type) ?? ""));
 }
 
 function textsOf(content: Json): string[] {
   if (!areBlocks(content)) return [textIn(content) ?? JSON.stringify(content)];
-  return content.flatMap(({ text, resource }) => textIn(text ?? objectIn(resource).text) ?? []);
+  return content.flatMap(({ text, resource }) => textIn(text ?? objectOf(resource).text) ?? []);
 }
 
 function withoutReminder(text: string): string {

@@ -1,5 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from "../../../common/json.js";
-import { type Conversation, objectIn, textIn } from "./conversation.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../../../common/json.js";
+import { type Conversation, textIn } from "./conversation.js";
 import { readMessage } from "./messages.js";
 
 /** A coding client's record of a session, with one event on each line. */
@@ -22,7 +22,7 @@ const claudeCode: Transcript = {
   sessionBegunBy: (event) =>
     (isTurn(event) || event.uuid) && !event.parentUuid ? textIn(event.sessionId ?? event.session_id) : undefined,
   read(event, conversation) {
-    if (isTurn(event)) readMessage({ role: event.type ?? null, ...objectIn(event.message) }, conversation);
+    if (isTurn(event)) readMessage({ role: event.type ?? null, ...objectOf(event.message) }, conversation);
   },
 };
 
@@ -34,16 +34,16 @@ function isTurn({ type, message }: JsonObject): boolean {
 /** The files under `~/.codex/sessions`. */
 const codexRollout: Transcript = {
   fits: ({ type, payload }) => typeof type === "string" && isJsonObject(payload),
-  sessionBegunBy: ({ type, payload }) => (type === "session_meta" ? textIn(objectIn(payload).id) : undefined),
+  sessionBegunBy: ({ type, payload }) => (type === "session_meta" ? textIn(objectOf(payload).id) : undefined),
   read({ type, payload: written }, conversation) {
-    const payload = objectIn(written);
+    const payload = objectOf(written);
     if (type !== "event_msg") readMessage(payload, conversation);
     // Only these events have the calls that the model makes from its scripts, and say whether a result is an error.
-    else if (payload.type === "item_completed" && objectIn(payload.item).type === "McpToolCall")
-      readMcpCall(objectIn(payload.item), conversation);
+    else if (payload.type === "item_completed" && objectOf(payload.item).type === "McpToolCall")
+      readMcpCall(objectOf(payload.item), conversation);
     else if (payload.type === "mcp_tool_call_end") {
-      const { Ok: result = null, Err: error = null } = objectIn(payload.result);
-      readMcpCall({ ...objectIn(payload.invocation), id: payload.call_id ?? null, result, error }, conversation);
+      const { Ok: result = null, Err: error = null } = objectOf(payload.result);
+      readMcpCall({ ...objectOf(payload.invocation), id: payload.call_id ?? null, result, error }, conversation);
     }
   },
 };
@@ -62,7 +62,7 @@ const codexExec: Transcript = {
   read({ type, item: written }, conversation) {
     if (type !== "item.completed") return;
     // The items of a resumed thread are numbered from 0 again.
-    const { id: _, ...item } = objectIn(written);
+    const { id: _, ...item } = objectOf(written);
     if (item.type === "mcp_tool_call") readMcpCall(item, conversation);
     else if (CODEX_TOOLS.includes(item.type)) conversation.leaveOut();
   },
@@ -73,7 +73,7 @@ function readMcpCall(call: JsonObject, conversation: Conversation): void {
   // Codex reports its own tools for resources as if a server had them.
   if (/^(list|read)_mcp_resource/.test(textIn(tool) ?? "")) return;
   conversation.ask({ id, name: tool, server, arguments: args });
-  const content = result ?? objectIn(error).message ?? error ?? null;
+  const content = result ?? objectOf(error).message ?? error ?? null;
   conversation.answer(id, { content, isError: Boolean(error) || status === "failed", isVerbatim: true });
 }
 

@@ -1,4 +1,4 @@
-import type { Json } from "../common/json.js";
+import type { Json } from "./json.js";
 
 export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
