@@ -1,5 +1,5 @@
 import type { ExtensibleRedactor } from "../redact/index.js";
-import { survey } from "../setup/survey.js";
+import { fetchCatalog } from "../setup/fetch-catalog.js";
 import { mayUseOAuth, type ToolboxOptions } from "../tools/index.js";
 import { builtInCatalog } from "../workflow/built-in.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
@@ -18,9 +18,9 @@ export async function listServers(workflow: Workflow, options: ListOptions): Pro
 async function listUpstreams(workflow: Workflow, options: ListOptions): Promise<Catalog> {
   const { redactor, ledger, localTools = {}, elicitationModes } = options;
   const sources = { servers: workflow.servers, localTools, elicitationModes };
-  if (!Object.values(workflow.servers).some(mayUseOAuth)) return survey(sources, redactor);
+  if (!Object.values(workflow.servers).some(mayUseOAuth)) return fetchCatalog(sources, redactor);
   const { withAccounts } = await import("../app/accounts.js");
   return withAccounts(ledger, workflow, redactor.addCredential, (accounts) =>
-    survey({ ...sources, accounts }, redactor),
+    fetchCatalog({ ...sources, accounts }, redactor),
   );
 }

@@ -1,7 +1,7 @@
 import { type IncomingMessage, request } from "node:http";
 import { Readable } from "node:stream";
 import { messageOf, PawlError } from "../common/errors.js";
-import { isInOwnFolder, slotsOf } from "./slots.js";
+import { instancesOf, isInOwnFolder } from "./files.js";
 
 const STATUS_TIMEOUT_MS = 10_000;
 const NOBODY_LISTENS = ["ENOENT", "ENOTDIR", "ECONNREFUSED", "ENOTSOCK"];
@@ -25,7 +25,7 @@ export interface DaemonStatus {
 
 /** The daemons that serve a ledger from this home. Only PostgreSQL can have more than one. */
 export async function findDaemons(ledger: string | undefined): Promise<DaemonStatus[]> {
-  const sockets = slotsOf(ledger).map(({ socket }) => socket);
+  const sockets = instancesOf(ledger).map(({ socket }) => socket);
   const ask = (socket: string) => control<DaemonStatus>(socket, "", { signal: AbortSignal.timeout(STATUS_TIMEOUT_MS) });
   return (await Promise.all(sockets.map(ask))).flatMap((status) => status ?? []);
 }

@@ -3,13 +3,13 @@ import { USUAL_PORT } from "../common/urls.js";
 import { VERSION } from "../common/version.js";
 import { openLedger } from "../ledger/index.js";
 import { describeDifference } from "../workflow/lock/index.js";
-import { claimSlot } from "./claim.js";
 import type { DaemonStatus } from "./control.js";
+import { lockInstance } from "./instance-lock.js";
 import { closeServer, createHttpServer, listenOnPort, listenOnSocket } from "./listeners.js";
-import { Memory } from "./memory.js";
 import { createLocalRoutes, createPublicRoutes, type Parts } from "./routes.js";
 import { openServices, readWorkflowFiles, type ServiceOptions } from "./services.js";
 import { SignIns } from "./sign-ins.js";
+import { StateFile } from "./state-file.js";
 import { startTracing } from "./telemetry.js";
 
 interface DaemonOptions extends ServiceOptions {
@@ -30,25 +30,25 @@ interface DaemonOptions extends ServiceOptions {
 export async function runDaemon(options: DaemonOptions): Promise<void> {
   const { host, localActor } = options;
   const files = await readWorkflowFiles(options.workflows);
-  const { slot, release } = await claimSlot(options.ledger, options.port);
+  const { files: own, release } = await lockInstance(options.ledger, options.port);
   const ledger = await openLedger(options.ledger);
   const flushSpans = await startTracing();
   const services = await openServices(ledger, files, options);
-  const memory = new Memory(slot.memory);
+  const stateFile = new StateFile(own.state);
   const hosted = [...services.workflows.values()];
 
   const toldToStop = new AbortController();
   const stopping = AbortSignal.any([options.signal, toldToStop.signal]);
   const parts: Parts = {
     ...services,
-    signIns: new SignIns(memory),
+    signIns: new SignIns(stateFile),
     allowedHosts: [host, ...options.allowedHosts],
     localActor,
     stopping,
     status: () => ({
       pid: process.pid,
       url,
-      socket: slot.socket,
+      socket: own.socket,
       version: VERSION,
       workflows: hosted.map(({ name, path, fault, app }) => ({
         name,
@@ -67,12 +67,12 @@ export async function runDaemon(options: DaemonOptions): Promise<void> {
   const publicServer = createHttpServer(createPublicRoutes(parts));
   const localServer = createHttpServer(createLocalRoutes(parts));
 
-  const ports = options.port === undefined ? [memory.value.port ?? USUAL_PORT, 0] : [options.port];
+  const ports = options.port === undefined ? [stateFile.value.port ?? USUAL_PORT, 0] : [options.port];
   const { port, url } = await listenOnPort(publicServer, host, ports);
-  memory.update({ port });
+  stateFile.update({ port });
   // The links in notifications lead here, unless people reach the daemon by another address.
   process.env.PAWL_URL ||= url;
-  await listenOnSocket(localServer, slot.socket);
+  await listenOnSocket(localServer, own.socket);
   // Set up only now, since a server that is closed before it listens never says that it does.
   const stopped: Promise<void> = (stopping.aborted ? Promise.resolve() : once(stopping, "abort")).then(async () => {
     await closeServer(publicServer, services.close());

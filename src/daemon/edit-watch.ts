@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 
 /**
- * Tells when a file, or one that goes with it, has been edited. It is polled, because `fs.watch` loses a file that an editor replaces or whose
- * symlink is swapped. An edit counts once two looks agree, so that half a file is not taken for the whole.
+ * Tells when a file, or one that goes with it, has been edited. It is polled, because `fs.watch` loses a file that an
+ * editor replaces or whose symlink is swapped. An edit counts once two polls agree, so that half a file is not loaded.
  */
 export class EditWatch {
   readonly path: string;

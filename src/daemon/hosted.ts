@@ -12,7 +12,7 @@ import type { Metrics } from "./metrics.js";
 import { repeat } from "./repeat.js";
 import { observeCalls } from "./telemetry.js";
 
-const LOOK_EVERY_MS = 250;
+const POLL_MS = 250;
 /** How long the calls under way may take before a reload or a stop calls them off. Writes are finished regardless. */
 const GRACE_MS = 3000;
 
@@ -71,7 +71,7 @@ export class HostedWorkflow {
   begin(): void {
     this.#compareWithLock();
     const every = (failure: string) => ({
-      pauseMs: LOOK_EVERY_MS,
+      pauseMs: POLL_MS,
       signal: this.#stopping.signal,
       onFailure: (cause: string) => this.#app.logger.error({ workflow: this.name, cause }, failure),
     });

@@ -4,7 +4,7 @@ import { type ErrorCode, PawlError } from "../common/errors.js";
 import { resolveLocation } from "../ledger/location.js";
 import { type Diagnostic, WorkflowError } from "../workflow/index.js";
 import type { DaemonStatus } from "./control.js";
-import { logOf, makeFolderOf } from "./slots.js";
+import { logOf, makeFolderOf } from "./files.js";
 
 type Report =
   | { readonly serving: DaemonStatus }

@@ -7,14 +7,14 @@ import { promisify } from "node:util";
 import { getRequestListener } from "@hono/node-server";
 import type { Hono } from "hono";
 import { messageOf, PawlError } from "../common/errors.js";
+import { isInOwnFolder, makeFolderOf } from "./files.js";
 import { urlHostOf } from "./origins.js";
 import type { Env } from "./refusal.js";
-import { isInOwnFolder, makeFolderOf } from "./slots.js";
 
 /** Longer than most clients and load balancers keep a connection, so that they never reuse one that we are closing. */
 const KEEP_ALIVE_MS = 75_000;
-const LAST_WORDS_MS = 1000;
-const EVERY_ADDRESS: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+const DRAIN_MS = 1000;
+const LOOPBACK_FOR_WILDCARD: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
 export function createHttpServer(app: Hono<Env>): Server {
   // A workflow's module runs in this process, and expects the real Request and Response.
@@ -27,7 +27,7 @@ export async function closeServer(server: Server, work?: Promise<void>): Promise
   server.close();
   await work;
   const countConnections = promisify(server.getConnections).bind(server);
-  for (let waitedMs = 0; waitedMs < LAST_WORDS_MS && (await countConnections()); waitedMs += 10) {
+  for (let waitedMs = 0; waitedMs < DRAIN_MS && (await countConnections()); waitedMs += 10) {
     await delay(10);
     server.closeIdleConnections();
   }
@@ -44,10 +44,10 @@ export async function listenOnPort(server: Server, host: string, [port, ...other
     throw new PawlError("refused", `The daemon can't listen on port ${port}: ${messageOf(cause)}`, { hint, cause });
   }
   const bound = server.address() as AddressInfo;
-  return { port: bound.port, url: `http://${urlHostOf(EVERY_ADDRESS[bound.address] ?? host)}:${bound.port}` };
+  return { port: bound.port, url: `http://${urlHostOf(LOOPBACK_FOR_WILDCARD[bound.address] ?? host)}:${bound.port}` };
 }
 
-/** The caller holds the slot's lock, so whatever is at the path was left by a daemon that died. */
+/** The caller holds the daemon's lock, so whatever is at the path was left by a daemon that died. */
 export async function listenOnSocket(server: Server, path: string): Promise<void> {
   if (process.platform === "win32") return void (await once(server.listen(path), "listening"));
   makeFolderOf(path);

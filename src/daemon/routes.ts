@@ -4,7 +4,7 @@ import { PawlError } from "../common/errors.js";
 import { localSender } from "../operator/index.js";
 import type { Logger } from "../redact/index.js";
 import { suggest } from "../workflow/index.js";
-import { type BridgeOptions, createBridge } from "./bridge.js";
+import { type ApiOptions, createApiRoutes } from "./api-routes.js";
 import type { DaemonStatus } from "./control.js";
 import { createOriginCheck } from "./origins.js";
 import { BROWSER_HEADERS, createPages } from "./pages.js";
@@ -12,7 +12,7 @@ import { createMetadataRoutes } from "./protected-resource.js";
 import { type Env, Refusal } from "./refusal.js";
 import type { Services } from "./services.js";
 
-export interface Parts extends Services, BridgeOptions {
+export interface Parts extends Services, ApiOptions {
   readonly allowedHosts: readonly string[];
   readonly stopping: AbortSignal;
   status(): DaemonStatus;
@@ -59,7 +59,7 @@ export function createPublicRoutes(parts: Parts): Hono<Env> {
     )
     .get("/metrics", (c) => access.require(c, "operator").then(() => metrics.report(workflows.values())))
     .route("/", createMetadataRoutes(access.issuer))
-    .route("/", createBridge(parts))
+    .route("/", createApiRoutes(parts))
     .route("/", createPages())
     .notFound(notFound)
     .onError(answerFailure(parts.logger));

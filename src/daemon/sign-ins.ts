@@ -1,5 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import type { Memory } from "./memory.js";
+import type { StateFile } from "./state-file.js";
 
 const CODE_LIFE_MS = 5 * 60_000;
 export const SIGN_IN_LIFE_MS = 12 * 3_600_000;
@@ -13,12 +13,12 @@ interface Pass {
 
 /** The cockpit's one-time codes, and the sign-ins that they are traded for. A sign-in is known by its secret. */
 export class SignIns {
-  readonly #memory: Memory;
+  readonly #stateFile: StateFile;
   /** By hash: the codes, and the sign-ins that hold a token, which must not be written to disk. */
   readonly #passes = new Map<string, Pass>();
 
-  constructor(memory: Memory) {
-    this.#memory = memory;
+  constructor(stateFile: StateFile) {
+    this.#stateFile = stateFile;
   }
 
   mintCode(token?: string): string {
@@ -35,21 +35,21 @@ export class SignIns {
     const secret = newSecret();
     const [key, expiresAt] = [hash("sign-in", secret), Date.now() + SIGN_IN_LIFE_MS];
     if (pass.token !== undefined) this.#keep(key, { token: pass.token, expiresAt });
-    else this.#memory.update({ signIns: { ...unexpired(this.#memory.value.signIns), [key]: expiresAt } });
+    else this.#stateFile.update({ signIns: { ...unexpired(this.#stateFile.value.signIns), [key]: expiresAt } });
     return secret;
   }
 
   find(secret: string): Pass | undefined {
     const key = hash("sign-in", secret);
-    const pass = this.#passes.get(key) ?? { expiresAt: this.#memory.value.signIns[key] ?? 0 };
+    const pass = this.#passes.get(key) ?? { expiresAt: this.#stateFile.value.signIns[key] ?? 0 };
     return pass.expiresAt > Date.now() ? pass : undefined;
   }
 
   end(secret: string): void {
     const key = hash("sign-in", secret);
     if (this.#passes.delete(key)) return;
-    const { [key]: _, ...signIns } = this.#memory.value.signIns;
-    this.#memory.update({ signIns });
+    const { [key]: _, ...signIns } = this.#stateFile.value.signIns;
+    this.#stateFile.update({ signIns });
   }
 
   /** Forgets the passes that have expired, and the oldest of a token that has too many. */

@@ -1,5 +1,5 @@
 import type { HookAnswer, HookRequest } from "./event.js";
-import { MeetingPlace } from "./meeting-place.js";
+import { HookFolder } from "./folder.js";
 import { askServers, type Outcome } from "./socket.js";
 
 /** A client lets a call through when its hook hangs, so the hook gives up well before the client would. */
@@ -17,8 +17,8 @@ export interface Judges {
  * workflow's module or a locked ledger, runs in this process, so the deadline always holds.
  */
 export async function ask(request: HookRequest, { workflowPath, ledger, worker }: Judges): Promise<HookAnswer> {
-  const place = new MeetingPlace(workflowPath, ledger);
-  place.noteChat(request.chat);
+  const folder = new HookFolder(workflowPath, ledger);
+  folder.noteChat(request.chat);
   const deadline = new AbortController();
   const late = new Promise<Outcome>((resolve) => {
     const giveUp = () => {
@@ -28,7 +28,7 @@ export async function ask(request: HookRequest, { workflowPath, ledger, worker }
     setTimeout(giveUp, DEADLINE_MS).unref();
   });
   const judged = async () =>
-    (await askServers(place.sockets(), request)) ?? askWorker(worker, request, deadline.signal);
+    (await askServers(folder.sockets(), request)) ?? askWorker(worker, request, deadline.signal);
   const outcome = await Promise.race([judged(), late]);
   if ("fault" in outcome) throw new Error(outcome.fault);
   return outcome.answer;

@@ -2,8 +2,8 @@ import type { JsonObject } from "../common/json.js";
 import type { Logger } from "../redact/index.js";
 import type { Runs } from "../runs/index.js";
 import type { HookRequest } from "./event.js";
+import { HookFolder } from "./folder.js";
 import { HookJudge } from "./judge.js";
-import { MeetingPlace } from "./meeting-place.js";
 import { answerHooks } from "./socket.js";
 
 /** A running server's side of its client's hooks. */
@@ -12,17 +12,17 @@ export function hostHooks(
   workflowPath: string,
   options: { ledger: string | undefined; vars: JsonObject | undefined },
 ) {
-  const place = new MeetingPlace(workflowPath, options.ledger);
+  const folder = new HookFolder(workflowPath, options.ledger);
   const judge = new HookJudge(runs, options);
-  place.sweep();
+  folder.sweep();
   return {
-    chatOf: (named?: string) => place.chatOf(named),
+    chatOf: (named?: string) => folder.chatOf(named),
 
     /** Answers hooks until the process ends. `onJudged` comes before the hook has its answer. */
     listen(onJudged: () => Promise<void>): void {
       const answer = (request: HookRequest) => judge.judge(request).finally(onJudged);
       const warn = (cause: string) => logger.warn({ cause }, "Hooks can't reach this server, and will be slower");
-      process.once("exit", answerHooks(place.ownSocket, answer, warn));
+      process.once("exit", answerHooks(folder.ownSocket, answer, warn));
     },
   };
 }

@@ -134,14 +134,14 @@ export class HookJudge {
 
 /** A call that is given up is cancelled, so that it is not allowed later, when the client has been told no. */
 async function callPromptly(host: RunHost, call: Omit<CallInput, "type" | "id">) {
-  const impatience = new AbortController();
+  const timeout = new AbortController();
   const hasOthersAhead = () => host.view.run.jobs.some((job) => !job.native) || host.view.opensWithSteps;
   const timers = [
-    setTimeout(() => hasOthersAhead() && impatience.abort(), TURN_WAIT_MS),
-    setTimeout(() => impatience.abort(), WORK_WAIT_MS),
+    setTimeout(() => hasOthersAhead() && timeout.abort(), TURN_WAIT_MS),
+    setTimeout(() => timeout.abort(), WORK_WAIT_MS),
   ];
   try {
-    return await host.call(call, { signal: impatience.signal, answerWithinMs: Infinity });
+    return await host.call(call, { signal: timeout.signal, answerWithinMs: Infinity });
   } finally {
     timers.forEach(clearTimeout);
   }

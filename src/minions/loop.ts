@@ -10,7 +10,7 @@ import { ModelFault } from "./faults.js";
 import { takesOutputSchema } from "./provider-limits.js";
 import { CUT_OFF, howToGoOn, replyText, systemText, taskText, unfinishedText } from "./wording.js";
 
-interface Means {
+interface LoopOptions {
   readonly models: Workflow["models"];
   readonly clock: Clock;
 }
@@ -19,16 +19,16 @@ interface Means {
 const CODE_FENCE = /^```(?:json)?|```$/g;
 
 /** Carries messages between one minion's model and the gate. It decides nothing: the gate says when it is over. */
-export async function runMinion(minion: MinionHandle, means: Means): Promise<void> {
+export async function runMinion(minion: MinionHandle, options: LoopOptions): Promise<void> {
   try {
-    await converse(minion, means);
+    await converse(minion, options);
   } catch (error) {
     if (!(error instanceof ModelFault)) throw error;
     await minion.giveUp(error.message, error);
   }
 }
 
-async function converse(minion: MinionHandle, { models, clock }: Means): Promise<void> {
+async function converse(minion: MinionHandle, { models, clock }: LoopOptions): Promise<void> {
   let briefing = await minion.nextTurn();
   if (!briefing) return;
   const endpoint = endpointOf(models, briefing.model);

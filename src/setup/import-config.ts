@@ -2,10 +2,11 @@ import { PawlError } from "../common/errors.js";
 import type { JsonObject } from "../common/json.js";
 import { mayUseOAuth } from "../tools/index.js";
 import { defineWorkflow, type Listing, type Server, type UpstreamTool, WorkflowError } from "../workflow/index.js";
+import type { ListServers } from "./fetch-catalog.js";
 import { importServer } from "./import-server.js";
+import { standaloneRedactor } from "./redactor.js";
 import { Secrets } from "./secrets.js";
 import type { Source } from "./source.js";
-import { type ListServers, passingRedactor } from "./survey.js";
 
 const CHALLENGE_MS = 10_000;
 
@@ -73,7 +74,7 @@ async function tryServer(candidate: Candidate, target: Target): Promise<Outcome>
     { pawl: 1, name: target.name, servers: { [name]: settings }, prompts: [`${name}.*`] },
     { directory: target.directory, env: { ...process.env, ...env } },
   );
-  const redactor = passingRedactor({ credentials: [...workflow.credentials, ...Object.values(env)] });
+  const redactor = standaloneRedactor({ credentials: [...workflow.credentials, ...Object.values(env)] });
   const { tools, prompts, fault }: Listing = (await target.listServers(workflow, redactor)).get(name) ?? {
     tools: new Map(),
   };

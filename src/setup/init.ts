@@ -2,12 +2,12 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { basename, dirname, parse, resolve } from "node:path";
 import { PawlError } from "../common/errors.js";
 import { lockPathOf } from "../workflow/lock/index.js";
+import type { ListServers } from "./fetch-catalog.js";
 import { failToWrite, refuseUnlessNew } from "./files.js";
 import { importConfig } from "./import-config.js";
 import { lockWorkflow } from "./lock.js";
 import { findSource, readSource } from "./source.js";
 import { nameTools, openText, starterText } from "./starter.js";
-import type { ListServers } from "./survey.js";
 
 interface InitOptions {
   readonly from: string | undefined;

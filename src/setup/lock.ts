@@ -22,8 +22,9 @@ import {
   usedDefinitions,
   usesServer,
 } from "../workflow/lock/index.js";
+import type { ListServers } from "./fetch-catalog.js";
 import { failToWrite, replaceFile } from "./files.js";
-import { type ListServers, passingRedactor } from "./survey.js";
+import { standaloneRedactor } from "./redactor.js";
 
 export interface LockReport {
   readonly file: string;
@@ -49,7 +50,7 @@ export async function lockWorkflow(path: string, { listServers, check, env }: Lo
   const [earlier, fault] = typeof found === "string" ? [{}, found] : [found];
 
   // A mask has no fingerprint, which would differ each time.
-  const redactor = passingRedactor(workflow, () => "");
+  const redactor = standaloneRedactor(workflow, () => "");
   const catalog = requireAll(await listServers(withUsedServers(workflow), redactor));
   const entryOf = (live: JsonObject) => toEntry(workflow, live, redactor.maskText);
   const differences = [...new Set([...Object.keys(earlier), ...catalog.keys()])]

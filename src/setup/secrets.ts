@@ -1,5 +1,5 @@
 import { Credentials, isSensitive, QUOTED_TEXT } from "../workflow/compile/credentials.js";
-import { passingRedactor } from "./survey.js";
+import { standaloneRedactor } from "./redactor.js";
 
 export const variableName = (text: string) =>
   text
@@ -17,7 +17,7 @@ interface Setting {
 /** Takes secrets out of settings, and leaves a `${VAR}` in the place of each. */
 export class Secrets {
   readonly #values = new Map<string, string>();
-  readonly #redactor = passingRedactor();
+  readonly #redactor = standaloneRedactor();
 
   /** What was taken out, by the variable that now stands for it. */
   get env(): Record<string, string> {

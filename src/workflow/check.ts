@@ -38,7 +38,7 @@ export function checkWorkflow(input: unknown, { path, machine }: Source): Checke
     environment: new Environment(machine.env, meaning, machine.allowUnsetEnv ?? false),
   };
   const workflow = compileWorkflow(data as WrittenFile, { path, machine: setup }, meaning);
-  const findings = [...shape.all, ...flaws, ...withoutEchoes(meaning.all, flaws)];
+  const findings = [...shape.all, ...flaws, ...withoutFollowOns(meaning.all, flaws)];
   return { workflow: hasErrors(findings) ? undefined : workflow, findings, credentials: workflow.credentials };
 }
 
@@ -75,7 +75,7 @@ function explainMisplacedKey(finding: Finding): Finding {
 }
 
 /** The mistakes that follow when a key of this name is lost. */
-const ECHOES = new Map<unknown, readonly string[]>([
+const FOLLOW_ON_ERRORS = new Map<unknown, readonly string[]>([
   ["servers", ["unknown_server"]],
   ["module", ["unknown_server"]],
   ["models", ["unknown_model"]],
@@ -93,14 +93,16 @@ const ECHOES = new Map<unknown, readonly string[]>([
 ]);
 
 /** Drops what is only the result of a part having been cut out. */
-function withoutEchoes(findings: readonly Finding[], flaws: readonly Finding[]): Finding[] {
+function withoutFollowOns(findings: readonly Finding[], flaws: readonly Finding[]): Finding[] {
   const lost = flaws.flatMap(({ code, at, meant }) => (code === "unknown_key" ? (meant ? [meant] : []) : [at]));
   const lostPaths = new Set(lost.map(formatPath));
-  const echoes = new Set(
-    lost.flatMap((at) => (ECHOES.get(at.at(-1)) ?? []).map((code) => `${code} ${formatPath(at.slice(0, -1))}`)),
+  const followOns = new Set(
+    lost.flatMap((at) =>
+      (FOLLOW_ON_ERRORS.get(at.at(-1)) ?? []).map((code) => `${code} ${formatPath(at.slice(0, -1))}`),
+    ),
   );
   const prefixes = (at: Path) => ["", ...at.map((_, index) => formatPath(at.slice(0, index + 1)))];
   return findings.filter(
-    ({ code, at }) => !prefixes(at).some((path) => lostPaths.has(path) || echoes.has(`${code} ${path}`)),
+    ({ code, at }) => !prefixes(at).some((path) => lostPaths.has(path) || followOns.has(`${code} ${path}`)),
   );
 }

@@ -113,8 +113,8 @@ function suspicionOf(steps: readonly Step[]): string {
   const calls = steps.flatMap(({ move }) => (move.type === "call" ? [move.name] : []));
   const named = [...(calls.length > MOST_CALLS_NAMED ? ["…"] : []), ...calls.slice(-MOST_CALLS_NAMED)].join(", ");
   const run = calls.length ? `A run that calls ${named}` : "A run";
-  const oddity = steps.find((step) => step.oddity)?.oddity;
-  return oddity
-    ? `${run} may break it, given ${oddity}.`
+  const assumption = steps.find((step) => step.assumption)?.assumption;
+  return assumption
+    ? `${run} may break it, given ${assumption}.`
     : `${run} may break it, but no values were found with which it does.`;
 }

@@ -4,7 +4,7 @@ import { checkQuotaNames } from "../../app/quotas.js";
 import { PawlError } from "../../common/errors.js";
 import { printable } from "../../common/printable.js";
 import type { ExtensibleRedactor } from "../../redact/index.js";
-import { passingRedactor } from "../../setup/survey.js";
+import { standaloneRedactor } from "../../setup/redactor.js";
 import { paint } from "../../terminal/style.js";
 import { loadModule, type ToolboxOptions } from "../../tools/index.js";
 import {
@@ -35,7 +35,7 @@ export function register(program: Command): void {
 
 async function check(path: string, { offline, json, ledger }: CommonOptions & { offline?: boolean }): Promise<void> {
   const { workflow, diagnostics: early, locate, render } = await inspectWorkflow(path);
-  const redactor = passingRedactor(workflow);
+  const redactor = standaloneRedactor(workflow);
   const findings = workflow && (offline ? checkOffline(workflow) : await checkOnline(workflow, redactor, ledger));
   const diagnostics = inOrder([...early, ...locate(findings ?? [])]).map((diagnostic) => ({
     ...diagnostic,

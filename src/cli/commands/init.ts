@@ -5,8 +5,8 @@ import { counted } from "../../common/counted.js";
 import { printable } from "../../common/printable.js";
 import { EXAMPLES, initExample } from "../../setup/example.js";
 import { init } from "../../setup/init.js";
+import { standaloneRedactor } from "../../setup/redactor.js";
 import { loginAdvice } from "../../setup/starter.js";
-import { passingRedactor } from "../../setup/survey.js";
 import { loadWorkflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
 import { listServers } from "../list-servers.js";
@@ -35,37 +35,42 @@ export function register(program: Command): void {
         .choices(EXAMPLES)
         .conflicts(["from", "lock", "open"]),
     )
-    .action(async (path: string = "workflow.yaml", options: Options) => {
-      if (options.example) return startFromExample(path, options.example, options);
-      const { from, lock, open, json, ledger } = options;
-      const made = await init(path, {
-        from,
-        lock,
-        open,
-        listServers: (workflow, redactor, client) => listServers(workflow, { ...client, redactor, ledger }),
-      });
-      for (const { server, reason } of made.skipped) warn(`The server "${server}" is left out: ${reason}`);
-      if (open && made.from) warn(permissionWarning(made.servers));
-      if (json) return printJson(made);
-      const { file, servers, reads, writes, excluded, variables } = made;
-      const offer = open
-        ? `It offers ${counted(reads + writes, "tool")} and gates nothing.`
-        : `Open reads: ${reads}. Writes behind an approval: ${writes}.`;
-      const lines = [
-        made.from
-          ? `Wrote ${file} for ${servers.join(", ")}, from ${made.from}. ${offer}`
-          : `Wrote ${file} with no servers, since no client's config lists any. Add yours under servers.`,
-        ...(excluded.length > 0 ? [`Left out, as they were in your client: ${excluded.join(", ")}`] : []),
-        ...(variables.length > 0 ? [`It reads these from the environment, so set them: ${variables.join(", ")}`] : []),
-        ...made.needsLogin.map((server) => loginAdvice(file, server)),
-        ...(made.lock ? [`Wrote ${made.lock}. A tool that differs from it is withheld.`] : []),
-        `Next: pawl check ${file}`,
-        ...(made.lock ? [] : [`Then: pawl lock ${file}, so that a tool that changes is withheld`]),
-        `Then: pawl install CLIENT ${file}${variables.map((name) => ` --env ${name}=…`).join("")}`,
-        ...(open ? [`Later: add a rule, and see what it would have refused with pawl replay ${file} --since 7d`] : []),
-      ];
-      for (const line of lines) print(printable(line));
-    });
+    .action((path: string = "workflow.yaml", options: Options) =>
+      options.example ? startFromExample(path, options.example, options) : startFromConfig(path, options),
+    );
+}
+
+async function startFromConfig(path: string, { from, lock, open, json, ledger }: Options): Promise<void> {
+  const made = await init(path, {
+    from,
+    lock,
+    open,
+    listServers: (workflow, redactor, client) => listServers(workflow, { ...client, redactor, ledger }),
+  });
+  for (const { server, reason } of made.skipped) warn(`The server "${server}" is left out: ${reason}`);
+  if (open && made.from) warn(permissionWarning(made.servers));
+  if (json) return printJson(made);
+  for (const line of reportOf(made, { open })) print(printable(line));
+}
+
+function reportOf(made: Awaited<ReturnType<typeof init>>, { open }: Pick<Options, "open">): string[] {
+  const { file, servers, reads, writes, excluded, variables } = made;
+  const offer = open
+    ? `It offers ${counted(reads + writes, "tool")} and gates nothing.`
+    : `Open reads: ${reads}. Writes behind an approval: ${writes}.`;
+  return [
+    made.from
+      ? `Wrote ${file} for ${servers.join(", ")}, from ${made.from}. ${offer}`
+      : `Wrote ${file} with no servers, since no client's config lists any. Add yours under servers.`,
+    ...(excluded.length > 0 ? [`Left out, as they were in your client: ${excluded.join(", ")}`] : []),
+    ...(variables.length > 0 ? [`It reads these from the environment, so set them: ${variables.join(", ")}`] : []),
+    ...made.needsLogin.map((server) => loginAdvice(file, server)),
+    ...(made.lock ? [`Wrote ${made.lock}. A tool that differs from it is withheld.`] : []),
+    `Next: pawl check ${file}`,
+    ...(made.lock ? [] : [`Then: pawl lock ${file}, so that a tool that changes is withheld`]),
+    `Then: pawl install CLIENT ${file}${variables.map((name) => ` --env ${name}=…`).join("")}`,
+    ...(open ? [`Later: add a rule, and see what it would have refused with pawl replay ${file} --since 7d`] : []),
+  ];
 }
 
 function permissionWarning(servers: readonly string[]): string {
@@ -85,7 +90,7 @@ async function startFromExample(path: string, example: string, { json, ledger }:
   const workflow = await loadWorkflow(path);
   if (testCommand) say(`Trying \`${testCommand}\` in the sandbox…`);
   else warn(`No known kind of project is in this folder. Set test_command and install_command in ${path}.`);
-  const trial = testCommand ? await tryCommand(workflow, testCommand, passingRedactor(workflow), ledger) : null;
+  const trial = testCommand ? await tryCommand(workflow, testCommand, standaloneRedactor(workflow), ledger) : null;
   if (trial?.exitCode === 0) say("The tests pass there.");
   else if (trial?.exitCode === null) warn(trial.output);
   else if (trial) {

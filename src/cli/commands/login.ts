@@ -4,7 +4,7 @@ import { messageOf, PawlError } from "../../common/errors.js";
 import { getEntry } from "../../common/json.js";
 import { printable } from "../../common/printable.js";
 import { openLedger } from "../../ledger/index.js";
-import { passingRedactor } from "../../setup/survey.js";
+import { standaloneRedactor } from "../../setup/redactor.js";
 import { mayUseOAuth } from "../../tools/index.js";
 import { loadWorkflow, type Workflow } from "../../workflow/index.js";
 import type { HttpServer, Server } from "../../workflow/model.js";
@@ -52,7 +52,7 @@ async function login(path: string, name: string, options: LoginOptions): Promise
     if (options.browser) openInBrowser(url);
   };
   const { signIn } = await import("../../tools/oauth/sign-in.js");
-  const redactor = passingRedactor(workflow);
+  const redactor = standaloneRedactor(workflow);
   const ledger = await openLedger(options.ledger);
   try {
     const accounts = accountsIn(ledger, workflow, redactor.addCredential);

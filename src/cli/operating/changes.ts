@@ -6,18 +6,18 @@ const LOOK_EVERY_MS = 1000;
 
 /** Yields whenever a run, or else the ledger, is worth another look: at once, after each event, and every second. */
 export async function* changes(client: OperatorClient, run: string | undefined, signal: AbortSignal, until = Infinity) {
-  let bell = new AbortController();
-  const ring = () => bell.abort();
+  let pause = new AbortController();
+  const endPause = () => pause.abort();
   const listen = async () => {
-    for await (const _ of client.follow({ run, signal, onState: ring })) ring();
+    for await (const _ of client.follow({ run, signal, onState: endPause })) endPause();
   };
   // Whatever ends the stream fails the next look too, and is reported there.
-  listen().then(ring, ring);
+  listen().then(endPause, endPause);
   while (!signal.aborted) {
-    bell = new AbortController();
+    pause = new AbortController();
     yield;
     const leftMs = until - Date.now();
     if (leftMs <= 0) return;
-    await sleep(Math.min(leftMs, LOOK_EVERY_MS), undefined, { signal: bell.signal }).catch(() => {});
+    await sleep(Math.min(leftMs, LOOK_EVERY_MS), undefined, { signal: pause.signal }).catch(() => {});
   }
 }

@@ -39,7 +39,7 @@ export function baseNames(context: Context): Names {
 }
 
 /** Whether this is a built-in name that an older file may use as plain text, as in `marks.csv`. */
-export function isYoungName(name: string, { call }: Names): boolean {
+export function isShadowableBuiltIn(name: string, { call }: Names): boolean {
   return SHADOWABLE.includes(name) && !call?.lets.has(name) && !call?.lookUps.has(name);
 }
 

@@ -8,7 +8,7 @@ import type { Path } from "../findings.js";
 import type { Bindings } from "../model.js";
 import { compileEntries } from "./context.js";
 import { kindOfExpression } from "./kinds.js";
-import { checkNames, isYoungName, type Names } from "./names.js";
+import { checkNames, isShadowableBuiltIn, type Names } from "./names.js";
 
 export function condition(written: string | boolean | undefined, at: Path, names: Names): Expression | undefined {
   if (written === undefined) return undefined;
@@ -124,7 +124,8 @@ function checkLiteral(text: string, at: Path, names: Names, isWholeValue: boolea
 function isExpressionInScope(text: string, names: Names): boolean {
   const { inScope } = names;
   const words = text.length > LONGEST_SUSPECT ? [] : (text.match(/\w+/g) ?? []);
-  if (ORDINARY_TEXT.test(text) || !words.some((word) => inScope.has(word) && !isYoungName(word, names))) return false;
+  if (ORDINARY_TEXT.test(text) || !words.some((word) => inScope.has(word) && !isShadowableBuiltIn(word, names)))
+    return false;
   try {
     const { reads } = compileExpression(text);
     return reads.size > 0 && [...reads].every((name) => inScope.has(name));

@@ -5,7 +5,7 @@ import { compute, type Outcome, type Term } from "../symbolic/terms.js";
 import { STORY_START } from "./samples.js";
 
 /** A place in something that comes from outside: an unknown, and the keys that lead into it. */
-export interface Slot {
+export interface InputPath {
   readonly root: Term;
   readonly path: readonly (string | number)[];
 }
@@ -57,29 +57,33 @@ export class Assignment {
     for (const part of definition ? [definition] : term.parts) this.walk(part, visit, seen);
   }
 
-  slotOf(term: Term): Slot | undefined {
+  pathOf(term: Term): InputPath | undefined {
     const definition = this.definitions.get(term);
-    if (definition) return this.slotOf(definition);
+    if (definition) return this.pathOf(definition);
     if (term.form === "unknown") return { root: term, path: [] };
     const [owner, keyTerm] = term.parts;
     const key = term.operator === SELECT && keyTerm ? this.evaluate(keyTerm) : term.operator?.index;
     if (typeof key !== "string" && typeof key !== "number") return undefined;
-    const outer = owner && this.slotOf(owner);
+    const outer = owner && this.pathOf(owner);
     return outer && { root: outer.root, path: [...outer.path, key] };
   }
 
-  read({ root, path }: Slot): Json | undefined {
+  read({ root, path }: InputPath): Json | undefined {
     return valueAt(this.valueOf(root), path);
   }
 
-  write({ root, path }: Slot, value: Json | undefined): void {
+  write({ root, path }: InputPath, value: Json | undefined): void {
     this.values.set(root, replaced(this.valueOf(root), path, value));
   }
 }
 
 const LONGEST_LIST = 1000;
 
-function replaced(whole: Json | undefined, [key, ...rest]: Slot["path"], value: Json | undefined): Json | undefined {
+function replaced(
+  whole: Json | undefined,
+  [key, ...rest]: InputPath["path"],
+  value: Json | undefined,
+): Json | undefined {
   if (key === undefined) return value;
   if (typeof key === "number" && Number.isInteger(key) && key >= 0 && key < LONGEST_LIST) {
     const list = Array.isArray(whole) ? whole : [];

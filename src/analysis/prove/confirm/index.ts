@@ -3,10 +3,10 @@ import { mergeMarks } from "../../../states/index.js";
 import type { Claim, Workflow } from "../../../workflow/index.js";
 import type { Catalogs } from "../explore/catalogs.js";
 import type { Step } from "../explore/nodes.js";
+import { ConcreteRun } from "./concrete-run.js";
+import { Concretizer } from "./concretizer.js";
 import { endSpareMinions } from "./minions.js";
-import { Reenactment } from "./reenactment.js";
 import { solve } from "./solve.js";
-import { Stage } from "./stage.js";
 
 const SUPPOSED = {
   read: "only reads, which only its server says",
@@ -20,14 +20,14 @@ export function confirm(
   steps: readonly Step[],
   deadline: number,
 ): string[] | undefined {
-  const stage = new Stage(workflow, claim);
-  const reenactment = new Reenactment(stage, solve(steps, deadline));
+  const concrete = new ConcreteRun(workflow, claim);
+  const concretizer = new Concretizer(concrete, solve(steps, deadline));
   try {
     for (const step of steps) {
-      setScene(stage, catalogs, step);
-      reenactment.take(step);
-      endSpareMinions(stage, step.atWork);
-      if (stage.isBroken) return stage.story;
+      applyCircumstances(concrete, catalogs, step);
+      concretizer.take(step);
+      endSpareMinions(concrete, step.atWork);
+      if (concrete.isBroken) return concrete.story;
     }
   } catch (error) {
     // With these values the run went another way, and an operator's input does not fit it.
@@ -36,13 +36,13 @@ export function confirm(
   return undefined;
 }
 
-function setScene(stage: Stage, catalogs: Catalogs, { circumstances, supplied }: Step): void {
+function applyCircumstances(concrete: ConcreteRun, catalogs: Catalogs, { circumstances, supplied }: Step): void {
   const { tools, withoutTools, marks } = circumstances;
-  const { story } = stage;
-  stage.usedUp = [...new Set(supplied.usedUp)];
-  for (const rule of stage.usedUp) story.push(`For the moment, other runs have used up the quota "${rule}".`);
-  stage.surroundings = { catalog: catalogs.under(tools), canSend: !withoutTools };
-  stage.marksElsewhere = mergeMarks(stage.marksElsewhere, marks);
+  const { story } = concrete;
+  concrete.usedUp = [...new Set(supplied.usedUp)];
+  for (const rule of concrete.usedUp) story.push(`For the moment, other runs have used up the quota "${rule}".`);
+  concrete.surroundings = { catalog: catalogs.under(tools), canSend: !withoutTools };
+  concrete.marksElsewhere = mergeMarks(concrete.marksElsewhere, marks);
   if (marks) story.push(`A call in another run of the conversation sets the mark ${marks.join(" and ")}.`);
   for (const [use, said] of Object.entries(tools)) {
     const line = `Suppose that ${use} ${SUPPOSED[said]}.`;

@@ -5,11 +5,11 @@ import { contains } from "../symbolic/domain.js";
 import type { Fact } from "../symbolic/facts.js";
 import { WITH_BOUND } from "../symbolic/operators.js";
 import type { Outcome, Term } from "../symbolic/terms.js";
-import { Assignment, type Slot } from "./assignment.js";
+import { Assignment, type InputPath } from "./assignment.js";
 import { candidatesFor, edgesOf, HOUR_MS, type Leads, STORY_START, sampleOf } from "./samples.js";
 
 const SPARE_ROUNDS = 30;
-const MOST_SLOTS = 12;
+const MOST_PATHS = 12;
 const TIMES = [
   ...Array.from({ length: 24 }, (_, hour) => hour),
   ...[1, 2, 3, 4, 5, 6, 31, 400, 40_000].map((days) => days * 24),
@@ -53,13 +53,13 @@ function unmetOf(assignment: Assignment, facts: readonly Fact[]): Fact[] {
 
 function startFromSchemas(assignment: Assignment, facts: readonly Fact[]): void {
   for (const [{ operator, parts }, domain] of facts) {
-    const slot = parts[0] && assignment.slotOf(parts[0]);
-    if (slot && operator?.schema && contains(domain, true))
-      assignment.write(slot, sampleOf(operator.schema, operator.schema));
+    const input = parts[0] && assignment.pathOf(parts[0]);
+    if (input && operator?.schema && contains(domain, true))
+      assignment.write(input, sampleOf(operator.schema, operator.schema));
   }
 }
 
-/** Makes the change that leaves least unmet. Says whether any slot could be changed. */
+/** Makes the change that leaves least unmet. Says whether any input could be changed. */
 function mend(
   assignment: Assignment,
   fact: Fact,
@@ -68,38 +68,38 @@ function mend(
 ): boolean {
   const weigh = (facts: readonly Fact[]) =>
     unmetOf(assignment, facts).reduce((sum, one) => sum + (weights.get(one) ?? 1), 0);
-  let best: { slot: Slot; value: Json | undefined; gain: number } | undefined;
-  for (const slot of slotsIn(assignment, fact[0])) {
-    const related = factsByRoot.get(slot.root) ?? [];
-    const [before, original] = [weigh(related), assignment.values.get(slot.root)];
+  let best: { input: InputPath; value: Json | undefined; gain: number } | undefined;
+  for (const input of pathsIn(assignment, fact[0])) {
+    const related = factsByRoot.get(input.root) ?? [];
+    const [before, original] = [weigh(related), assignment.values.get(input.root)];
     const candidates =
-      slot.root.source === "clock"
+      input.root.source === "clock"
         ? TIMES
-        : candidatesFor(assignment.read(slot), leadsIn(assignment, [fact, ...related]));
+        : candidatesFor(assignment.read(input), leadsIn(assignment, [fact, ...related]));
     for (const value of candidates) {
-      assignment.write(slot, value);
+      assignment.write(input, value);
       const isOfItsKind =
-        slot.root.source === "clock" || !slot.root.base || contains(slot.root.base, assignment.valueOf(slot.root));
+        input.root.source === "clock" || !input.root.base || contains(input.root.base, assignment.valueOf(input.root));
       // A step towards the fact is worth a little, such as one of two operands that are both missing.
       const progress = unmetOf(assignment, [fact]).length ? Number(typeof value === "number") / 4 : 0.5;
       const gain = isOfItsKind ? before - weigh(related) + progress : -Infinity;
-      if (gain > (best?.gain ?? -Infinity)) best = { slot, value, gain };
-      assignment.values.set(slot.root, original);
+      if (gain > (best?.gain ?? -Infinity)) best = { input, value, gain };
+      assignment.values.set(input.root, original);
     }
   }
-  if (best && best.gain > 0) assignment.write(best.slot, best.value);
+  if (best && best.gain > 0) assignment.write(best.input, best.value);
   return best !== undefined;
 }
 
 /** Those that have no value yet come first, and the deepest among equals. */
-function slotsIn(assignment: Assignment, term: Term): Slot[] {
-  const slots = new Map<string, Slot>();
+function pathsIn(assignment: Assignment, term: Term): InputPath[] {
+  const inputs = new Map<string, InputPath>();
   assignment.walk(term, (part) => {
-    const slot = part.operator === WITH_BOUND ? undefined : assignment.slotOf(part);
-    if (slot) slots.set(JSON.stringify([slot.root.id, slot.path]), slot);
+    const input = part.operator === WITH_BOUND ? undefined : assignment.pathOf(part);
+    if (input) inputs.set(JSON.stringify([input.root.id, input.path]), input);
   });
-  const isSet = (slot: Slot) => Number(assignment.read(slot) !== undefined);
-  return [...slots.values()].sort((a, b) => isSet(a) - isSet(b) || b.path.length - a.path.length).slice(0, MOST_SLOTS);
+  const isSet = (input: InputPath) => Number(assignment.read(input) !== undefined);
+  return [...inputs.values()].sort((a, b) => isSet(a) - isSet(b) || b.path.length - a.path.length).slice(0, MOST_PATHS);
 }
 
 function leadsIn(assignment: Assignment, facts: readonly Fact[]): Leads {

@@ -39,12 +39,12 @@ export function otherCircumstances(
   usual: Circumstances,
   played: Played,
 ): Circumstances[] {
-  const { workflow, horizon } = space;
+  const { workflow, reachability } = space;
   const { events, effects, run } = played.outcome;
   const passed = events.flatMap(({ type, data }) =>
     type === "transition" || type === "run_started" ? data.state : [],
   );
-  const hasRaces = horizon.hasRaces([...passed, ...leavesOf(workflow, before ?? run)]);
+  const hasRaces = reachability.hasRaces([...passed, ...leavesOf(workflow, before ?? run)]);
   const others: Partial<Circumstances>[] = [];
   const suppose = (use: string | undefined, said: "read" | "write") => {
     if (use !== undefined && !(use in usual.tools)) others.push({ tools: { ...usual.tools, [use]: said } });
@@ -85,8 +85,8 @@ export function otherCircumstances(
   return others.map((change) => ({ ...usual, ...change }));
 }
 
-/** What about these circumstances no story can bring about at will. */
-export function oddityOf({ workflow }: Space, { counters, isCrowded }: Circumstances): string | undefined {
+/** What these circumstances take for granted that a confirmation can't bring about. */
+export function assumptionOf({ workflow }: Space, { counters, isCrowded }: Circumstances): string | undefined {
   const key = Object.keys(counters).find((one) => one !== REFUSALS);
   if (key !== undefined) return describeLimit(workflow, key);
   return isCrowded ? "the greatest number of pending approvals" : undefined;

@@ -49,10 +49,10 @@ export function identify(space: Space, situation: Situation): { key: string; kno
     // No proof covers `unmark`, so it is all one whether a mark is the run's own or its conversation's.
     marks: marksOf(run),
     conversations: null,
-    jobs: jobs.map((job) => essenceOfJob(space, situation, job)),
-    active: run.active.map(essenceOfVisit),
+    jobs: jobs.map((job) => keyOfJob(space, situation, job)),
+    active: run.active.map(keyOfVisit),
     outbox: run.outbox,
-    approvals: run.approvals.map(essenceOfApproval),
+    approvals: run.approvals.map(keyOfApproval),
     sent: Object.entries(run.sent).sort(),
     visits: Object.entries(run.visits).sort(),
     transitions: run.transitions,
@@ -81,7 +81,7 @@ export function identify(space: Space, situation: Situation): { key: string; kno
   return { key: hash("sha256", text, "base64"), known };
 }
 
-function essenceOfVisit(visit: Visit): unknown {
+function keyOfVisit(visit: Visit): unknown {
   return Object.values({
     state: visit.state,
     stepsLeft: visit.stepsLeft.length,
@@ -91,19 +91,19 @@ function essenceOfVisit(visit: Visit): unknown {
     submitted: Boolean(visit.submitted),
     announced: Boolean(visit.announced),
     invalidSubmissions: visit.invalidSubmissions,
-    slots: visit.slots?.map(essenceOfSlot),
+    slots: visit.slots?.map(keyOfSlot),
   } satisfies Keyed<Visit, "serial" | "enteredAt">);
 }
 
 /** Only steps keep their approvals between moves, so the call and its question say all else that matters. */
-function essenceOfApproval({ call, by, signers, message, status, expiresAt, signedBy }: Approval): unknown {
+function keyOfApproval({ call, by, signers, message, status, expiresAt, signedBy }: Approval): unknown {
   return [call, by, signers, message === undefined, status, expiresAt > NOW, status === "pending" && signedBy?.length];
 }
 
 /** They say who is told of a job, and how. */
 type Addressing = "id" | "actor" | "identity" | "tool" | "asOperator" | "patient" | "unheard" | "edits";
 
-function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
+function keyOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job): unknown {
   const { origin, call, use, relayed, native, writes, detached, given } = job;
   const visit = run.active.findIndex(({ serial }) => serial === job.visit);
   const minion = job.minion && run.active.flatMap(({ slots = [] }) => slots).findIndex((s) => s.minion === job.minion);
@@ -118,7 +118,7 @@ function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job
     const { verdict, recorded } = send;
     // The results of a batch are blurred.
     if (job.batch && verdict) return [isUnusable(verdict), hasUndo && verdict.outcome, recorded || verdict.outcome];
-    return essenceOfSend(send);
+    return keyOfSend(send);
   });
   const decided = { ...shared, batch: job.batch, marks: job.marks, sends } satisfies Keyed<
     DecidedJob,
@@ -127,7 +127,7 @@ function essenceOfJob({ workflow }: Space, { run, lookUps }: Situation, job: Job
   return [Object.values(decided), lookUps.get(job.id)];
 }
 
-function essenceOfSend({ status, tries, mayHaveArrived, arguments: args, named, verdict, recorded }: Send): unknown {
+function keyOfSend({ status, tries, mayHaveArrived, arguments: args, named, verdict, recorded }: Send): unknown {
   return Object.values({
     status,
     tries,
@@ -143,10 +143,10 @@ function essenceOfSend({ status, tries, mayHaveArrived, arguments: args, named, 
 type Progress = "minion" | "startedAt" | "turns" | "tokens" | "invalidSubmissions" | "writes" | "asked" | "waiting";
 
 /** What a finished item came to is blurred, as in a batch. */
-function essenceOfSlot(slot: Slot): unknown {
+function keyOfSlot(slot: Slot): unknown {
   const { status, item, hasActed, sent = {} } = slot;
   if (status === "done") return status;
-  const essence = {
+  const fields = {
     status,
     item,
     marks: slot.marks,
@@ -154,7 +154,7 @@ function essenceOfSlot(slot: Slot): unknown {
     deadline: isOverdue(slot),
     sent: Object.entries(sent).sort(),
   };
-  return Object.values(essence satisfies Keyed<Slot, Progress | "verdict">);
+  return Object.values(fields satisfies Keyed<Slot, Progress | "verdict">);
 }
 
 /** Numbers unknowns in the order that it meets them. */

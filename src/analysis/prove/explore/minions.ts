@@ -31,7 +31,7 @@ export function withSlot(run: Run, { state, index }: Seat, patch: Partial<Slot>)
 }
 
 /** The ways in which live minions can end, other than by a call. A spent budget or attempt is one more failure. */
-export function minionEndings({ workflow, horizon }: Space, run: Run): Move[] {
+export function minionEndings({ workflow, reachability }: Space, run: Run): Move[] {
   return slotsWhere(workflow, run, isRunning).flatMap((place) => {
     const { state, slot } = place;
     const seat = seatOf(place);
@@ -41,7 +41,7 @@ export function minionEndings({ workflow, horizon }: Space, run: Run): Move[] {
     if (endsInProse(state) && (slot.hasActed || state.allow.length))
       moves.push({ type: "minion finishes", seat, hasActed: slot.hasActed === true });
     // A timeout differs from another failure only in what the gate does first.
-    if (horizon.hasRaces([state.name]) && !isOverdue(slot)) moves.push({ type: "minion deadline", seat });
+    if (reachability.hasRaces([state.name]) && !isOverdue(slot)) moves.push({ type: "minion deadline", seat });
     return moves;
   });
 }

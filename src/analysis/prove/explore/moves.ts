@@ -24,7 +24,7 @@ export function movesFrom(space: Space, { run, detached }: Situation): Move[] {
   // To resume a run that the gate froze is an override.
   if (run.ended || (run.frozen ?? OPERATOR_FREEZE) !== OPERATOR_FREEZE)
     return [...answers, ...crash, ...newCaller, ...lastReads];
-  if (!answers.length && !run.outbox.length && !space.horizon.mayReachClaimed(run)) return [];
+  if (!answers.length && !run.outbox.length && !space.reachability.mayReachClaimed(run)) return [];
 
   // A mark of another run reaches this one with any input, a mere tick too.
   const mayBeMarked = marksMissing(space.workflow.marks, marksOf(run)).length > 0;
@@ -102,14 +102,14 @@ function passingTime({ active, approvals }: Run): Move[] {
   return [...deadlines, ...open.map(({ call }): Move => ({ type: "expire", call }))];
 }
 
-function delays({ workflow, horizon }: Space, run: Run): Move[] {
+function delays({ workflow, reachability }: Space, run: Run): Move[] {
   // While a run is held up, only the answer to a call can move it.
   const changes = run.jobs.flatMap(({ call = "" }) => [
     workflow.calls.get(call)?.onSuccess,
     workflow.calls.get(call)?.onFailure,
   ]);
   const targets = changes.flatMap((change) => change?.goto.map(({ target }) => target) ?? []);
-  if (!horizon.hasRaces([...leavesOf(workflow, run), ...targets])) return [];
+  if (!reachability.hasRaces([...leavesOf(workflow, run), ...targets])) return [];
   const states = run.active.flatMap(({ state }) => workflow.states.get(state) ?? []);
   const hasOtherWrites = states.some(({ allow, minion }) => allow.length || minion?.each);
   const write: Move[] = hasOtherWrites && !run.jobs.length ? [{ type: "other write" }] : [];

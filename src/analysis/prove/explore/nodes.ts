@@ -1,5 +1,5 @@
 import type { Branch, Fact } from "../symbolic/facts.js";
-import { type Circumstances, oddityOf } from "./circumstances.js";
+import { assumptionOf, type Circumstances } from "./circumstances.js";
 import { identify } from "./identity.js";
 import { statesAtWork } from "./minions.js";
 import type { Move } from "./move.js";
@@ -22,7 +22,8 @@ export interface Step {
   readonly usedApproval: boolean;
   /** The states whose minions are not all done afterwards. */
   readonly atWork: readonly string[];
-  readonly oddity: string | undefined;
+  /** What the step takes for granted that a confirmation can't bring about, in words for an unknown verdict. */
+  readonly assumption: string | undefined;
 }
 
 /** A situation to go on from; or, without one, a breach. */
@@ -58,7 +59,7 @@ export function nodeAfter(space: Space, variables: Variables, way: Way, played: 
     definitions: after?.definitions ?? [],
     usedApproval: events.some(({ type, data }) => type === "approval_closed" && data.status === "used"),
     atWork: statesAtWork(run),
-    oddity: branch.oddity ?? oddityOf(space, circumstances) ?? oddityIn(move),
+    assumption: branch.assumption ?? assumptionOf(space, circumstances) ?? assumptionIn(move),
   };
   const cost = way.cost + costOf(step);
   if (!after) return { step, cost };
@@ -66,19 +67,19 @@ export function nodeAfter(space: Space, variables: Variables, way: Way, played: 
   return { step, cost, situation: { ...after.situation, known }, key };
 }
 
-function oddityIn(move: Move): string | undefined {
+function assumptionIn(move: Move): string | undefined {
   if (move.type === "minion marked") return `a minion that has marked itself ${move.mark}`;
   if (move.type === "other write") return "a slow write of a tool that no claim names";
   return move.type === "minion finishes" && !move.hasActed ? "a minion that only uses what allow gives it" : undefined;
 }
 
-const ODDITY_COST = 200;
+const ASSUMPTION_COST = 200;
 /** More than a call and its answer, so that a story in which the run marks itself comes first. */
 const MARK_ELSEWHERE_COST = 9;
 const MOVE_COSTS: Partial<Record<Move["type"], number>> = { crash: 8, freeze: 8, "refused call": 6, "minion fails": 5 };
 
 /** Shorter stories come first, and among equals those with fewer mishaps. */
-function costOf({ move, circumstances, supplied, oddity }: Step): number {
+function costOf({ move, circumstances, supplied, assumption }: Step): number {
   const { tools, counters, withoutTools, marks = [] } = circumstances;
   const endings = move.type === "answer" ? [move] : (supplied.lookUps ?? []);
   const mishaps =
@@ -89,6 +90,6 @@ function costOf({ move, circumstances, supplied, oddity }: Step): number {
     mishaps +
     marks.length * MARK_ELSEWHERE_COST +
     (isRare ? 8 : 0) +
-    (oddity ? ODDITY_COST : 0)
+    (assumption ? ASSUMPTION_COST : 0)
   );
 }

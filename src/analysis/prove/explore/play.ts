@@ -50,7 +50,7 @@ export function play(
     canSend: !circumstances.withoutTools,
     // For a caller this is one more refusal; a step fails of it.
     inDoubtElsewhere: (key) =>
-      stepUses.has(key.slice(0, key.indexOf(" {"))) && branch.oddly("the same write being in doubt in another run"),
+      stepUses.has(key.slice(0, key.indexOf(" {"))) && branch.assumes("the same write being in doubt in another run"),
     mask: () => markerOf(branch.fresh(finite(JSON_VALUE), "run")),
     cockpitUrl: () => markerOf(branch.fresh(of(STRING), "run")),
     // Other runs may spend, and be refunded, at any time.

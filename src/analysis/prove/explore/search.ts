@@ -1,11 +1,11 @@
 import { type Branch, branches, OutOfReach } from "../symbolic/facts.js";
 import { type Circumstances, circumstancesKey, otherCircumstances, startingCircumstances } from "./circumstances.js";
-import { Lengths } from "./lengths.js";
 import type { Move } from "./move.js";
 import { movesFrom } from "./moves.js";
 import { type Node, nodeAfter, type Step } from "./nodes.js";
 import { play } from "./play.js";
 import type { Space } from "./space.js";
+import { TransitionCounts } from "./transition-counts.js";
 import { Variables } from "./variables.js";
 
 type Discovery =
@@ -30,7 +30,7 @@ export function search(space: Space, bounds: Bounds): Generator<Discovery> {
 }
 
 /** A move from a situation, or the beginning of a run. */
-interface Venture {
+interface Expansion {
   readonly from: Node | undefined;
   readonly move: Move;
   /** The keys of the circumstances that it has been played in, or is to be. */
@@ -39,7 +39,7 @@ interface Venture {
 
 class Search {
   readonly #variables: Variables;
-  readonly #lengths = new Lengths();
+  readonly #transitionCounts = new TransitionCounts();
   readonly #costs = new Map<string | undefined, number>();
   readonly #byCost: Node[][] = [];
   readonly #gaps: string[] = [];
@@ -55,13 +55,13 @@ class Search {
   }
 
   *discoveries(): Generator<Discovery> {
-    this.#venture(undefined, { type: "begin" });
+    this.#expand(undefined, { type: "begin" });
     for (; this.#cost < this.#byCost.length || this.#gaps.length; this.#cost++) {
       for (const reason of this.#gaps.splice(0)) yield { type: "gap", reason };
       for (const node of this.#byCost[this.#cost]?.splice(0) ?? []) {
         if (!node.situation) yield { type: "suspect", step: node.step };
         else if (this.#costs.get(node.key) === node.cost)
-          for (const move of movesFrom(this.space, node.situation)) this.#venture(node, move);
+          for (const move of movesFrom(this.space, node.situation)) this.#expand(node, move);
 
         const reason = this.#whyStop();
         if (reason === undefined) continue;
@@ -77,19 +77,19 @@ class Search {
     return this.#costs.size > situations ? `Runs can be in more than ${situations} different situations.` : undefined;
   }
 
-  #venture(from: Node | undefined, move: Move): void {
-    const venture: Venture = { from, move, planned: new Set() };
-    for (const circumstances of startingCircumstances(this.space, move)) this.#plan(venture, circumstances);
-    this.#lengths.actOnDue();
+  #expand(from: Node | undefined, move: Move): void {
+    const expansion: Expansion = { from, move, planned: new Set() };
+    for (const circumstances of startingCircumstances(this.space, move)) this.#plan(expansion, circumstances);
+    this.#transitionCounts.actOnDue();
   }
 
-  #plan(venture: Venture, circumstances: Circumstances): void {
+  #plan(expansion: Expansion, circumstances: Circumstances): void {
     const key = circumstancesKey(circumstances);
-    if (venture.planned.has(key)) return;
-    venture.planned.add(key);
-    this.#lengths.onceReached(venture.from?.key, circumstances.counters.transitions ?? 0, () => {
+    if (expansion.planned.has(key)) return;
+    expansion.planned.add(key);
+    this.#transitionCounts.onceReached(expansion.from?.key, circumstances.counters.transitions ?? 0, () => {
       try {
-        this.#follow(venture, circumstances);
+        this.#follow(expansion, circumstances);
       } catch (error) {
         if (!(error instanceof OutOfReach)) throw error;
         this.#gaps.push(error.message);
@@ -97,9 +97,9 @@ class Search {
     });
   }
 
-  #follow(venture: Venture, circumstances: Circumstances): void {
+  #follow(expansion: Expansion, circumstances: Circumstances): void {
     const { space } = this;
-    const { from, move } = venture;
+    const { from, move } = expansion;
     const before = from?.situation;
     const start = { terms: space.terms, known: before?.known ?? new Map(), depth: (from?.step.depth ?? 0) + 1 };
     const follow = (branch: Branch) => ({ branch, played: play(space, before, move, circumstances, branch) });
@@ -108,11 +108,11 @@ class Search {
       const reason = this.#whyStop();
       if (reason !== undefined) throw new OutOfReach(reason);
       for (const other of otherCircumstances(space, { before: before?.run, move }, circumstances, played))
-        this.#plan(venture, other);
+        this.#plan(expansion, other);
 
       const node = nodeAfter(space, this.#variables, { from, move, circumstances, branch, cost: this.#cost }, played);
       const transitions = played.outcome.events.filter(({ type }) => type === "transition").length;
-      if (node.key !== undefined) this.#lengths.link(from?.key, node.key, transitions);
+      if (node.key !== undefined) this.#transitionCounts.link(from?.key, node.key, transitions);
       this.#enqueue(node);
     }
   }

@@ -39,7 +39,7 @@ export function situationAfter(
     approvals: stepApprovals(space, outcome.run),
     // To be handed an earlier result changes nothing.
     uncollected: [],
-    routed: outcome.run.routed.filter((name) => space.horizon.aheadOf(outcome.run).has(stateOf(workflow, name))),
+    routed: outcome.run.routed.filter((name) => space.reachability.aheadOf(outcome.run).has(stateOf(workflow, name))),
     outbox: outcome.run.outbox.filter((notice) => notice.type === "notify" && tools.includes(notice.use)),
   };
 

@@ -8,8 +8,8 @@ import type { Known } from "../symbolic/facts.js";
 import { Terms } from "../symbolic/terms.js";
 import { Catalogs } from "./catalogs.js";
 import { type Focus, usesOf } from "./focus.js";
-import { Horizon } from "./horizon.js";
 import { sampleUses } from "./minions.js";
+import { Reachability } from "./reachability.js";
 import { isOfUnknownLength, simplified } from "./simplified.js";
 
 /** The space that one search goes through: all that stays the same while it explores a claim. */
@@ -25,7 +25,7 @@ export interface Space {
   /** The values in `set` that a blind focus does not evaluate, each with the kinds that its variable can hold. */
   readonly unread: ReadonlyMap<Template, number>;
   readonly terms: Terms;
-  readonly horizon: Horizon;
+  readonly reachability: Reachability;
   /** Whether a claimed tool may be reached after a state failure. */
   readonly recovers: boolean;
   readonly stepUses: ReadonlySet<string | undefined>;
@@ -55,7 +55,7 @@ export function spaceOf(written: Workflow, claim: Claim, focus: Focus): Space {
   const workflow = simplified(written);
   const calls = [...written.calls.values()];
   const tools = toolsIn(claim);
-  const horizon = new Horizon(workflow, claim.calls);
+  const reachability = new Reachability(workflow, claim.calls);
   const text = JSON.stringify(written.definition);
   return {
     workflow,
@@ -66,8 +66,8 @@ export function spaceOf(written: Workflow, claim: Claim, focus: Focus): Space {
     batches: batchesOf(workflow, claim),
     unread: unreadOf(written, focus),
     terms: new Terms(),
-    horizon,
-    recovers: horizon.recovers(),
+    reachability,
+    recovers: reachability.recovers(),
     stepUses: new Set(calls.flatMap(({ kind, use }) => (kind === "step" ? [use] : []))),
     batchSteps: calls.filter(({ each }) => each),
     readsError: /(?<!on_)error/.test(text),

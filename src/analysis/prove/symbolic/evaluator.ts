@@ -82,7 +82,7 @@ export class SymbolicEvaluator implements Evaluator {
     const { branch } = this;
     const term = this.#interpreter(scope).fill(template);
     if (!branch.hasValue(term)) throw FAILURE;
-    if (this.#mayNotBeJson(term) && branch.oddly("a number or a text too large for an expression")) throw FAILURE;
+    if (this.#mayNotBeJson(term) && branch.assumes("a number or a text too large for an expression")) throw FAILURE;
     if (branch.domainOf(term).kinds & NUMBER) branch.assume(term, finite(VALUE));
     return this.batches.lists.includes(template) ? this.#items(template, term) : fromTerm(branch, term);
   }
@@ -111,12 +111,12 @@ export class SymbolicEvaluator implements Evaluator {
       return Boolean(kinds & (LIST | MAP) || (kinds & STRING && !only));
     };
     const isNearLimit = this.#hasUnread || mayBeLarge(value) || !concreteEvaluator.fitsIn(bytes / 2, value);
-    return !(isNearLimit && this.branch.oddly("variables that outgrow their limit"));
+    return !(isNearLimit && this.branch.assumes("variables that outgrow their limit"));
   }
 
   /** The arguments of approvals are not kept, so any call may be the approved one, or not. */
   same(): boolean {
-    return !this.branch.oddly("a call whose arguments are not the approved ones");
+    return !this.branch.assumes("a call whose arguments are not the approved ones");
   }
 
   keywordTarget(edges: readonly Edge[], goal: string): string | undefined {

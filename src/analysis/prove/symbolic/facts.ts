@@ -38,7 +38,7 @@ export class Branch {
   /** What was chosen on this branch, in order. Concrete values must meet it. */
   readonly chosen: Fact[] = [];
   /** Something unusual that the branch needs, and that no fact expresses. */
-  oddity: string | undefined;
+  assumption: string | undefined;
   readonly #made: number[] = [];
   #unknowns = 0;
 
@@ -66,10 +66,10 @@ export class Branch {
     return choice;
   }
 
-  /** Whether an unusual thing happens here. */
-  oddly(what: string): boolean {
+  /** Branches on whether an unusual thing happens here, and notes it on the branch where it does. */
+  assumes(what: string): boolean {
     if (this.choose(2) === 0) return false;
-    this.oddity = what;
+    this.assumption = what;
     return true;
   }
 

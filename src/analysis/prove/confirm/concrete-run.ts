@@ -23,7 +23,7 @@ import { STORY_START } from "./samples.js";
 import { tellBreach, tellEvents, withArguments } from "./story.js";
 
 /** A run on the real gate, with concrete values, that tells what happens to it until it breaks a claim. */
-export class Stage {
+export class ConcreteRun {
   readonly story: string[] = [];
   isBroken = false;
   now = STORY_START;

@@ -11,7 +11,7 @@ interface Place {
  * The most transitions that a run can have made in each situation, by key. A situation does not count them, so without
  * this even a run that has no loop would be taken to reach its limit.
  */
-export class Lengths {
+export class TransitionCounts {
   readonly #places = new Map<string | undefined, Place>();
   readonly #due: (() => void)[] = [];
 

@@ -6,7 +6,7 @@ import { callsOf, routesOf } from "../../../workflow/routes.js";
 import { usesOf } from "./focus.js";
 
 /** Where runs can still go by the edges of the file, whatever their conditions say. */
-export class Horizon {
+export class Reachability {
   readonly #workflow: Workflow;
   /** The states that have a way to a claimed tool. */
   readonly #bearing: readonly State[];

@@ -12,7 +12,7 @@ const LATEST = "latest";
  * The private folder where one client's hooks meet the servers that it started for the same workflow and ledger. The
  * servers keep their sockets there. The hooks note their chats, which is how a server learns whose calls it gets.
  */
-export class MeetingPlace {
+export class HookFolder {
   readonly #folder: string;
 
   constructor(workflowPath: string, ledger: string | undefined) {

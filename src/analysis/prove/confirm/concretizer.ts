@@ -12,25 +12,25 @@ import { ACTOR, answerWith, refusedCall } from "../inputs.js";
 import type { Term } from "../symbolic/terms.js";
 import { giveAnswer } from "./answers.js";
 import type { Assignment } from "./assignment.js";
-import { letHappen } from "./happenings.js";
+import type { ConcreteRun } from "./concrete-run.js";
 import { endMinion, nameOf } from "./minions.js";
-import type { Stage } from "./stage.js";
+import { makePlainMove } from "./plain-moves.js";
 import { tellBeginning, tellCaller, tellEnding, withArguments } from "./story.js";
 
 const MOST_REFUSALS = 10_000;
 
 /** Makes the moves of an explored run again, with the values that were found for its unknowns. */
-export class Reenactment {
+export class Concretizer {
   /** Each call of the model, and the steps that answered its look-ups, to be made again once it is approved. */
   readonly #calls = new Map<string, { input: CallInput; lookUps: Step[] }>();
 
   constructor(
-    private readonly stage: Stage,
+    private readonly concrete: ConcreteRun,
     private readonly assignment: Assignment,
   ) {}
 
   take(step: Step): void {
-    const { stage } = this;
+    const { concrete } = this;
     const { move, supplied } = step;
     const id = `call-${step.depth}`;
     this.#leadUpTo(step, id);
@@ -39,8 +39,8 @@ export class Reenactment {
         this.#begin(supplied);
         break;
       case "caller changes": {
-        const identity = this.#identityOf(supplied, ownerOf(stage.run));
-        stage.give(
+        const identity = this.#identityOf(supplied, ownerOf(concrete.run));
+        concrete.give(
           { type: "identify", identity, actor: ACTOR },
           `A request comes with a new token. ${tellCaller(identity)}`,
         );
@@ -51,32 +51,32 @@ export class Reenactment {
         break;
       case "looked up":
         this.#calls.get(move.job.id)?.lookUps.push(step);
-        this.#seeThroughApproval(step, move.job.id, this.#answerLookUps(move.job, step, true));
+        this.#getApproval(step, move.job.id, this.#answerLookUps(move.job, step, true));
         break;
       case "answer":
       case "resolve":
-        giveAnswer(stage, move, this.#valueOf(supplied.value));
+        giveAnswer(concrete, move, this.#valueOf(supplied.value));
         break;
       case "minion fails":
       case "minion finishes":
       case "minion deadline":
-        endMinion(stage, move);
+        endMinion(concrete, move);
         break;
       default:
-        letHappen(stage, move, id);
+        makePlainMove(concrete, move, id);
     }
   }
 
   /** Brings about the time and the count of refusals that the step took for given. */
   #leadUpTo({ supplied, circumstances }: Step, id: string): void {
-    const { stage } = this;
-    const time = supplied.now ? Number(this.#valueOf(supplied.now)) : stage.now;
-    if (time > stage.now) stage.passTime(time, `It is now ${new Date(time).toISOString()}.`);
+    const { concrete } = this;
+    const time = supplied.now ? Number(this.#valueOf(supplied.now)) : concrete.now;
+    if (time > concrete.now) concrete.passTime(time, `It is now ${new Date(time).toISOString()}.`);
 
     const refusals = Math.min(circumstances.counters[REFUSALS] ?? 0, MOST_REFUSALS);
     if (!refusals) return;
-    stage.story.push(`The model makes ${refusals} calls in a row that are refused.`);
-    for (let count = stage.run.refusalsInARow; count < refusals; count++) stage.give(refusedCall(id));
+    concrete.story.push(`The model makes ${refusals} calls in a row that are refused.`);
+    for (let count = concrete.run.refusalsInARow; count < refusals; count++) concrete.give(refusedCall(id));
   }
 
   #identityOf({ caller = {} }: Supplied, before: Identity): Identity {
@@ -87,20 +87,20 @@ export class Reenactment {
   #begin(supplied: Supplied): void {
     const { value, vars: terms = {} } = supplied;
     const identity = supplied.caller && this.#identityOf(supplied, LOCAL);
-    const { stage } = this;
+    const { concrete } = this;
     const goal = toText(this.#valueOf(value));
     const vars = Object.fromEntries(Object.entries(terms).map(([name, term]) => [name, this.#valueOf(term)]));
     const words = (states: string[]) =>
       [tellBeginning(states, goal, vars), identity ? tellCaller(identity) : []].flat().join(" ");
-    stage.begin({ id: "story", now: stage.now, actor: ACTOR, identity, goal, vars }, words);
+    concrete.begin({ id: "story", now: concrete.now, actor: ACTOR, identity, goal, vars }, words);
   }
 
   #call(step: Step, { name, use, call, fits, seat }: Move & { type: "call" }, id: string): void {
-    const { stage } = this;
+    const { concrete } = this;
     const args = fits ? this.#valueOf(step.supplied.value) : null;
     const asOperator = call?.byOperator;
-    const minion = seat && slotAt(stage.run, seat)?.minion;
-    const native = isClientTool(stage.workflow, use) || undefined;
+    const minion = seat && slotAt(concrete.run, seat)?.minion;
+    const native = isClientTool(concrete.workflow, use) || undefined;
     const input: CallInput = {
       type: "call",
       id,
@@ -111,14 +111,14 @@ export class Reenactment {
       minion,
       native,
     };
-    const caller = seat ? nameOf(stage, seat) : asOperator ? "An operator" : "The model";
+    const caller = seat ? nameOf(concrete, seat) : asOperator ? "An operator" : "The model";
     const words = `${caller} calls ${name}${fits ? withArguments(args) : " with arguments that do not fit"}.`;
     this.#calls.set(id, { input, lookUps: [] });
-    this.#seeThroughApproval(step, id, stage.give(input, words));
+    this.#getApproval(step, id, concrete.give(input, words));
   }
 
   #answerLookUps(other: Job, { supplied }: Step, isTold: boolean): Advance | undefined {
-    const { job, requests = [] } = this.stage.counterpart(other) ?? {};
+    const { job, requests = [] } = this.concrete.counterpart(other) ?? {};
     if (!job || !requests.length) return undefined;
     const found = requests.map((request, index) => {
       const { ending = "success", value } = supplied.lookUps?.[index] ?? supplied.lookUps?.at(-1) ?? {};
@@ -130,24 +130,24 @@ export class Reenactment {
       answer: answerWith(ending, JSON.stringify(value)),
     }));
     const words = found.map(({ use, ending, value }) => tellEnding(`The look-up of ${use}`, ending, value));
-    return this.stage.give({ type: "looked_up", job, answers }, isTold ? words.join(" ") : "");
+    return this.concrete.give({ type: "looked_up", job, answers }, isTold ? words.join(" ") : "");
   }
 
   /** The explored run had this call approved beforehand. Here it is asked for, approved and made again. */
-  #seeThroughApproval({ usedApproval }: Step, id: string, first: Advance | undefined): void {
-    const { stage } = this;
+  #getApproval({ usedApproval }: Step, id: string, first: Advance | undefined): void {
+    const { concrete } = this;
     const call = this.#calls.get(id);
     let outcome = first;
     // The tool and each rule can ask for one approval.
-    for (let left = stage.workflow.rules.length + 1; usedApproval && call && left > 0; left--) {
+    for (let left = concrete.workflow.rules.length + 1; usedApproval && call && left > 0; left--) {
       const [approval] =
         outcome?.effects.flatMap((effect) => (effect.type === "reply" && effect.reply.approval) || []) ?? [];
-      const asked = stage.run.approvals.find((one) => one.id === approval);
+      const asked = concrete.run.approvals.find((one) => one.id === approval);
       if (!asked) return;
       const decisions = decisionsOn(asked, true, ACTOR);
-      for (const input of decisions) stage.give(input);
+      for (const input of decisions) concrete.give(input);
       const who = decisions.length > 1 ? `${decisions.length} people approve` : "A person approves";
-      outcome = stage.give(call.input, `${who} it, and the same call is made again.`);
+      outcome = concrete.give(call.input, `${who} it, and the same call is made again.`);
       for (const step of call.lookUps) {
         if (step.move.type === "looked up") outcome = this.#answerLookUps(step.move.job, step, false) ?? outcome;
       }

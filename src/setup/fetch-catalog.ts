@@ -1,28 +1,14 @@
-import { createHmac, randomBytes } from "node:crypto";
 import { systemClock } from "../common/clock.js";
 import { exitOn, onStopSignal } from "../common/stop-signal.js";
-import { createExtensibleRedactor, createLogger, type ExtensibleRedactor, type Redactor } from "../redact/index.js";
+import { createLogger, type ExtensibleRedactor, type Redactor } from "../redact/index.js";
 import { createToolbox, ELICITATION_MODES, type Toolbox, type ToolboxOptions } from "../tools/index.js";
 import type { Catalog, Workflow } from "../workflow/index.js";
 
 /** Longer than for a client, which can take the tools later. `npx` may have to download the server first. */
 const LISTING_PATIENCE_MS = 30_000;
 
-/** A signal ends the process, and so must first end the servers of every survey. */
+/** A signal ends the process, and so must first end all servers that are being listed. */
 const underWay = new Set<Toolbox>();
-
-/** A redactor for a command that opens no ledger. By default, its masks match only within this process. */
-export function passingRedactor(
-  workflow?: Partial<Pick<Workflow, "credentials" | "redact">>,
-  fingerprint = randomFingerprints(),
-): ExtensibleRedactor {
-  return createExtensibleRedactor({ fingerprint, credentials: workflow?.credentials, ...workflow?.redact });
-}
-
-function randomFingerprints(): (text: string) => string {
-  const key = randomBytes(32);
-  return (text) => createHmac("sha256", key).update(text).digest("hex").slice(0, 12);
-}
 
 /** What a workflow's servers offer now, by default to a client that can answer every kind of question. */
 export type ListServers = (
@@ -32,7 +18,7 @@ export type ListServers = (
 ) => Promise<Catalog>;
 
 /** Starts servers, lists their tools and ends them again. It calls no tool. */
-export async function survey(
+export async function fetchCatalog(
   sources: Pick<ToolboxOptions, "servers" | "localTools" | "accounts" | "elicitationModes">,
   redactor: Redactor,
 ): Promise<Catalog> {

@@ -12,19 +12,19 @@ const PRIVATE_FOLDER = 0o700;
 const IS_WINDOWS = process.platform === "win32";
 
 /** The files of one daemon. Any process can work them out from the ledger and `PAWL_HOME`. */
-export interface Slot {
+export interface DaemonFiles {
   readonly socket: string;
   readonly lock: string;
   /** What outlives a restart: the port and the cockpit's sign-ins. */
-  readonly memory: string;
+  readonly state: string;
 }
 
-/** One for a SQLite ledger, and several for PostgreSQL, whose replicas may share a home. */
-export function slotsOf(ledger: string | undefined): Slot[] {
+/** The files of each daemon that a ledger can have here: one for SQLite, and several for the replicas on PostgreSQL. */
+export function instancesOf(ledger: string | undefined): DaemonFiles[] {
   const stem = stemOf(ledger);
   return Array.from({ length: isPostgresUrl(resolveLocation(ledger)) ? MOST_REPLICAS_PER_HOME : 1 }, (_, index) => {
     const base = index ? `${stem}-${index + 1}` : stem;
-    return { socket: socketAt(base), lock: `${base}.lock`, memory: `${base}.json` };
+    return { socket: socketAt(base), lock: `${base}.lock`, state: `${base}.json` };
   });
 }
 

@@ -12,7 +12,7 @@ import { csrfTokenOf, SIGN_IN_LIFE_MS, type SignIns } from "./sign-ins.js";
 const COOKIE = { path: "/", httpOnly: true, sameSite: "Strict" } as const;
 const SAFE_METHODS = ["GET", "HEAD"];
 
-export interface BridgeOptions {
+export interface ApiOptions {
   readonly access: Access;
   readonly signIns: SignIns;
   readonly operator: OperatorApi;
@@ -21,7 +21,7 @@ export interface BridgeOptions {
 }
 
 /** The way to the operator API over HTTP: with the cockpit's cookie, or with an operator's or approver's token. */
-export function createBridge({ access, signIns, localActor, operator }: BridgeOptions): Hono<Env> {
+export function createApiRoutes({ access, signIns, localActor, operator }: ApiOptions): Hono<Env> {
   const bearer = async (c: Context<Env>, token?: string): Promise<Sender> => {
     const grant = await access.require(c, "approver", token);
     // The operator API reaches the whole ledger, so it can't honour a narrower grant.

@@ -1,26 +1,26 @@
 import Database from "better-sqlite3";
 import { messageOf, PawlError } from "../common/errors.js";
 import { findDaemons } from "./control.js";
-import { makeFolderOf, type Slot, slotsOf } from "./slots.js";
+import { type DaemonFiles, instancesOf, makeFolderOf } from "./files.js";
 
-export interface Claim {
-  readonly slot: Slot;
+interface InstanceLock {
+  readonly files: DaemonFiles;
   release(): void;
 }
 
-/** Takes a slot for this process. A further replica in the same home must name a port of its own. */
-export async function claimSlot(ledger: string | undefined, port: number | undefined): Promise<Claim> {
+/** Locks one daemon's files for this process. A further replica in the same home must name a port of its own. */
+export async function lockInstance(ledger: string | undefined, port: number | undefined): Promise<InstanceLock> {
   const running = await findDaemons(ledger);
-  const slots = slotsOf(ledger);
+  const instances = instancesOf(ledger);
   const rival = running.find(({ url }) => port === undefined || Number(new URL(url).port) === port);
-  for (const slot of rival ? [] : slots.slice(0, port === undefined ? 1 : undefined)) {
-    const release = tryLock(slot.lock);
-    if (release) return { slot, release };
+  for (const files of rival ? [] : instances.slice(0, port === undefined ? 1 : undefined)) {
+    const release = tryLock(files.lock);
+    if (release) return { files, release };
   }
   const other = rival ?? running[0];
   const which = other ? `is already running, as process ${other.pid} at ${other.url}` : "is starting or stopping";
   throw new PawlError("refused", `A daemon for this ledger ${which}.`, {
-    hint: `Stop it first with \`pawl daemon stop\`${slots.length > 1 ? ", or give this replica its own --port" : ""}.`,
+    hint: `Stop it first with \`pawl daemon stop\`${instances.length > 1 ? ", or give this replica its own --port" : ""}.`,
   });
 }
 
