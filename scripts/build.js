@@ -2,6 +2,8 @@ import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { build as buildPage } from "vite";
 import { buildCore, warmCodeCache } from "./build-core.js";
+import { writeNotices } from "./notices.js";
+import { checkBundle } from "./packages.js";
 
 const withoutInkDevTools = {
   name: "without-ink-dev-tools",
@@ -26,15 +28,16 @@ rmSync("dist", { recursive: true, force: true });
 // With any other value in the caller's environment, Vite would bundle React's development build.
 process.env.NODE_ENV = "production";
 // The page and the hook go first, because scripts/ready.js takes dist/pawl.js for the sign of a whole build.
-await buildPage({ root: "web" });
+const page = await buildPage({ root: "web" });
 
-await build({
+const hook = await build({
   entryPoints: ["src/cli/quick-hook.ts"],
   outfile: "dist/quick-hook.cjs",
   bundle: true,
   format: "cjs",
   platform: "node",
   target: "node20.19",
+  metafile: true,
   logLevel: "warning",
 });
 
@@ -60,6 +63,13 @@ const { metafile } = await build({
   metafile: true,
   logLevel: "warning",
 });
+
+const bundles = { ...hook.metafile.outputs, ...metafile.outputs };
+checkBundle(bundles);
+writeNotices("dist/THIRD-PARTY-NOTICES.txt", [
+  ...Object.values(bundles).flatMap(({ inputs }) => Object.keys(inputs)),
+  ...page.output.flatMap(({ moduleIds }) => moduleIds ?? []),
+]);
 
 await buildCore(metafile.outputs, banner);
 
