@@ -1,6 +1,6 @@
 import { messageOf, PawlError } from "../common/errors.js";
 import { InOrder } from "../common/in-order.js";
-import type { StoredRun } from "../ledger/index.js";
+import type { Head, StoredRun } from "../ledger/index.js";
 import {
   advance,
   type Effect,
@@ -61,7 +61,7 @@ export class RunActor implements ActorRef {
   #callsAtGate = 0;
   #awaitedStart: Promise<void> | undefined;
 
-  constructor(context: Context, stored: StoredRun, { isNew, onIdle }: { isNew: boolean; onIdle: () => void }) {
+  constructor(context: Context, stored: StoredRun, { isChecked, onIdle }: { isChecked: boolean; onIdle: () => void }) {
     ({ id: this.id, name: this.name, owner: this.owner } = stored);
     this.#context = context;
     this.#store = new RunStore(context, stored);
@@ -73,11 +73,17 @@ export class RunActor implements ActorRef {
     this.#leaseAlarm = new Alarm(context.clock, () => this.#renewLease());
     this.#onIdle = onIdle;
     this.#lastPublished = this.#store.run;
-    this.#isChecked = isNew;
+    this.#isChecked = isChecked;
   }
 
   get view(): RunView {
     return new RunView(this.#context, this.#store.run, this.#store.head.step);
+  }
+
+  /** The run as it is now, for a later actor to go on from. Undefined until it has been checked against the workflow. */
+  get checkedRun(): { run: Run; head: Head } | undefined {
+    const { run, head } = this.#store;
+    return this.#isChecked && run.digest === this.#context.workflow.digest ? { run, head } : undefined;
   }
 
   /** What this process knows of slow calls, for the briefing. */

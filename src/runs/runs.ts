@@ -3,6 +3,7 @@ import type { Clock } from "../common/clock.js";
 import { messageOf } from "../common/errors.js";
 import { type Identity, LOCAL } from "../common/identity.js";
 import type { Json } from "../common/json.js";
+import type { StoredRun } from "../ledger/index.js";
 import {
   begin,
   type Code,
@@ -20,6 +21,7 @@ import type { Catalog, Workflow } from "../workflow/index.js";
 import { mayNeedServer } from "../workflow/index.js";
 import type { Context, RunsOptions } from "./context.js";
 import type { Call } from "./messages.js";
+import { RecentRuns } from "./recent-runs.js";
 import { RunActor } from "./run-actor.js";
 import { recentStarts, type StartRequest, startRun } from "./start.js";
 import { RunView } from "./view.js";
@@ -32,7 +34,7 @@ const WAKE_BACKOFF = { firstMs: 250, longestMs: 60_000 };
 type Stuck = { readonly failures: number; readonly retryAt: number };
 
 /** What a front end may use of a run's actor. */
-export type RunHost = Omit<RunActor, "ask" | "tell" | "isIdle" | "noticeCommit" | "close" | "stop">;
+export type RunHost = Omit<RunActor, "ask" | "tell" | "isIdle" | "checkedRun" | "noticeCommit" | "close" | "stop">;
 
 /** A claim on a live run. While there is one, the run's timers fire and other processes' changes reach it. */
 export interface RunHandle {
@@ -43,7 +45,7 @@ export interface RunHandle {
 }
 
 /**
- * The runs of one workflow: the one way in for clients, scripts and operators. Only the runs in use are in memory.
+ * The runs of one workflow: the one way in for clients, scripts and operators. Only the runs in use have an actor.
  *
  * @example
  * const handle = await runs.open(id);
@@ -54,7 +56,8 @@ export class Runs {
   readonly workflow: Workflow;
   readonly clock: Clock;
   readonly #context: Context & { catalog: Catalog | undefined; isClosing: boolean };
-  readonly #live = new Map<string, { actor: RunActor; handles: number }>();
+  readonly #live = new Map<string, { actor: RunActor; handles: number; toKeep: StoredRun | undefined }>();
+  readonly #recent: RecentRuns;
   /** Due runs that could not be settled, such as those that don't fit an edit. They must hold up no other. */
   #stuck = new Map<string, Stuck>();
   #stopWatching: (() => void) | undefined;
@@ -76,6 +79,7 @@ export class Runs {
       context.catalog = catalog;
     });
     this.#context = context;
+    this.#recent = new RecentRuns(options.clock);
     this.workflow = options.workflow;
     this.clock = options.clock;
   }
@@ -134,9 +138,12 @@ export class Runs {
     return newest?.id;
   }
 
-  /** Undefined unless this workflow has a run with exactly this id. */
-  open(id: string): Promise<RunHandle | undefined> {
-    return this.#open(id, { isNew: false });
+  /**
+   * Undefined unless this workflow has a run with exactly this id. `keep` is for a caller that opens the run for each
+   * request: it then stays in memory a short while, and is loaded again only if it has changed.
+   */
+  open(id: string, { keep = false } = {}): Promise<RunHandle | undefined> {
+    return this.#open(id, { keep });
   }
 
   /** Records the refusal of a call that reached no run. */
@@ -182,6 +189,7 @@ export class Runs {
   async close(): Promise<void> {
     this.#context.isClosing = true;
     await Promise.all([...this.#live.values()].map(({ actor }) => actor.close()));
+    this.#recent.close();
     this.#stopWatching?.();
     await this.#context.toolbox?.close();
   }
@@ -196,11 +204,12 @@ export class Runs {
     }
   }
 
-  async #open(id: string, { isNew }: { isNew: boolean }): Promise<RunHandle | undefined> {
-    const stored = this.#live.has(id) ? undefined : await this.#context.ledger.loadRun(id);
-    if (stored?.workflow === this.workflow.name && !this.#live.has(id)) {
-      const actor = new RunActor(this.#context, stored, { isNew, onIdle: () => this.#evictIfUnused(id) });
-      this.#live.set(id, { actor, handles: 0 });
+  async #open(id: string, { isNew = false, keep = false }): Promise<RunHandle | undefined> {
+    const loaded = this.#live.has(id) ? undefined : await this.#load(id);
+    if (loaded && !this.#live.has(id)) {
+      const isChecked = isNew || loaded.isChecked;
+      const actor = new RunActor(this.#context, loaded.run, { isChecked, onIdle: () => this.#evictIfUnused(id) });
+      this.#live.set(id, { actor, handles: 0, toKeep: keep ? loaded.run : undefined });
       this.#watch();
     }
     const entry = this.#live.get(id);
@@ -216,11 +225,23 @@ export class Runs {
     return { host: entry.actor, isNew, release };
   }
 
+  async #load(id: string): Promise<{ run: StoredRun; isChecked: boolean } | undefined> {
+    const { ledger } = this.#context;
+    const recent = this.#recent.take(id);
+    const head = recent && (await ledger.head(id));
+    if (recent && head?.revision === recent.revision) return { run: { ...recent, ...head }, isChecked: true };
+    const stored = await ledger.loadRun(id);
+    return stored?.workflow === this.workflow.name ? { run: stored, isChecked: false } : undefined;
+  }
+
   #evictIfUnused(id: string): void {
     const entry = this.#live.get(id);
     if (!entry || entry.handles > 0 || !entry.actor.isIdle) return;
     entry.actor.stop();
     this.#live.delete(id);
+    const { toKeep, actor } = entry;
+    const checked = toKeep && !this.#context.isClosing && actor.checkedRun;
+    if (checked) this.#recent.keep({ ...toKeep, ...checked.head, body: checked.run });
   }
 
   #watch(): void {

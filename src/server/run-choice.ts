@@ -24,6 +24,8 @@ export interface RunChoiceOptions {
   readonly runName?: string;
   /** Whether `runName` is the id of a chat, whose next run only a prompt starts. */
   readonly isChat?: boolean;
+  /** Whether the connection lasts for one request, so that its run is likely to be opened again soon. */
+  readonly isPerRequest?: boolean;
   readonly goal?: string;
   readonly vars?: JsonObject;
   /** The id of the run that the client had before its workflow was reloaded. */
@@ -120,7 +122,7 @@ export class RunChoice {
 
   /** Another caller's run looks like no run at all. */
   async byHandle(id: string): Promise<RunHost | undefined> {
-    const handle = await this.#runs.open(id);
+    const handle = await this.#open(id);
     if (handle?.host.owner === this.#options.owner) return this.#keep(handle);
     handle?.release();
     return undefined;
@@ -154,7 +156,7 @@ export class RunChoice {
     if (runName === undefined || (host && !host.view.run.ended)) return host;
 
     const id = await this.#runs.newestNamed(runName);
-    const handle = id === undefined || id === host?.id ? undefined : await this.#runs.open(id);
+    const handle = id === undefined || id === host?.id ? undefined : await this.#open(id);
     if (!handle) return host;
     const { run } = handle.host.view;
     if (!host && goal !== undefined && goal !== run.goal && !run.ended) {
@@ -168,8 +170,12 @@ export class RunChoice {
 
   async #inherited(): Promise<RunHost | undefined> {
     const id = await this.#options.inherits;
-    const handle = id === undefined ? undefined : await this.#runs.open(id);
+    const handle = id === undefined ? undefined : await this.#open(id);
     return handle && this.#makeOwn(handle);
+  }
+
+  #open(id: string): Promise<RunHandle | undefined> {
+    return this.#runs.open(id, { keep: this.#options.isPerRequest });
   }
 
   async #startOwn(goal: string | undefined): Promise<RunHost | "rate_limited"> {

@@ -1,10 +1,11 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { PawlError } from "../../common/errors.js";
 import { isJsonObject, type Json } from "../../common/json.js";
 import { INVALID_REQUEST, isRequest, type Message } from "../../common/json-rpc.js";
 import { failureResult } from "../connection.js";
 import { namesRevision } from "../protocol.js";
 import { parseMessage, readInitialize, SESSION_REVISIONS } from "../sdk/v1.js";
+import type { HttpRequest } from "../sdk/v2.js";
 import type { Served } from "../served.js";
 import { VIEW_CHOICES } from "../views.js";
 import { adoptTraceHeaders, readJson } from "./body.js";
@@ -15,12 +16,6 @@ import type { StatelessServer } from "./stateless.js";
 
 const LONGEST_BATCH = 100;
 const SESSION_HEADER = "mcp-session-id";
-
-interface HttpRequest {
-  readonly web: Request;
-  readonly incoming: IncomingMessage;
-  readonly outgoing: ServerResponse;
-}
 
 /** One workflow's MCP endpoint, for both eras of the protocol. Whoever calls it has checked the token. */
 export class McpEndpoint {
@@ -129,6 +124,7 @@ function isStatelessEra({ headers }: IncomingMessage, body: Json): boolean {
 }
 
 function readKeepStructured({ url }: Request): boolean | Response {
+  if (!url.includes("?")) return false;
   const given = new URL(url).searchParams.get("keep-structured") ?? "false";
   if (["", "true", "1"].includes(given)) return true;
   return ["false", "0"].includes(given) ? false : rpcRefusal(400, "In the URL, keep-structured must be true or false.");

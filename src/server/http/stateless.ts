@@ -1,14 +1,13 @@
-import type { ServerResponse } from "node:http";
 import { isJsonObject, type Json } from "../../common/json.js";
 import { Connection, clientActor } from "../connection.js";
 import { answer, describeServer, hasMethod, METHODS } from "../methods.js";
-import { listen } from "../relayed/index.js";
-import { createHttpHandler, type HttpHandler, type Service } from "../sdk/v2.js";
+import { listen, type Notify } from "../relayed/index.js";
+import { createHttpHandler, type HttpHandler, type HttpRequest, type Service } from "../sdk/v2.js";
 import type { Served } from "../served.js";
 import { Backlog } from "./backlog.js";
 import type { Agent, EndpointOptions } from "./options.js";
 
-/** Serves revision 2026-07-28, in the `fixed` view. No run is kept from one request to the next. */
+/** Serves revision 2026-07-28, in the `fixed` view. Each request has a connection of its own. */
 export class StatelessServer {
   readonly #served: () => Served;
   readonly #options: EndpointOptions;
@@ -22,18 +21,14 @@ export class StatelessServer {
     this.#handler = createHttpHandler(options.secret);
   }
 
-  async handle(
-    { web, outgoing }: { web: Request; outgoing: ServerResponse },
-    body: Json,
-    agent: Agent,
-    keepStructured: boolean,
-  ): Promise<Response> {
+  async handle(request: HttpRequest, body: Json, agent: Agent, keepStructured: boolean): Promise<Response | undefined> {
+    const { outgoing } = request;
     const backlog = this.#backlogOf(`${agent.owner} ${clientNameOf(body)}`);
     const refusal = backlog.refusal();
     if (refusal) return refusal;
     const isConnected = await new Promise<boolean>((start) => backlog.admit(outgoing, body, outgoing, start));
     try {
-      return isConnected ? await this.#handler(web, body, this.#serviceFor(agent, keepStructured)) : new Response();
+      return isConnected ? await this.#handler(request, body, this.#serviceFor(agent, keepStructured)) : new Response();
     } finally {
       // By then the answer has been written, and counts as unread.
       setImmediate(() => backlog.pacer.finish(outgoing));
@@ -51,14 +46,24 @@ export class StatelessServer {
 
   #serviceFor({ owner, identity, runName }: Agent, keepStructured: boolean): Service {
     const served = this.#served();
-    const options = { owner, identify: () => identity, runName, view: "fixed", keepStructured } as const;
+    const identify = () => identity;
+    const connect = (actor: string, notify?: Notify) =>
+      new Connection(served.runs, {
+        owner,
+        actor,
+        identify,
+        runName,
+        view: "fixed",
+        keepStructured,
+        notify,
+        isPerRequest: true,
+      });
     return {
-      description: describeServer(served, { ...options, hasSession: false }),
+      description: describeServer(served, { view: "fixed", runName, hasSession: false }),
       methods: [...METHODS.keys()].filter((method) => hasMethod(served, method)),
-      listen: (params, tell) =>
-        listen(params, tell, (notify) => new Connection(served.runs, { ...options, actor: clientActor(), notify })),
+      listen: (params, tell) => listen(params, tell, (notify) => connect(clientActor(), notify)),
       answer: async (request) => {
-        const connection = new Connection(served.runs, { ...options, actor: clientActor(request.client) });
+        const connection = connect(clientActor(request.client));
         try {
           return await answer(request, { served, connection, owner, observe: this.#options.observe });
         } finally {
