@@ -76,6 +76,11 @@ try {
     const shown = `[aria-label="At step ${step.toLocaleString("en")}"] .moment[aria-busy="false"]`;
     await untilShown(`the variables and the offer at step ${step}`, shown, () => page.keyboard.press("Enter"));
   }
+  await page.getByRole("button", { name: "Roll back" }).click();
+  await untilShown("what a rollback to step 2 would do", '[aria-label="Will be restored"] >> text=step 2', () =>
+    page.getByLabel("To step", { exact: true }).fill("2"),
+  );
+  await page.keyboard.press("Escape");
   figure("elements in the page", await page.locator("*").count(), "");
   const { usedSize } = await (await page.context().newCDPSession(page)).send("Runtime.getHeapUsage");
   figure("the page's heap", usedSize / 2 ** 20, "MiB");

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { isJsonObject } from "../common/json.js";
 import type { Lease, Ledger, NewEvent, RunRecord, StoredEvent, StoredRun } from "../ledger/index.js";
 import {
@@ -91,17 +92,22 @@ export async function readGoal(ledger: Ledger, runId: string): Promise<string> {
   return first?.type === "run_started" ? first.data.goal : "";
 }
 
+const HISTORY_EVENTS_PER_READ = 1000;
+
 /** The events from which any earlier step of a run can be worked out, without the bulk of its calls. */
 export async function readHistory(ledger: Ledger, runId: string, { verbatim = true } = {}): Promise<HistoryEvent[]> {
   const history: HistoryEvent[] = [];
   for (;;) {
-    const page = await ledger.eventsAfter(runId, history.at(-1)?.step ?? 0, { types: ROLLBACK_HISTORY, verbatim });
-    if (!page.length) return history;
+    const query = { types: ROLLBACK_HISTORY, verbatim, limit: HISTORY_EVENTS_PER_READ };
+    const page = await ledger.eventsAfter(runId, history.at(-1)?.step ?? 0, query);
     for (const event of page.map(pastEventOf)) {
       if (event.type === "call")
         history.push({ ...event, data: { ...event.data, arguments: null, result: null, edits: undefined } });
       else history.push(verbatim ? await withStartingVars(ledger, event) : event);
     }
+    if (page.length < HISTORY_EVENTS_PER_READ) return history;
+    // SQLite answers without yielding, so a long history would hold up every other run's calls.
+    await yieldToOthers();
   }
 }
 
