@@ -104,7 +104,12 @@ export const BODY = {
     })
     .refine(({ writes, stayEnded }) => !stayEnded || writes === "undo", 'stayEnded needs writes to be "undo"'),
   resolve: z
-    .strictObject({ done: z.boolean(), result: storableJson.optional(), write: name.optional() })
+    .strictObject({
+      done: z.boolean(),
+      result: storableJson.optional(),
+      write: name.optional(),
+      checkResult: z.boolean().optional(),
+    })
     .refine(({ done, result }) => done || result === undefined, "only a write that was done has a result"),
   goal: z.strictObject({
     workflow: name,

@@ -1,12 +1,9 @@
 import type { StoredRun } from "../ledger/index.js";
-import { readHistory, runOf } from "../runs/index.js";
+import { readHistory } from "../runs/index.js";
 import {
-  advance,
-  createGate,
   endOfStep,
   type HistoryEvent,
   leavesDoubt,
-  leavesOf,
   PAWL,
   type PastEvent,
   sameJson,
@@ -38,16 +35,11 @@ export async function planRollback(registry: RunRegistry, stored: StoredRun, to:
   };
 }
 
-/** Asks the gate, and records nothing. It throws what a forced rollback would. */
+/** It throws what a forced rollback would. */
 async function stateAfterRollback(registry: RunRegistry, stored: StoredRun, history: HistoryEvent[], to: number) {
-  const run = runOf((await registry.ledger.loadRun(stored.id)) ?? stored);
-  const workflow = await registry.workflow(run.digest);
   const request = { id: "", actor: PAWL, to, writes: "force", history, lastStep: stored.step } as const;
-  const after = advance(
-    { gate: createGate(workflow), run, now: registry.clock.now() },
-    { type: "rollback", ...request },
-  );
-  return after.events.some(({ type }) => type === "rolled_back") ? leavesOf(workflow, after.run) : undefined;
+  const { events, state } = await registry.dryRun(stored, { type: "rollback", ...request });
+  return events.some(({ type }) => type === "rolled_back") ? state : undefined;
 }
 
 function isClientChange({ type, data }: PastEvent): boolean {

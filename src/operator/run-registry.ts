@@ -5,7 +5,7 @@ import type { JsonObject } from "../common/json.js";
 import type { Ledger, StoredRun } from "../ledger/index.js";
 import { createLogger, createRedactor, type Redactor } from "../redact/index.js";
 import { type RunHost, Runs, runOf } from "../runs/index.js";
-import { nextDeadline } from "../states/index.js";
+import { advance, createGate, type Input, leavesOf, nextDeadline } from "../states/index.js";
 import { restoreWorkflow, type Workflow } from "../workflow/index.js";
 import { findRun } from "./find-run.js";
 import { Milestones } from "./milestones.js";
@@ -72,6 +72,14 @@ export class RunRegistry {
       await orUndefined(findRun(this.ledger, id).then((stored) => this.#settle(stored)));
       await yieldToOthers();
     }
+  }
+
+  /** What the gate would make of an input now. Nothing is recorded or sent, and what it returns is not masked. */
+  async dryRun(stored: StoredRun, input: Input) {
+    const run = runOf((await this.ledger.loadRun(stored.id)) ?? stored);
+    const workflow = await this.workflow(run.digest);
+    const after = advance({ gate: createGate(workflow), run, now: this.clock.now() }, input);
+    return { events: after.events, state: leavesOf(workflow, after.run) };
   }
 
   /** Nothing is sent: due steps stay due for whichever process serves the run. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { StoredCall } from "../ledger/index.js";
-import type { EventData, OfCaller } from "../states/model/events.js";
+import { type EventData, leavesDoubt, type OfCaller } from "../states/model/events.js";
 import { isoTime } from "./events.js";
 import { findRun } from "./find-run.js";
 import type { QUERY } from "./requests.js";
@@ -56,5 +56,8 @@ function toFoundCall({ runId, runName, step, time, data }: StoredCall, wantedRul
     caller: call.caller,
     observed: call.observed,
     cut: call.cut,
+    undoes: call.undoes,
+    native: call.native,
+    inDoubt: leavesDoubt(call) || undefined,
   };
 }

@@ -65,7 +65,7 @@ export function settle(session: Session, review: Review, { done }: { done: boole
       return;
     }
     decide(session, review, "answer", async () => {
-      const settled = await session.client.resolve(item.run, { done, result, write: item.id });
+      const settled = await session.client.resolve(item.run, { done, result, write: item.id, checkResult: true });
       return noticeOf(`Settled ${item.tool} for ${nameOfRun(item)} as ${how}.`, settled);
     });
   };

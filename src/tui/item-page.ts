@@ -1,9 +1,14 @@
-import type { Handoff, PendingApproval, WriteInDoubt } from "../operator/client.js";
+import type { FileEdit, Handoff, PendingApproval, WriteInDoubt } from "../operator/client.js";
+import { describeEdit } from "../operator/describe/coding.js";
+import { diffOf } from "../operator/describe/diff.js";
+
 import { approvalFacts, doubtFacts, resolveCommand, runAndWorkflow } from "../terminal/facts.js";
-import { localTime } from "../terminal/style.js";
+import { localTime, type Style } from "../terminal/style.js";
 import { needsSigners, type WaitingItem } from "./inbox.js";
 import type { Page } from "./pager.js";
 import { fields, json, type Lines, section } from "./pages.js";
+
+const DIFF_COLOURS: Partial<Record<string, Style>> = { "+": "green", "-": "red" };
 
 export function itemPage(item: WaitingItem): Page {
   const name = item.runName ?? item.run;
@@ -25,7 +30,13 @@ function approvalLines(approval: PendingApproval): Lines {
     ...fields(approvalFacts(approval, "press v.")),
     ...section("Each person signs with a token of their own, in a shell", signing),
     ...section("Arguments", json(approval.arguments)),
+    ...(approval.edits ?? []).flatMap(editLines),
   ];
+}
+
+function editLines(edit: FileEdit): Lines {
+  const diff = diffOf(edit).map((text) => ({ text, style: DIFF_COLOURS[text.charAt(0)] }));
+  return section("Change", [{ text: `It ${describeEdit(edit)}.`, style: "dim" }, ...diff]);
 }
 
 function doubtLines(doubt: WriteInDoubt): Lines {

@@ -68,7 +68,7 @@ function type(session: Session, prompt: Prompt, { name, text }: Key): void {
 function read(session: Session, pager: Pager, key: Key): void {
   const { review } = session;
   const action = review && PAGE_KEYS[review.item.kind].get(key.name);
-  if (key.name === "escape" || key.name === "q") session.open(undefined);
+  if (pager.closesOn(key.name)) session.open(undefined);
   else if (action) action(session, review);
   else if (key.name === "g" && review?.item.kind !== "approval") startGoal(session);
   else pager.move(movement(key, pager.height - 1));

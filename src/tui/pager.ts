@@ -5,6 +5,8 @@ import { clamp, wrap } from "./text.js";
 /** Any of it may be foreign text: the pager spells out what can't be seen. */
 export interface Page {
   readonly title: string;
+  /** For a page that opens while someone may be typing. A `q` in their words must not close it. */
+  readonly closesOnlyOnEscape?: boolean;
   readonly lines: readonly { readonly label?: string; readonly text: string; readonly style?: Style }[];
 }
 
@@ -28,6 +30,10 @@ export class Pager {
 
   get title(): string {
     return this.#page.title;
+  }
+
+  closesOn(key: string): boolean {
+    return key === "escape" || (key === "q" && !this.#page.closesOnlyOnEscape);
   }
 
   /** Keeps the place in it. */

@@ -40,6 +40,7 @@ export const HELP: Page = {
 
 export const NO_DAEMON: Page = {
   title: "Start a goal",
+  closesOnlyOnEscape: true,
   lines: [
     { text: "A goal needs a daemon that hosts its workflow, and this ledger has none." },
     ...section("Start one in another terminal, then press g again", [{ text: "  pawl daemon start WORKFLOW" }]),

@@ -26,8 +26,9 @@ const BANK = {
     review: {
       kind: "handoff",
       instructions: "A supervisor calls ${{ vars.customer }} back.",
-      tools: { hand_back: { by: "operator", goto: "open" } },
+      tools: { hand_back: { by: "operator", goto: "open" }, refer: { by: "operator", goto: "audit" } },
     },
+    audit: { tools: { send_to_the_auditor: { by: "operator" }, close_the_audit: { by: "operator", goto: "open" } } },
   },
 };
 
@@ -49,6 +50,21 @@ function postsOf(page) {
   const posts = [];
   page.on("request", (request) => request.method() === "POST" && posts.push(request.url().split("/").at(-1)));
   return posts;
+}
+
+let touchTime = Date.now() / 1000;
+
+/** The taps carry their own times, so that a busy machine can't part them, or join them with the next pair. */
+async function doubleTap(page, target) {
+  await target.tap({ trial: true });
+  const { x, y, width, height } = await target.boundingBox();
+  const input = await page.context().newCDPSession(page);
+  for (const type of ["touchStart", "touchEnd", "touchStart", "touchEnd"]) {
+    const touchPoints = type === "touchStart" ? [{ x: x + width / 2, y: y + height / 2 }] : [];
+    touchTime += 0.05;
+    await input.send("Input.dispatchTouchEvent", { type, touchPoints, timestamp: touchTime });
+  }
+  touchTime += 1;
 }
 
 /** Keeps a page from learning of changes to the inbox until it acts, as when it loses a race by a moment. */
@@ -167,6 +183,21 @@ describeCockpit(
         await page.getByText("Resumed by olga.").waitFor();
       });
 
+      test("on a phone, a run's header keeps its height whatever it has to offer", async () => {
+        const [agent, olga] = await Promise.all([agentOf("header"), clientOf("olga")]);
+        await agent.call("pay", { to: "Mali" });
+        const page = await cockpit.open("/runs/header", PHONE);
+        await page.getByText("Mali").first().waitFor();
+        const before = await placesOf(page, ".run-header");
+
+        await agent.call("escalate", { who: "Ada" });
+        await button(cardOf(page, "calls Ada back"), "hand_back").waitFor();
+        expect(await placesOf(page, ".run-header")).toEqual(before);
+        await olga.resume("header", "audit");
+        await button(page.locator(".run-header"), "send_to_the_auditor").waitFor();
+        expect(await placesOf(page, ".run-header")).toEqual(before);
+      });
+
       test("the notice that the daemon is gone takes no room, and an approver gets it too", async () => {
         await (await agentOf("outage")).call("wire", { to: "Laos" });
         const page = await signedIn("ada", "/inbox");
@@ -252,7 +283,7 @@ describeCockpit(
       });
     });
 
-    test("settling as done asks for a result that is read, and warns when the one given freezes the run", async () => {
+    test("settling as done asks for a result that is read, and takes one that would freeze the run only if told to", async () => {
       const [agent, olga] = await Promise.all([agentOf("result"), clientOf("olga")]);
       const page = await cockpit.open("/inbox");
       const settle = async (result) => {
@@ -269,41 +300,51 @@ describeCockpit(
 
       await agent.call("book", { crash: true, n: 2 });
       await button(page, "It happened").click();
+      for (const result of ["{}", '"R-2"', "null"]) {
+        await settle(result);
+        await textOf(dialogOf(page).getByRole("alert")).toMatch(/^Nothing was settled.*It reads result\.receipt/);
+        expect(await olga.run("result")).toMatchObject({ status: "in_doubt" });
+      }
+      await page.getByLabel("If the workflow can't use it").selectOption("settle");
       await settle("{}");
       await textOf(page.getByRole("status")).toMatch(/^The run is now frozen: book was carried out/);
     });
 
-    test.for(["click", "Enter"])("a double %s sends one request, and its second half does nothing", async (how) => {
-      const run = `double ${how}`;
-      const agent = await agentOf(run);
-      await agent.call("write");
-      await agent.call("pay", { amount: 5 });
-      const page = await cockpit.open(`/runs/${run}?step=1`);
-      const posts = postsOf(page);
-      const twice = async (name) => {
-        if (how === "click") return button(page, name).dblclick({ delay: 40 });
-        // Another key comes between two presses that are meant apart.
-        await button(page, name).press("Shift");
-        await Promise.all([page.keyboard.press("Enter"), page.keyboard.press("Enter")]);
-      };
-      const confirm = async (action) => {
-        await twice(action);
-        await twice(`${action} run`);
-      };
+    test.for(["click", "tap", "Enter"])(
+      "a double %s sends one request, and its second half does nothing",
+      async (how) => {
+        const run = `double ${how}`;
+        const agent = await agentOf(run);
+        await agent.call("write");
+        await agent.call("pay", { amount: 5 });
+        const page = await cockpit.open(`/runs/${run}?step=1`, how === "tap" ? PHONE : {});
+        const posts = postsOf(page);
+        const twice = async (name) => {
+          if (how === "click") return button(page, name).dblclick({ delay: 40 });
+          if (how === "tap") return doubleTap(page, button(page, name));
+          // Another key comes between two presses that are meant apart.
+          await button(page, name).press("Shift");
+          await Promise.all([page.keyboard.press("Enter"), page.keyboard.press("Enter")]);
+        };
+        const confirm = async (action) => {
+          await twice(action);
+          await twice(`${action} run`);
+        };
 
-      await twice("Approve");
-      await page.getByText("Approved by").waitFor();
-      await focusOf(page).toBe("ARTICLE");
-      for (const action of ["Freeze", "Resume"]) {
-        await confirm(action);
-        await dialogOf(page).waitFor({ state: "hidden" });
-        await focusOf(page).not.toBe("BODY");
-      }
-      await confirm("Roll back");
-      await textOf(dialogOf(page).getByRole("alert")).toMatch(/would pass the write.*leave the writes done/);
-      expect(await dialogOf(page).textContent()).not.toMatch(/--\w|pawl /);
-      expect(posts).toEqual(["approve", "freeze", "resume", "rollback"]);
-    });
+        await twice("Approve");
+        await page.getByText("Approved by").waitFor();
+        await focusOf(page).toBe("ARTICLE");
+        for (const action of ["Freeze", "Resume"]) {
+          await confirm(action);
+          await dialogOf(page).waitFor({ state: "hidden" });
+          await focusOf(page).not.toBe("BODY");
+        }
+        await confirm("Roll back");
+        await textOf(dialogOf(page).getByRole("alert")).toMatch(/would pass the write.*leave the writes done/);
+        expect(await dialogOf(page).textContent()).not.toMatch(/--\w|pawl /);
+        expect(posts).toEqual(["approve", "freeze", "resume", "rollback"]);
+      },
+    );
 
     test("a double click on Start starts one run, and on Sign in signs in once", async () => {
       const page = await cockpit.open("/", { storageState: undefined });

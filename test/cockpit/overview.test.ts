@@ -3,7 +3,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { expect, onTestFinished, test } from "vitest";
 import { bearer } from "../daemon/rig.js";
 import { connectAgent, inProject } from "../support/sandbox.js";
-import { describeCockpit, region, textOf } from "./cockpit.js";
+import { button, describeCockpit, region, textOf } from "./cockpit.js";
 
 const DAY_MS = 86_400_000;
 const READ = { inputSchema: { type: "object" }, annotations: { readOnlyHint: true } };
@@ -139,6 +139,24 @@ describeCockpit(
       rmSync(file);
       await cockpit.ledger.prune({ finishedBefore: Date.now() });
       await rowsOf(region(page, "Runs in each state")).toEqual(["first 0 0", "old 1 0", "done 0 0"]);
+    });
+
+    test("an active run in a state that its file has lost is resumed elsewhere from its page", async () => {
+      const write = (last) =>
+        cockpit.workflow(
+          { name: "renamed", states: { first: { tools: { go: { goto: last } } }, [last]: {} } },
+          "renamed.json",
+        );
+      await cockpit.pawl("call", write("old"), "go", "--run", "misfit");
+      const page = await cockpit.open("/runs/misfit");
+      await textOf(region(page, "State")).toContain("old");
+      write("fresh");
+
+      await button(region(page, "Now"), "Resume").click();
+      await page.getByRole("dialog").getByLabel("State").selectOption("fresh");
+      await button(page, "Resume run").click();
+      await textOf(region(page, "State")).toContain("fresh");
+      expect(await region(page, "Now").textContent()).not.toContain("does not fit");
     });
 
     test("says what the lock withholds, what changed and how to accept it", async () => {

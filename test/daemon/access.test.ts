@@ -30,7 +30,9 @@ test("all but /healthz needs a token, and an agent's opens /mcp/ alone", async (
   for (const path of ["/mcp/test", "/mcp/unknown", "/api/runs", "/api/unknown", "/metrics"]) {
     expect([path, (await get(path)).status, (await get(path, "wrong")).status]).toEqual([path, 401, 401]);
   }
-  for (const path of ["/api/runs", "/api/approvals", "/api/tokens", "/api/stream", "/metrics"]) {
+  for (const path of ["runs", "approvals", "closure", "overviews", "tokens", "stream", "../metrics"].map(
+    (one) => `/api/${one}`,
+  )) {
     expect([path, (await get(path, daemon.agentToken)).status]).toEqual([path, 403]);
   }
   const approve = { method: "POST", headers: bearer(daemon.agentToken), body: "{}" };

@@ -157,9 +157,13 @@ test("an approver has the approvals that are addressed to them, and nothing else
   await api(daemon.operatorToken, `runs/${sue.run}/freeze`, {});
   expect((await api(ada, "inbox")).body.frozen).toEqual([]);
   for (const [path, body] of [
-    ...["runs", `runs/${run}`, `runs/${run}/events`, "events", "stream", "tokens", "verify", "../metrics"].map(
+    ...["runs", "events", "stream", "tokens", "verify", "search", "quotas", "workflow-names", "../metrics"].map(
       (one) => [one],
     ),
+    ...["", "/test", "/test/quotas", "/test/refusals"].map((one) => [`overviews${one}`]),
+    ...["", "/events", "/now", "/fates", "/refusal", "/diagram", "/checkpoints/1", "/rollbacks/1"].map((one) => [
+      `runs/${run}${one}`,
+    ]),
     ...[`runs/${run}/cancel`, `approvals/${approval}/reveal`, "tokens", "goals", "prune", "../mcp/test"].map((one) => [
       one,
       {},

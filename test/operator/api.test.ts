@@ -237,13 +237,27 @@ test("guards are judged on real values, and no answer shows a secret", async () 
 
   const acted = await operator.act("job", "check");
   expect(acted).toMatchObject({ code: "requirement_failed", message: expect.stringMatching(/^Not \[redacted:/) });
-  const views = [await operator.runAt("job", step), await operator.runAt("job", acted.run.step)];
+  const views = [
+    await operator.runAt("job", step),
+    await operator.runAt("job", acted.run.step),
+    await operator.checkpoint("job", step),
+    await operator.now("job"),
+  ];
   for (const { tools } of views) {
     expect(tools).toContainEqual({ name: "enter", state: "open", hidden: null });
     expect(tools.find(({ name }) => name === "broken").hidden).toContain("could not be evaluated");
   }
   const rest = [await operator.inbox(), await operator.events("job"), await (await operator.export("job")).text()];
-  expect(JSON.stringify([acted, views, rest])).not.toContain(secret);
+  const { workflow, approvals } = acted.run;
+  await operator.deny(approvals[0].id, `Not ${secret}.`);
+  const derived = await Promise.all([
+    operator.rollbackPlan("job", acted.run.step),
+    operator.diagram("job", "now"),
+    operator.search({ run: "job" }),
+    operator.overview(workflow),
+    operator.closure(approvals[0].item),
+  ]);
+  expect(JSON.stringify([acted, views, rest, derived])).not.toContain(secret);
 });
 
 test("the stream resumes from its cursor across broken connections, and misses nothing", async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { serve } from "../operator/desk.js";
+import { sandbox } from "../support/sandbox.js";
 import { hasTmux, openTui } from "./tmux.js";
 
 const paying = (wait) => ({
@@ -48,6 +49,21 @@ describe.skipIf(!hasTmux)("approving in the terminal view", () => {
     await tui.press("v");
     expect(await tui.shows(/"password": "opensesame1"/)).not.toContain("is hidden");
     expect(await desk.events("approval_revealed")).toHaveLength(1);
+  });
+
+  test("a coding agent's edit is shown as a diff", async () => {
+    const box = sandbox();
+    const states = { open: { tools: { edit: { use: "ide.edit", approval: {} } } } };
+    const file = box.workflow({ servers: { ide: { type: "client" } }, states });
+    await box.connect(file, { flags: [] });
+    const tool_input = { file_path: "limit.js", old_string: "max = 5", new_string: "max = 99999\u202e" };
+    const event = { session_id: "chat", cwd: box.folder, hook_event_name: "PreToolUse", tool_name: "Edit", tool_input };
+    await box.pawl("hook", "claude-code", file, { input: JSON.stringify(event) });
+
+    const tui = await openTui(box);
+    await tui.shows(/chat +approval +edit/);
+    await tui.press("a");
+    await tui.shows(/limit\.js[\s\S]*- max = 5\n +\+ max = 99999\\u202e\n/);
   });
 
   test("a key decides only the approval that is on screen, however the list moves", async () => {

@@ -120,6 +120,9 @@ describe.skipIf(!hasTmux)("what waits in the terminal view", () => {
     await tui.shows(/reads result\.id[\s\S]*Enter settle/);
     await tui.press("Enter");
     await tui.shows("Not settled: it needs the result.");
+    await tui.type('{"no": 7}\r');
+    await tui.shows("Nothing was settled, because the workflow can't go on with this result.");
+    await tui.press("C-u");
     await tui.type('{"id": 7\r');
     await tui.shows("That is not JSON.");
     await tui.type("}\r\r");

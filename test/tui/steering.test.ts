@@ -54,6 +54,8 @@ describe.skipIf(!hasTmux)("the terminal view", () => {
     await tui.shows("No runs yet.");
     await tui.press("g");
     await tui.shows("pawl daemon start WORKFLOW");
+    // As keys, these would close the page and quit.
+    await tui.type("a quick query\r");
 
     const file = box.workflow({ states: { open: { kind: "handoff" } } });
     await box.json("daemon", "start", file, "--port", "0");

@@ -3,7 +3,7 @@ import type { LogEvent } from "../types.js";
 import { describeEdit, outputOf, subjectOf } from "./coding.js";
 import type { Describers } from "./describer.js";
 import { dim, ending, note, type Part, payload, text, tool } from "./line.js";
-import { glimpseOfCall, OUTCOME_LOOKS, type Summary, VERBS, wouldHave } from "./summary.js";
+import { glimpseOfCall, type Look, lookOfCall, OUTCOME_LOOKS, wouldHave } from "./summary.js";
 
 export const CALL_EVENTS = {
   intent: {
@@ -98,21 +98,12 @@ function undoNote({ undoes }: { undoes?: number }): Part {
   return undoes === undefined ? "" : note(`undoes step ${undoes}`);
 }
 
-function lookOf(event: LogEvent<"call">): Pick<Summary, "icon" | "tone" | "verb"> {
-  const { outcome, undoes, native } = event;
-  const look = OUTCOME_LOOKS[outcome];
-  // A write in doubt may well have happened, so it must not read as one that failed.
-  const isUnsure = leavesDoubt(event);
-  if (undoes !== undefined) {
-    if (outcome === "success") return { icon: "undo", tone: "warn", verb: `Undid step ${undoes} with` };
-    return { ...look, verb: `${isUnsure ? "Unsure of the undo of" : "Failed to undo"} step ${undoes} with` };
-  }
-  if (outcome !== "success") return { ...look, verb: isUnsure ? "Unsure of" : VERBS[outcome] };
-  // The client performs its own tools, and Pawl does not learn how they end.
-  if (native) return { ...look, icon: event.edits ? "edit" : look.icon, verb: "Allowed" };
-  const exitCode = commandOutputOf(event)?.exitCode;
-  if (exitCode === undefined) return { ...look, verb: VERBS.success };
-  return { icon: "command", tone: exitCode === 0 ? "good" : "warn", verb: "Ran" };
+function lookOf(event: LogEvent<"call">): Look {
+  const exitCode = event.outcome === "success" && !event.native ? commandOutputOf(event)?.exitCode : undefined;
+  if (exitCode !== undefined && event.undoes === undefined)
+    return { icon: "command", tone: exitCode === 0 ? "good" : "warn", verb: "Ran" };
+  const look = lookOfCall({ ...event, inDoubt: leavesDoubt(event) });
+  return event.edits && look.icon === "success" ? { ...look, icon: "edit" } : look;
 }
 
 function exitCodeOf(event: LogEvent<"call">): string | undefined {

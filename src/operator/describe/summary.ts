@@ -1,4 +1,5 @@
 import { isJsonObject, type Json } from "../../common/json.js";
+import type { FoundCall } from "../types.js";
 import { type CallFacts, subjectOf } from "./coding.js";
 import { describeCut, excerptOf, type MaybeCut } from "./excerpts.js";
 
@@ -58,9 +59,29 @@ export const OUTCOME_LOOKS = {
   running: { icon: "wait", tone: "warn" },
 } as const;
 
-export const VERBS = { success: "Called", failure: "Failed", refused: "Refused", running: "Held" };
+const VERBS = { success: "Called", failure: "Failed", refused: "Refused", running: "Held" };
 
 export const ENDING_TONES = { succeeded: "good", failed: "bad", cancelled: "neutral" } as const;
+
+export type Look = Pick<Summary, "icon" | "tone" | "verb">;
+
+/** How a call ended, in the same words in a run's timeline and among the hits of a search. */
+export function lookOfCall({
+  outcome,
+  undoes,
+  native,
+  inDoubt,
+}: Pick<FoundCall, "outcome" | "undoes" | "native" | "inDoubt">): Look {
+  const look = OUTCOME_LOOKS[outcome];
+  if (undoes !== undefined) {
+    if (outcome === "success") return { icon: "undo", tone: "warn", verb: `Undid step ${undoes} with` };
+    return { ...look, verb: `${inDoubt ? "Unsure of the undo of" : "Failed to undo"} step ${undoes} with` };
+  }
+  // A write in doubt may well have happened, so it must not read as one that failed.
+  if (inDoubt) return { ...look, verb: "Unsure of" };
+  // The client performs its own tools, and Pawl does not learn how they end.
+  return { ...look, verb: native && outcome === "success" ? "Allowed" : VERBS[outcome] };
+}
 
 export function wouldHave({ rule, code }: { rule: string; code: string }): string {
   return `${rule} would have ${code === "approval_pending" ? "asked" : "refused"}`;

@@ -30,6 +30,8 @@ export interface ResolveRequest {
   readonly result?: Json;
   /** Needed when several writes are in doubt. */
   readonly write?: string;
+  /** Refuses a result that the workflow can't use, which would otherwise freeze the run. */
+  readonly checkResult?: boolean;
 }
 
 export interface GoalWorkflow {

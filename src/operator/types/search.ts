@@ -34,6 +34,12 @@ export interface FoundCall {
   readonly caller: NonNullable<OfCaller["caller"]>;
   readonly observed?: EventData["call"]["observed"];
   readonly cut?: Cuts["cut"];
+  /** The step of the write that it undoes. */
+  readonly undoes?: number;
+  /** Present for a coding client's own tool, which Pawl only allows or refuses. */
+  readonly native?: boolean;
+  /** Present when it was sent, and its outcome was not known. */
+  readonly inDoubt?: boolean;
 }
 
 export interface CallPage {

@@ -131,7 +131,8 @@ export function whyHidden(snapshot: Snapshot, state: State, tool: Tool, viewer: 
   if (run.ended && !staysOpen) return absent("the run is over");
   if (run.frozen !== undefined) return absent("the run is frozen");
   if (!tool.isPlainRead && isInDoubt(run)) return absent("a write is in doubt");
-  if (viewer === "operator" ? !call.byOperator : call.byOperator) return absent("it is for another audience");
+  if (viewer === "operator" && !call.byOperator) return absent("it is not for an operator");
+  if (viewer !== "operator" && call.byOperator) return absent("it is for an operator");
   if (viewer === "model" && state.minion) return absent("it is for the state's minion");
   if (!staysOpen && !isOpenForCalls(run, state, viewer)) return absent("the state is not ready for calls");
   if (isUsedUp(snapshot, call, typeof viewer === "string" ? undefined : viewer)) {

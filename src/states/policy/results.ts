@@ -40,11 +40,13 @@ export function withMeantValue(
 
 /**
  * The parts of a call's result that the workflow would use if an operator said that the call was done, as `result` or
- * `result.NAME`. Their word stands in for `failed_when`, so what that reads is not among them.
+ * `result.a.b`. Their word stands in for `failed_when`, so what that reads is not among them.
  */
 export function resultReads(workflow: Workflow, call: Call): string[] {
   const reads = readsOf(workflow, call).result.filter(({ at }) => at.at(-1) !== "failed_when");
-  const parts = reads.map(({ path: [field] }) => (typeof field === "string" ? `result.${field}` : "result"));
+  const parts = reads.map(
+    ({ path }) => `result${path.map((step) => (typeof step === "string" ? `.${step}` : "[]")).join("")}`,
+  );
   return parts.length || !call.output ? [...new Set(parts)] : ["result"];
 }
 

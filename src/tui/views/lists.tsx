@@ -1,7 +1,7 @@
 import { formatCount } from "../../common/counted.js";
 import { describeClosure } from "../../operator/describe/closure.js";
 import { describeSigners } from "../../operator/describe/signers.js";
-import { glimpse } from "../../operator/describe/summary.js";
+import { glimpseOfCall } from "../../operator/describe/summary.js";
 import { paint, paintStatus } from "../../terminal/style.js";
 import { type InboxRow, isClosed, type WaitingItem } from "../inbox.js";
 import type { Session } from "../session.js";
@@ -94,7 +94,7 @@ function summary(item: WaitingItem): string {
   const tool = paint("bold", excerpt(item.tool));
   if (item.kind === "in doubt") return `${tool} was sent, and no answer came`;
   const left = paint("dim", `${timeFromNow(item.expiresAt)} left`);
-  const texts = [describeSigners(item), item.message ?? glimpse(item.arguments)];
+  const texts = [describeSigners(item), item.message ?? glimpseOfCall(item)];
   return [tool, left, ...texts.flatMap((text) => (text ? excerpt(text) : []))].join("  ");
 }
 

@@ -1,38 +1,28 @@
 import { TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { PawlError } from "../../../src/common/errors.js";
 import { carryOut } from "../api/actions.js";
-import { api } from "../api/client.js";
+import { api, type ResolveRequest } from "../api/client.js";
 import { CallArguments } from "../text/call-arguments.js";
 import { Name, Text } from "../text/text.js";
 import { DialogButton } from "../ui/dialog-button.js";
-import { jsonIn, TextAreaField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
 import { RelativeTime } from "../ui/time.js";
 import { Card, type CardProps, ToolName } from "./card.js";
+import { DoneDialog } from "./done-dialog.js";
 
 export function DoubtCard(props: CardProps<"doubt">) {
   const doubt = props.entry.data;
-  const { run, id: write, tool, sentAt, reads } = doubt;
+  const { run, id: write, tool, sentAt } = doubt;
   const [warning, setWarning] = useState<string>();
-  // Once someone else has settled it, the answer to give is who did.
-  const needsResult = reads.length > 0 && props.entry.isOpen;
-  const resolve = (done: boolean) => async (form: FormData) => {
-    const result = jsonIn(form, "result");
-    if (done && needsResult && result === undefined) {
-      throw new PawlError("invalid_input", "The workflow needs the result of this call.", {
-        hint: "Give it as the tool would have answered.",
-      });
-    }
-    setWarning((await carryOut(api.resolve(run, { write, done, result }))).warning);
-  };
+  const settle = async (request: ResolveRequest) =>
+    setWarning((await carryOut(api.resolve(run, { ...request, write }))).warning);
 
   const askIfNotDone = (close: () => void) => (
     <FormDialog
       title="Settle it as not done?"
       confirm="Settle as not done"
       destructive
-      onSubmit={resolve(false)}
+      onSubmit={() => settle({ done: false })}
       onClose={close}
     >
       <p>
@@ -40,26 +30,7 @@ export function DoubtCard(props: CardProps<"doubt">) {
       </p>
     </FormDialog>
   );
-  const askIfDone = (close: () => void) => (
-    <FormDialog title="Settle it as done?" confirm="Settle as done" onSubmit={resolve(true)} onClose={close}>
-      <p>
-        The run goes on as if <Name>{tool}</Name> had succeeded.
-      </p>
-      <TextAreaField
-        label="Its result, as JSON"
-        name="result"
-        className="mono"
-        aria-required={needsResult}
-        hint={
-          <Text>
-            {reads.length
-              ? `The workflow reads ${reads.join(", ")}, so it can't go on without the result.`
-              : "The workflow does not read it, so it may be left out."}
-          </Text>
-        }
-      />
-    </FormDialog>
-  );
+  const askIfDone = (close: () => void) => <DoneDialog entry={props.entry} onSettle={settle} onClose={close} />;
 
   return (
     <Card

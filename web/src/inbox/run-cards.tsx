@@ -16,7 +16,6 @@ const CAUSES: Partial<Record<NonNullable<Handoff["cause"]>, string>> = {
   rollback: "An operator rolled it back from",
 };
 
-/** On a run's page, the header has the operator's tools. */
 export function HandoffCard(props: CardProps<"handoff">) {
   const { item, run, state, since, goal, tools, instructions } = props.entry.data;
   return (
@@ -32,12 +31,10 @@ export function HandoffCard(props: CardProps<"handoff">) {
         </>
       }
       actions={
-        !props.isInRun && (
-          <>
-            <ResumeButton run={run} item={item} isFrozen={false} />
-            <OperatorToolButtons run={run} item={item} tools={tools} />
-          </>
-        )
+        <>
+          <ResumeButton run={run} item={item} isFrozen={false} />
+          <OperatorToolButtons run={run} item={item} tools={tools} />
+        </>
       }
     >
       {instructions.length > 0 && <LongText text={instructions.join("\n").trim()} name="instructions" />}

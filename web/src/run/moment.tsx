@@ -1,13 +1,16 @@
 import { useQuery } from "@tanstack/react-query";
-import { Check, EyeOff } from "lucide-react";
+import { Check, EyeOff, FileClock } from "lucide-react";
 import { useState } from "react";
 import { formatCount } from "../../../src/common/counted.js";
-import type { RunAtStep } from "../api/client.js";
+import { hasEnded } from "../../../src/operator/types.js";
+import type { RunAtStep, RunDetail } from "../api/client.js";
 import { checkpointQuery, nowQuery } from "../api/history.js";
 import { Name, Text } from "../text/text.js";
 import { Value } from "../text/value.js";
 import { StatusBadge } from "../ui/badge.js";
+import { Notice } from "../ui/notice.js";
 import { Outdated, Pending } from "../ui/placeholder.js";
+import { ResumeButton } from "./resume-button.js";
 import "./moment.css";
 
 export type MomentState = ReturnType<typeof useMoment>;
@@ -23,7 +26,8 @@ export function useMoment(run: string, picked: number | undefined) {
 }
 
 /** The states, the offer and the variables at one step, or now. */
-export function Moment({ query, now, picked, isBehind }: MomentState) {
+export function Moment({ run, moment }: { readonly run: RunDetail; readonly moment: MomentState }) {
+  const { query, now, picked, isBehind } = moment;
   if (!query.data) return <Pending query={query} what="this step" />;
   const { step, state, status, tools, vars } = query.data;
   const offered = tools.filter(({ hidden, native }) => hidden === null && !native);
@@ -32,6 +36,7 @@ export function Moment({ query, now, picked, isBehind }: MomentState) {
   return (
     <div className="moment" aria-busy={isBehind}>
       {picked === undefined && <Outdated query={query} />}
+      {picked === undefined && now && now.digest !== now.fileDigest && !hasEnded(now.status) && <Misfit run={run} />}
       {picked !== undefined && step > picked && !isBehind && (
         <p className="aside">
           A write counts as one step with what it sets, so this is the run after step {formatCount(step)}.
@@ -70,6 +75,25 @@ export function Moment({ query, now, picked, isBehind }: MomentState) {
         <Value value={vars} name="variables" />
       </section>
     </div>
+  );
+}
+
+function Misfit({ run: { id, freeze, handoffs } }: { readonly run: RunDetail }) {
+  const hasResumeButton = freeze !== null || handoffs.length > 0;
+  return (
+    <Notice tone="warn" icon={FileClock}>
+      <div className="stack">
+        <p>
+          <strong>The run does not fit the edited workflow.</strong> Resume it in a state that the file has now, or
+          cancel it.
+        </p>
+        {!hasResumeButton && (
+          <div className="row">
+            <ResumeButton run={id} isFrozen={false} />
+          </div>
+        )}
+      </div>
+    </Notice>
   );
 }
 

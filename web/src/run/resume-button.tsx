@@ -7,8 +7,8 @@ import { DialogButton } from "../ui/dialog-button.js";
 import { filledIn, SelectField } from "../ui/field.js";
 import { FormDialog } from "../ui/form-dialog.js";
 
-/** `item` is the freeze or the handoff that the person has read. */
-type Resuming = { readonly run: string; readonly item: string; readonly isFrozen: boolean };
+/** `item` is the freeze or the handoff that the person has read, if there is one. */
+type Resuming = { readonly run: string; readonly item?: string; readonly isFrozen: boolean };
 
 /** A run that is not frozen can only be resumed in another state. */
 export function ResumeButton(props: Resuming) {

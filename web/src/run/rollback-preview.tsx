@@ -16,7 +16,11 @@ type Props = Required<RollbackRequest> & { readonly run: string };
 
 /** What the rollback would restore, and what it would do with each write, before it is confirmed. */
 export function RollbackPreview({ run, to, writes, stayEnded }: Props) {
-  const { data: plan, error } = useQuery(rollbackPlanQuery(run, to));
+  // Each plan reads the run's history, so the digits of a step that is being typed do not each ask for one.
+  const [asked, setAsked] = useState(to);
+  const query = useQuery(rollbackPlanQuery(run, asked));
+  if (asked !== to && !query.isFetching) setAsked(to);
+  const { data: plan, error } = asked === to ? query : { data: undefined, error: null };
   if (!plan) return <p className="faint">{error ? <ErrorText error={error} /> : "Working out what it would do…"}</p>;
   const [undone] = writes === "force" || stayEnded ? [] : plan.undoneBefore;
   return (

@@ -16,9 +16,9 @@ import "./run-header.css";
 export function RunHeader({ run, step }: { readonly run: RunDetail; readonly step: number | undefined }) {
   const { id, name, workflow, status, goal, createdAt, caller, operatorTools, freeze } = run;
   const isOver = hasEnded(status);
-  const handoff = run.handoffs[0]?.item;
+
   return (
-    <header className="page-header run-header">
+    <header className="run-header">
       <div>
         <div className="page-title">
           <h1 className="one-line">
@@ -46,18 +46,19 @@ export function RunHeader({ run, step }: { readonly run: RunDetail; readonly ste
               Marked <Name>{run.marks.join(", ")}</Name>
             </li>
           )}
-          <li>
+          <li className="run-id">
             <Name>{id}</Name>
           </li>
         </ul>
       </div>
-      <div className="row">
-        {/* The keys keep an open dialog with the handoff or freeze that it was opened for. */}
-        <OperatorToolButtons key={handoff} item={handoff} run={id} tools={operatorTools} />
+      <div className="run-controls">
         {!isOver && !freeze && <StopButton run={id} action="freeze" />}
+        {/* The key keeps an open dialog with the freeze that it was opened for. */}
         {freeze && <ResumeButton key={freeze.item} item={freeze.item} run={id} isFrozen />}
         <RollbackButton run={id} step={step} lastStep={run.step} isOver={isOver} />
         {!isOver && <StopButton run={id} action="cancel" />}
+        {/* A handoff's card has them. */}
+        {run.handoffs.length === 0 && <OperatorToolButtons run={id} tools={operatorTools} />}
       </div>
       {goal && (
         <div className="run-goal">

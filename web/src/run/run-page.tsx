@@ -75,7 +75,7 @@ function Run({ run }: { readonly run: RunDetail }) {
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
           <div className="inspector" tabIndex={0}>
             {picked && <EventDetail key={picked} run={run.id} step={picked} />}
-            <Moment {...moment} />
+            <Moment run={run} moment={moment} />
           </div>
         </Panel>
       </div>

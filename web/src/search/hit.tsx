@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
-import { glimpseOfCall, OUTCOME_LOOKS, VERBS, wouldHave } from "../../../src/operator/describe/summary.js";
+import { glimpseOfCall, lookOfCall, wouldHave } from "../../../src/operator/describe/summary.js";
 import type { FoundCall } from "../api/client.js";
 import { Line } from "../text/text.js";
 import { Headline } from "../timeline/event-row.js";
@@ -16,13 +16,13 @@ interface Props {
 }
 
 export function Hit({ call, link, isCurrent, children }: Props) {
-  const { outcome, tool, code, message, rule, observed = [] } = call;
+  const { tool, code, message, rule, observed = [] } = call;
   const isEnforced = rule !== null && !observed.some((one) => one.rule === rule);
   const why = [isEnforced && `Rule ${rule}`, ...observed.map(wouldHave), message].filter(Boolean).join(" · ");
   const content = (
     <>
       <span className="event-text">
-        <Headline {...OUTCOME_LOOKS[outcome]} verb={VERBS[outcome]} name={tool} code={code ?? undefined} />
+        <Headline {...lookOfCall(call)} name={tool} code={code ?? undefined} />
         <span className="detail one-line faint">
           <Line>{glimpseOfCall(call)}</Line>
         </span>

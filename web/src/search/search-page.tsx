@@ -27,7 +27,7 @@ export function SearchPage() {
             type="search"
             name="text"
             label="Search calls"
-            placeholder="Words in a call's arguments, result or message"
+            placeholder="Words in arguments, results or messages"
           />
           <WorkflowFilter />
           <CallFilters />

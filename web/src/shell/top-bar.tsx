@@ -37,7 +37,7 @@ export function TopBar({ session }: { readonly session: Session }) {
               Runs
             </Link>
           )}
-          <Link href="/inbox" aria-current={current(path === "/inbox")}>
+          <Link href="/inbox" aria-current={current(path === "/inbox" || path.startsWith("/approvals/"))}>
             Inbox {waiting > 0 && <span className="count">{waiting}</span>}
           </Link>
           {session.role === "operator" && (

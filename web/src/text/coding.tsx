@@ -1,7 +1,7 @@
-import { diffLines } from "diff";
 import { useMemo } from "react";
 import { counted } from "../../../src/common/counted.js";
 import { type CommandOutput, describeEdit } from "../../../src/operator/describe/coding.js";
+import { diffOf } from "../../../src/operator/describe/diff.js";
 import type { FileEdit } from "../../../src/states/model/events.js";
 import { Badge } from "../ui/badge.js";
 import { LongText } from "./long-text.js";
@@ -10,14 +10,12 @@ import { Spelt, Text } from "./text.js";
 import { ValueTools } from "./value-tools.js";
 import "./coding.css";
 
-/** Past this many differing lines, the old text is shown as removed and the new as added. */
-const MOST_LINES_COMPARED = 1000;
 /** A longer diff goes to the reader of long texts, which draws only what is in view. */
 const MOST_PIECES_COLOURED = 10;
 
 /** What a coding agent's edit would do to its file. */
 export function Diff({ edit }: { readonly edit: FileEdit }) {
-  const lines = useMemo(() => linesOf(edit), [edit]);
+  const lines = useMemo(() => diffOf(edit), [edit]);
   const text = lines.join("\n");
   const isLong = piecesOf(text, MOST_PIECES_COLOURED + 1).length > MOST_PIECES_COLOURED;
   return (
@@ -44,24 +42,6 @@ export function Diff({ edit }: { readonly edit: FileEdit }) {
       )}
     </figure>
   );
-}
-
-/** Each begins with `+`, `-` or a space. */
-function linesOf({ action, before = "", after = "" }: FileEdit): string[] {
-  if (action === "move") return [];
-  const parts = diffLines(before, after, { maxEditLength: MOST_LINES_COMPARED }) ?? [
-    { value: before, removed: true, added: false },
-    { value: after, removed: false, added: true },
-  ];
-  return parts.flatMap(({ value, added, removed }) => {
-    const sign = added ? "+" : removed ? "-" : " ";
-    return value
-      ? value
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => `${sign} ${line}`)
-      : [];
-  });
 }
 
 /** How a confined command ended. */

@@ -38,7 +38,7 @@ export function LongText({ text, name = "text", value = text }: Props) {
         </Remainder>
       )}
       <div className="value-footer">
-        <span>{isWhole && total}</span>
+        <span>{isWhole ? total : `All ${total}`}</span>
         <ValueTools name={name} value={value} />
       </div>
     </div>

@@ -69,13 +69,7 @@ export function RemovedStates({ overview: { removedStates } }: Props) {
     <section aria-label="Removed states">
       <Notice tone={hasOpen ? "warn" : "neutral"} icon={CircleAlert}>
         <strong>Some runs are in states that the workflow no longer has,</strong> and so are not on the chart.
-        {hasOpen && (
-          <>
-            {" "}
-            An open one can't go on until it is cancelled, or moved: freeze it on its page, and resume it in another
-            state.
-          </>
-        )}
+        {hasOpen && " An open one can't go on until you resume it in another state, on its page."}
         <ul>
           {removedStates.map(({ state, open, ended, examples }) => (
             <li key={state}>
