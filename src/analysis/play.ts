@@ -115,3 +115,9 @@ export function answerWith(value: Json, { isError = false } = {}): Answer {
   const { content } = textResult(toText(value));
   return { kind: "result", result: { content, isError } };
 }
+
+/** A minion's answer without a tool call, by which it says that it is done. */
+export function minionFinishes(minion: string): Input {
+  const answer = { text: "Done.", calls: [], inputTokens: 0, outputTokens: 0, durationMs: 0 };
+  return { type: "minion_answered", minion, answer };
+}

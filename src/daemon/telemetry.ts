@@ -1,11 +1,11 @@
 import { propagation, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 import { isJsonObject } from "../common/json.js";
+import { INTERNAL_ERROR } from "../common/json-rpc.js";
 import { VERSION } from "../common/version.js";
 import { type CallObserver, toolOf } from "../server/index.js";
 import type { Metrics } from "./metrics.js";
 
 const LONGEST_TOOL_NAME = 128;
-const INTERNAL_ERROR = -32603;
 
 /** How a call ended, in the terms of the semantic conventions for MCP. */
 type Ending = { pawl?: unknown; errorType?: string; rpcCode?: string };

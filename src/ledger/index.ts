@@ -1,6 +1,6 @@
 export { type CopyReport, copyLedger } from "./copy.js";
 export type * from "./ledger.js";
-export { dataFolder, resolveLocation } from "./location.js";
+export { resolveLocation } from "./location.js";
 export { type LedgerOptions, openLedger } from "./open.js";
 export type { QuotaUse } from "./quotas/store.js";
 export type { StoredCall } from "./search/calls.js";

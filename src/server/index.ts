@@ -2,4 +2,4 @@ export { type CallObserver, Connection, type ConnectionOptions, type ToolCall, t
 export { LOCAL_OWNER } from "./run-choice.js";
 export { McpSession, type SessionOptions } from "./session.js";
 export { serveStdio } from "./stdio.js";
-export { VIEW_CHOICES, type View, type ViewChoice } from "./views.js";
+export type { View, ViewChoice } from "./views.js";

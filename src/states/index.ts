@@ -88,6 +88,7 @@ export {
   type Status,
   statusOf,
   unansweredWrites,
+  writeId,
 } from "./model/status.js";
 export { Tally } from "./model/tally.js";
 export { writesToShare } from "./never-twice.js";

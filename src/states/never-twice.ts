@@ -202,7 +202,7 @@ export function isUnderWayElsewhere(snapshot: Snapshot, job: Job, write: Write):
   return abandoned.some((send) => isSameWrite(send, write)) && !snapshot.gate.inDoubtElsewhere(keyOf(write));
 }
 
-/** Refuses a write whose twin in another run has no known outcome yet. */
+/** Refuses a write while the same one in another run has no known outcome. */
 export function checkOtherRuns(snapshot: Snapshot, job: Job, write: Write): Denial | undefined {
   const refuse = (message: string) => refusal({ name: "never_twice" }, "in_doubt", message);
   if (isUnderWayElsewhere(snapshot, job, write)) {

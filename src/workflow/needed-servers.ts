@@ -1,9 +1,13 @@
 import { type Catalog, splitUse } from "./catalog.js";
 import type { Call, Workflow } from "./model.js";
 
-/** The servers that a call and its look-ups go to. */
-export function serversOf({ use, lookUps }: Call): string[] {
-  return [use ?? [], ...lookUps.map((lookUp) => lookUp.use)].flat().map((one) => splitUse(one).server);
+/** The `server.tool` of a call, and of each of its look-ups. */
+export function usesOf({ use, lookUps }: Call): string[] {
+  return [...(use === undefined ? [] : [use]), ...lookUps.map((lookUp) => lookUp.use)];
+}
+
+export function serversOf(call: Call): string[] {
+  return usesOf(call).map((use) => splitUse(use).server);
 }
 
 /**

@@ -6,7 +6,7 @@ export const { defineTool, defineWorkflow, loadWorkflow, openLedger, serve } = c
 );
 
 /** What `read` finds in a sandbox's ledger, without the cost of starting the command. */
-async function inLedger({ ledgerPath }, read) {
+export async function inLedger({ ledgerPath }, read) {
   const ledger = await openLedger(ledgerPath);
   try {
     return await read(ledger);

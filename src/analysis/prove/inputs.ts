@@ -1,6 +1,6 @@
 import type { Json } from "../../common/json.js";
 import { LIMITS } from "../../common/limits.js";
-import type { Input, Job } from "../../states/index.js";
+import { type Input, type Job, writeId } from "../../states/index.js";
 import type { Answer } from "../../workflow/index.js";
 import type { Ending } from "./explore/move.js";
 
@@ -14,7 +14,7 @@ export function refusedCall(id: string): Input {
 }
 
 /** `text` is the result as JSON, or the cause of a failure. */
-export function answerWith(ending: Ending, text: string): Answer {
+export function answerFor(ending: Ending, text: string): Answer {
   switch (ending) {
     case "success":
     case "error":
@@ -36,18 +36,6 @@ export function minionFailure(minion: string, isLasting: boolean): Input {
   return { type: "minion_failed", minion, message: "Its model does not answer.", isLasting };
 }
 
-/** An answer without a tool call. */
-export function minionsLastWord(minion: string): Input {
-  const answer = { text: "Done.", calls: [], inputTokens: 0, outputTokens: 0, durationMs: 0 };
-  return { type: "minion_answered", minion, answer };
-}
-
 export function resolution(job: Job, index: number, done: boolean, result: Json): Input {
-  return {
-    type: "resolve",
-    done,
-    result,
-    write: job.sends?.length === 1 ? job.id : `${job.id}/${index}`,
-    actor: ACTOR,
-  };
+  return { type: "resolve", done, result, write: writeId(job, index), actor: ACTOR };
 }

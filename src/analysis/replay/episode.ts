@@ -23,7 +23,7 @@ export interface Episode {
   readonly leftOut?: number;
 }
 
-export type Entry = RecordedCall | Exchange | Intervention | Decision | MinionStart | MinionWord | Tick | Marking;
+export type Entry = RecordedCall | Exchange | Intervention | Decision | MinionStart | MinionReport | Tick | Marking;
 
 /** Another run of the conversation has set or cleared marks. */
 export interface Marking extends Timed {
@@ -105,8 +105,8 @@ interface MinionStart extends Timed {
 }
 
 /** What a minion's loop reported besides its calls. */
-interface MinionWord extends Timed {
-  readonly type: "minion_word";
+interface MinionReport extends Timed {
+  readonly type: "minion_report";
   readonly input: MinionInput;
 }
 

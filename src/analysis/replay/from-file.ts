@@ -13,7 +13,7 @@ interface Options {
   /** When the episodes that give no time happen. */
   readonly now: number;
   /** More files of the same conversation, such as its sub-agents' transcripts. */
-  readonly sequels?: readonly LogFile[];
+  readonly moreFiles?: readonly LogFile[];
   readonly warn?: (message: string) => void;
 }
 
@@ -21,10 +21,10 @@ interface Options {
 export async function* replayLines(
   replayer: Replayer,
   chunks: AsyncIterable<Buffer>,
-  { name, now, sequels = [], warn }: Options,
+  { name, now, moreFiles = [], warn }: Options,
 ): AsyncGenerator<Verdicts> {
   const reader = new LogReader(replayer.workflow, { now, warn });
-  for (const file of [{ name, chunks }, ...sequels]) {
+  for (const file of [{ name, chunks }, ...moreFiles]) {
     for await (const { line, value } of valuesOf(file.chunks, file.name)) {
       const place = { id: `${file.name}:${line}`, words: `${file.name}, line ${line}` };
       for (const episode of at(place.words, () => reader.read(value, place)))

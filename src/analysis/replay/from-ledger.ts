@@ -106,12 +106,12 @@ function minionEntry({ type, time, data }: PastEvent): Entry | undefined {
   if (type === "minion_started") {
     return { type: "minion_start", time, minion: data.minion, state: data.state, index: data.index ?? 0 };
   }
-  const word = (input: MinionInput): Entry => ({ type: "minion_word", time, input });
-  if (type === "minion_turn") return word({ type: "minion_answered", minion: data.minion, answer: data });
+  const report = (input: MinionInput): Entry => ({ type: "minion_report", time, input });
+  if (type === "minion_turn") return report({ type: "minion_answered", minion: data.minion, answer: data });
   if (type !== "minion_ended") return undefined;
   const { minion, outcome, message = "" } = data;
   // A minion that has nothing left to do finds that out when it is ready for another turn.
-  return word(outcome === "failure" ? { type: "minion_failed", minion, message } : { type: "minion_ready", minion });
+  return report(outcome === "failure" ? { type: "minion_failed", minion, message } : { type: "minion_ready", minion });
 }
 
 function otherEntry({ type, time, data }: PastEvent): Entry | undefined {

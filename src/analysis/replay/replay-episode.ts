@@ -115,7 +115,7 @@ export class EpisodeReplay {
       const live = liveMinions(this.#gate.workflow, this.#run);
       const twin = live.find(({ state, index }) => state === entry.state && index === entry.index);
       if (twin) this.#minions.set(entry.minion, twin.id);
-    } else if (entry.type === "minion_word") {
+    } else if (entry.type === "minion_report") {
       const minion = this.#minions.get(entry.input.minion);
       if (minion) this.#run = this.#play(this.#run, { ...entry.input, minion }).run;
     }

@@ -11,11 +11,11 @@ import {
 } from "../../states/index.js";
 import { isClientTool } from "../../workflow/index.js";
 import { decisionsOn } from "../decisions.js";
+import { minionFinishes } from "../play.js";
 import { identityOf } from "../written-caller.js";
 import { type Step, toolOf } from "./format.js";
 
 const actor = "scenario";
-const LAST_WORD = { text: "Done.", calls: [], inputTokens: 0, outputTokens: 0, durationMs: 0 };
 
 /** The inputs that a step gives the gate. A step that only waits or only expects gives none. */
 export function inputsOf(step: Step, snapshot: Snapshot, id: string): Input[] {
@@ -48,7 +48,7 @@ function inputOf(step: Step, snapshot: Snapshot, id: string): Input | undefined 
   if (step.minion_ends) {
     const minion = minionFor(step, snapshot);
     if (step.minion_ends === "failed") return { type: "minion_failed", minion, message: "Its model can't be reached." };
-    return { type: "minion_answered", minion, answer: LAST_WORD };
+    return minionFinishes(minion);
   }
   if (caller) return { type: "identify", actor, identity: { ...ownerOf(snapshot.run), ...caller } };
   if (step.mark) return { type: "tick" };

@@ -18,9 +18,9 @@ export async function* replayFiles(replayer: Replayer, files: readonly string[])
     // A sub-agent's file is read with its session's, and must not count again if a glob names both.
     const included = new Set(files.flatMap(subAgentsOf).map((file) => resolve(file)));
     for (const name of files.filter((file) => !included.has(resolve(file)))) {
-      const sequels = subAgentsOf(name).map((file) => ({ name: file, chunks: chunksOf(file) }));
+      const moreFiles = subAgentsOf(name).map((file) => ({ name: file, chunks: chunksOf(file) }));
       const before = episodes;
-      for await (const verdicts of replayLines(replayer, chunksOf(name), { name, now, sequels, warn })) {
+      for await (const verdicts of replayLines(replayer, chunksOf(name), { name, now, moreFiles, warn })) {
         episodes++;
         calls += verdicts.calls;
         bar.update(bytes, `${calls} calls`);

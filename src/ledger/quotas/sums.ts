@@ -7,12 +7,12 @@ import { query, queryOne, type Work } from "../store.js";
  * most log2(N) rows. Sums are made here, since SQLite has no exact decimals.
  */
 
-export const ZERO = new Big(0);
+const ZERO = new Big(0);
 
 type Subtotal = { number: number; subtotal: string };
 
 /** The sum of the spends from `after + 1` to `last`. `after` is 0, or the start of the span of `last + 1`. */
-export function* sumUpTo(account: string, last: number, after = 0): Work<Big> {
+function* sumUpTo(account: string, last: number, after = 0): Work<Big> {
   const numbers: number[] = [];
   for (let number = last; number > after; number -= spanOf(number)) numbers.push(number);
   return (yield* readSubtotals(account, numbers)).reduce((sum, { subtotal }) => sum.plus(subtotal), ZERO);

@@ -1,6 +1,6 @@
 import type { JsonObject } from "../../common/json.js";
 import type { Workflow } from "../../workflow/index.js";
-import { isUnderWay, type SendRef } from "./job.js";
+import { isUnderWay, type Job, type SendRef } from "./job.js";
 import type { Approval, Ending, Run, Visit } from "./run.js";
 import { hasLiveMinions } from "./slots.js";
 
@@ -59,11 +59,15 @@ export function isOpen({ status }: Approval): boolean {
 }
 
 interface UnansweredWrite extends SendRef {
-  /** What `pawl resolve --write` takes. */
   readonly id: string;
   readonly use: string;
   readonly arguments: JsonObject;
   readonly inDoubt: boolean;
+}
+
+/** What `pawl resolve --write` takes. */
+export function writeId({ id, sends }: Job, index: number): string {
+  return sends?.length === 1 ? id : `${id}/${index}`;
 }
 
 /** The writes that were sent and have no recorded answer. */
@@ -74,7 +78,7 @@ export function unansweredWrites(run: Run): UnansweredWrite[] {
     job.sends.forEach((send, index) => {
       const { use, status } = send;
       if (!use || (status !== "sent" && status !== "in_doubt")) return;
-      const id = job.sends.length === 1 ? job.id : `${job.id}/${index}`;
+      const id = writeId(job, index);
       unanswered.push({ id, job, index, send, use, arguments: send.arguments, inDoubt: status === "in_doubt" });
     });
   }

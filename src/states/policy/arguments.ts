@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../common/json.js";
 import {
   type Call,
+  CaseVariantFinder,
   COMBINATORS,
   checkableSchema,
   foldCase,
@@ -8,7 +9,6 @@ import {
   propertiesOf,
   type Read,
   Schema,
-  TwinFinder,
   type UpstreamTool,
   withoutProperties,
   withReferencesHoisted,
@@ -27,7 +27,7 @@ export class Arguments {
   #validator: Schema | undefined;
   readonly #declared: ReadonlySet<string>;
   readonly #bound: ReadonlySet<string>;
-  readonly #twins: TwinFinder;
+  readonly #caseVariants: CaseVariantFinder;
   readonly #isOpen: boolean;
 
   /** `reserved` names are kept from the caller like bound ones, whether or not the call binds them. */
@@ -41,7 +41,10 @@ export class Arguments {
     this.#isOpen = declared.length ? parts.some(allowsMore) : whole.additionalProperties !== false || allowsMore(whole);
     this.#declared = new Set(declared.filter((name) => !bound.includes(name)));
     this.#bound = new Set(bound.map(foldCase));
-    this.#twins = new TwinFinder(call.input && upstream ? [source, upstream.inputSchema] : [source], reads);
+    this.#caseVariants = new CaseVariantFinder(
+      call.input && upstream ? [source, upstream.inputSchema] : [source],
+      reads,
+    );
 
     const unbound: JsonObject = { type: "object", ...withoutProperties(whole, bound) };
     this.#compile = () => (call.input ? new Schema(unbound) : checkableSchema(unbound).schema);
@@ -55,9 +58,9 @@ export class Arguments {
       (name) => !this.#declared.has(name) && (!this.#isOpen || this.#bound.has(foldCase(name))),
     );
     if (!unknown.length) {
-      const twin = this.#twins.find(args);
+      const variant = this.#caseVariants.find(args);
       this.#validator ??= this.#compile();
-      return twin ? [twin] : evaluator.problems(this.#validator, args);
+      return variant ? [variant] : evaluator.problems(this.#validator, args);
     }
 
     const names = unknown.slice(0, MOST_UNKNOWN_NAMES_SHOWN).map((name) => JSON.stringify(shorten(name, 80)));

@@ -1,6 +1,6 @@
 import type { Json } from "../../../common/json.js";
 import type { Move } from "../explore/move.js";
-import { answerWith, resolution } from "../inputs.js";
+import { answerFor, resolution } from "../inputs.js";
 import type { ConcreteRun } from "./concrete-run.js";
 import { show, tellEnding } from "./story.js";
 
@@ -10,7 +10,7 @@ export function giveAnswer(concrete: ConcreteRun, move: Move & { type: "answer" 
   const { index } = move;
   if (!job?.use) return;
   const ending = move.type === "answer" ? move.ending : move.done ? "success" : "error";
-  const answer = answerWith(ending, ending === "success" || ending === "error" ? JSON.stringify(value) : "No answer.");
+  const answer = answerFor(ending, ending === "success" || ending === "error" ? JSON.stringify(value) : "No answer.");
   if (move.type === "resolve") {
     const found = move.done ? `was carried out, with the result ${show(value)}` : "did not happen";
     concrete.give(resolution(job, index, move.done, value), `An operator finds that ${job.use} ${found}.`);

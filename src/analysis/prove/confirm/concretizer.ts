@@ -8,7 +8,7 @@ import { slotAt } from "../explore/minions.js";
 import type { Move } from "../explore/move.js";
 import type { Step } from "../explore/nodes.js";
 import type { Supplied } from "../explore/symbolic-inputs.js";
-import { ACTOR, answerWith, refusedCall } from "../inputs.js";
+import { ACTOR, answerFor, refusedCall } from "../inputs.js";
 import type { Term } from "../symbolic/terms.js";
 import { giveAnswer } from "./answers.js";
 import type { Assignment } from "./assignment.js";
@@ -127,7 +127,7 @@ export class Concretizer {
     const answers = found.map(({ use, arguments: args, ending, value }) => ({
       use,
       arguments: args,
-      answer: answerWith(ending, JSON.stringify(value)),
+      answer: answerFor(ending, JSON.stringify(value)),
     }));
     const words = found.map(({ use, ending, value }) => tellEnding(`The look-up of ${use}`, ending, value));
     return this.concrete.give({ type: "looked_up", job, answers }, isTold ? words.join(" ") : "");

@@ -1,8 +1,9 @@
 import { LIMITS } from "../../../common/limits.js";
 import { liveMinions } from "../../../states/index.js";
+import { minionFinishes } from "../../play.js";
 import { slotAt } from "../explore/minions.js";
 import type { Move, Seat } from "../explore/move.js";
-import { minionFailure, minionsLastWord } from "../inputs.js";
+import { minionFailure } from "../inputs.js";
 import type { ConcreteRun } from "./concrete-run.js";
 import { show } from "./story.js";
 
@@ -20,7 +21,7 @@ export function endMinion(concrete: ConcreteRun, move: Move & { type: `minion ${
   const { minion = "", deadline = 0 } = slotAt(concrete.run, move.seat) ?? {};
   const name = nameOf(concrete, move.seat);
   if (move.type === "minion fails") concrete.give(minionFailure(minion, move.isLasting), `${name} fails.`);
-  else if (move.type === "minion finishes") concrete.give(minionsLastWord(minion), `${name} says that it is done.`);
+  else if (move.type === "minion finishes") concrete.give(minionFinishes(minion), `${name} says that it is done.`);
   else concrete.passTime(deadline, `${name} runs out of time.`);
 }
 

@@ -64,7 +64,7 @@ export function edgesOf({ least, most, only = [], not }: Domain): Json[] {
 }
 
 /** What an expression mentions: where to look for a value that turns it. */
-export interface Leads {
+export interface Hints {
   readonly values: Json[];
   readonly fields: string[];
 }
@@ -76,7 +76,7 @@ const DATES = [0, -2, 2, -48, 48, -24 * 400, 24 * 400].map((hours) =>
 const MOST_SEEDS = 24;
 
 /** Values to try in place of `current`, the plainest first. Undefined leaves it out. */
-export function candidatesFor(current: Json | undefined, { values, fields }: Leads): (Json | undefined)[] {
+export function candidatesFor(current: Json | undefined, { values, fields }: Hints): (Json | undefined)[] {
   const seeds = distinct(values.flatMap(withContents)).slice(0, MOST_SEEDS);
   const numbers = seeds.filter((seed) => typeof seed === "number");
   const texts = seeds.filter((seed) => typeof seed === "string");

@@ -6,7 +6,7 @@ import type { Fact } from "../symbolic/facts.js";
 import { WITH_BOUND } from "../symbolic/operators.js";
 import type { Outcome, Term } from "../symbolic/terms.js";
 import { Assignment, type InputPath } from "./assignment.js";
-import { candidatesFor, edgesOf, HOUR_MS, type Leads, STORY_START, sampleOf } from "./samples.js";
+import { candidatesFor, edgesOf, type Hints, HOUR_MS, STORY_START, sampleOf } from "./samples.js";
 
 const SPARE_ROUNDS = 30;
 const MOST_PATHS = 12;
@@ -75,7 +75,7 @@ function mend(
     const candidates =
       input.root.source === "clock"
         ? TIMES
-        : candidatesFor(assignment.read(input), leadsIn(assignment, [fact, ...related]));
+        : candidatesFor(assignment.read(input), hintsIn(assignment, [fact, ...related]));
     for (const value of candidates) {
       assignment.write(input, value);
       const isOfItsKind =
@@ -102,22 +102,22 @@ function pathsIn(assignment: Assignment, term: Term): InputPath[] {
   return [...inputs.values()].sort((a, b) => isSet(a) - isSet(b) || b.path.length - a.path.length).slice(0, MOST_PATHS);
 }
 
-function leadsIn(assignment: Assignment, facts: readonly Fact[]): Leads {
-  const leads: Leads = { values: [], fields: [] };
+function hintsIn(assignment: Assignment, facts: readonly Fact[]): Hints {
+  const hints: Hints = { values: [], fields: [] };
   const [memo, seen] = [new Map<Term, Outcome>(), new Set<Term>()];
   const visit = (part: Term) => {
-    const { literals = [], fields = [] } = part.operator?.leads ?? {};
+    const { literals = [], fields = [] } = part.operator?.hints ?? {};
     const values = [assignment.evaluate(part, memo), ...literals];
-    leads.values.push(
+    hints.values.push(
       ...values.flatMap((value) =>
         value === undefined || value === Infinity || value === -Infinity ? [] : [toJson(value)],
       ),
     );
-    leads.fields.push(...fields.filter((field) => !leads.fields.includes(field)));
+    hints.fields.push(...fields.filter((field) => !hints.fields.includes(field)));
   };
   for (const [term, domain] of facts) {
-    leads.values.push(...edgesOf(domain));
+    hints.values.push(...edgesOf(domain));
     assignment.walk(term, visit, seen);
   }
-  return leads;
+  return hints;
 }

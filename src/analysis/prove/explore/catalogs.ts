@@ -1,6 +1,12 @@
-import { type Catalog, findUpstreamTool, splitUse, type UpstreamTool, type Workflow } from "../../../workflow/index.js";
+import {
+  type Catalog,
+  findUpstreamTool,
+  splitUse,
+  type UpstreamTool,
+  usesOf,
+  type Workflow,
+} from "../../../workflow/index.js";
 import { lockedCatalog } from "../../../workflow/lock/index.js";
-import { usesOf } from "./focus.js";
 
 /** What servers are supposed to say of some tools: that one reads, that it writes, or nothing, since it is gone. */
 export type Suppositions = Readonly<Record<string, "read" | "write" | "gone">>;

@@ -9,6 +9,7 @@ import {
   type Expression,
   fieldsRead,
   picks,
+  usesOf,
   type Workflow,
   walk,
 } from "../../../workflow/index.js";
@@ -75,10 +76,6 @@ export function focusesFor(workflow: Workflow, claim: Claim): { least: Focus; na
       counts: (_, limit) => limit <= GREATEST_EXACT_LIMIT,
     },
   };
-}
-
-export function usesOf({ use, lookUps }: Call): string[] {
-  return [...(use === undefined ? [] : [use]), ...lookUps.map((lookUp) => lookUp.use)];
 }
 
 function inBindings(bindings: Bindings | undefined): Expression[] {

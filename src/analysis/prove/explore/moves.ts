@@ -8,9 +8,8 @@ import {
   type Run,
   slotsWhere,
 } from "../../../states/index.js";
-import { passesThrough, type State, splitUse, stopOf } from "../../../workflow/index.js";
+import { passesThrough, type State, splitUse, stopOf, usesOf } from "../../../workflow/index.js";
 import { answersTo, crashMatters } from "./answers.js";
-import { usesOf } from "./focus.js";
 import { hasYetToAct, isOverdue, minionEndings, minionMarkings, sampleUses, seatOf } from "./minions.js";
 import { type Move, NOW, OPERATOR_FREEZE } from "./move.js";
 import type { Situation, Space } from "./space.js";

@@ -1,9 +1,8 @@
 import { closure } from "../../../common/collections.js";
 import { lineageOf, type Run } from "../../../states/index.js";
-import { passesThrough, type State, type Workflow } from "../../../workflow/index.js";
+import { passesThrough, type State, usesOf, type Workflow } from "../../../workflow/index.js";
 import { descendants } from "../../../workflow/regions.js";
 import { callsOf, routesOf } from "../../../workflow/routes.js";
-import { usesOf } from "./focus.js";
 
 /** Where runs can still go by the edges of the file, whatever their conditions say. */
 export class Reachability {

@@ -1,13 +1,13 @@
 import { jsonTypeOf } from "../../../common/json.js";
 import type { Job, Run } from "../../../states/index.js";
-import { type Call, type Claim, passesThrough, type Template, type Workflow } from "../../../workflow/index.js";
+import { type Call, type Claim, passesThrough, type Template, usesOf, type Workflow } from "../../../workflow/index.js";
 import { type Memory, toolsIn } from "../monitor.js";
 import { JSON_VALUE, kindsNamed } from "../symbolic/domain.js";
 import type { Batches } from "../symbolic/evaluator.js";
 import type { Known } from "../symbolic/facts.js";
 import { Terms } from "../symbolic/terms.js";
 import { Catalogs } from "./catalogs.js";
-import { type Focus, usesOf } from "./focus.js";
+import type { Focus } from "./focus.js";
 import { sampleUses } from "./minions.js";
 import { Reachability } from "./reachability.js";
 import { isOfUnknownLength, simplified } from "./simplified.js";

@@ -2,7 +2,8 @@ import type { Json } from "../../../common/json.js";
 import type { Input } from "../../../states/index.js";
 import { isClientTool } from "../../../workflow/index.js";
 import { decisionsOn } from "../../decisions.js";
-import { ACTOR, answerWith, minionFailure, minionsLastWord, refusedCall, resolution } from "../inputs.js";
+import { minionFinishes } from "../../play.js";
+import { ACTOR, answerFor, minionFailure, refusedCall, resolution } from "../inputs.js";
 import type { Monitor } from "../monitor.js";
 import { JSON_VALUE, MAP, of } from "../symbolic/domain.js";
 import type { SymbolicEvaluator } from "../symbolic/evaluator.js";
@@ -61,12 +62,12 @@ export function inputFor(
     case "minion fails":
       return minionFailure(slotAt(run, move.seat)?.minion ?? "", move.isLasting);
     case "minion finishes":
-      return minionsLastWord(slotAt(run, move.seat)?.minion ?? "");
+      return minionFinishes(slotAt(run, move.seat)?.minion ?? "");
     case "refused call":
       return refusedCall(id);
     case "answer": {
       supplied.value = unknown();
-      const answer = answerWith(move.ending, markerOf(supplied.value));
+      const answer = answerFor(move.ending, markerOf(supplied.value));
       if (answer.kind === "unsent") monitor.takeBack(move.job, move.index);
       return { type: "answer", job: move.job, index: move.index, answer };
     }
@@ -80,7 +81,7 @@ export function inputFor(
       const answers = (lookUps.get(move.job.id) ?? []).map((request) => {
         const [ending, value] = [branch.choose(2) ? "error" : "success", unknown()] as const;
         found.push({ ending, value });
-        return { ...request, answer: answerWith(ending, markerOf(value)) };
+        return { ...request, answer: answerFor(ending, markerOf(value)) };
       });
       supplied.lookUps = found;
       return { type: "looked_up", job: move.job, answers };

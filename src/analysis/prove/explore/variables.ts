@@ -19,10 +19,10 @@ const MOST_ENTRIES_KEPT = 8;
 export class Variables {
   readonly #seen = new Map<string, Set<Term>>();
 
-  readonly #marks: readonly number[];
+  readonly #bounds: readonly number[];
 
   constructor(private readonly space: Space) {
-    this.#marks = space.focus.landmarks.flatMap((mark) => [beside(mark, -1), mark, beside(mark, 1)]);
+    this.#bounds = space.focus.landmarks.flatMap((bound) => [beside(bound, -1), bound, beside(bound, 1)]);
   }
 
   simplify(
@@ -31,7 +31,7 @@ export class Variables {
     before: JsonObject | undefined,
   ): { vars: JsonObject; definitions: Definition[] } {
     const definitions: Definition[] = [];
-    const heirs = new Map<Term, Term>();
+    const replacements = new Map<Term, Term>();
     const replace = (term: Term, kinds: number) => {
       const unknown = branch.fresh(finite(kinds), "run");
       definitions.push([unknown, term]);
@@ -48,8 +48,8 @@ export class Variables {
       if (isWhole && term.form !== "constant" && isJsonObject(value) && term.parts.length <= MOST_ENTRIES_KEPT) {
         return Object.fromEntries(Object.entries(value).map(([key, entry]) => [key, follow(name, entry, false)]));
       }
-      const unknown = (term.form !== "constant" && heirs.get(term)) || replace(term, domain.kinds & JSON_VALUE);
-      if (term.form !== "constant") heirs.set(term, unknown);
+      const unknown = (term.form !== "constant" && replacements.get(term)) || replace(term, domain.kinds & JSON_VALUE);
+      if (term.form !== "constant") replacements.set(term, unknown);
       branch.known.set(unknown, this.#widen(domain, term.form === "constant"));
       return markerOf(unknown);
     };
@@ -60,7 +60,7 @@ export class Variables {
       const term = toTerm(branch, value);
       return [name, markerOf(replace(term, kindsOfVariable(this.space.workflow, name)))];
     });
-    handDownFacts(branch, heirs);
+    restateFacts(branch, replacements);
     return { vars: Object.fromEntries(entries), definitions };
   }
 
@@ -77,20 +77,20 @@ export class Variables {
 
   /** Moves the bounds out to the nearest numbers that the file mentions, of which there are few. */
   #widen(domain: Domain, wasConstant: boolean): Domain {
-    const least = this.#marks.findLast((mark) => mark <= domain.least) ?? -Infinity;
-    const most = this.#marks.find((mark) => mark >= domain.most) ?? Infinity;
+    const least = this.#bounds.findLast((bound) => bound <= domain.least) ?? -Infinity;
+    const most = this.#bounds.find((bound) => bound >= domain.most) ?? Infinity;
     const only = wasConstant || domain.kinds & NUMBER ? undefined : domain.only;
     return meet(finite(JSON_VALUE), { ...domain, least, most, only });
   }
 }
 
 /** Says each fact again of the unknowns that took the place of terms in it. */
-function handDownFacts({ known, terms }: Branch, heirs: ReadonlyMap<Term, Term>): void {
-  if (!heirs.size) return;
+function restateFacts({ known, terms }: Branch, replacements: ReadonlyMap<Term, Term>): void {
+  if (!replacements.size) return;
   const rewrite = (term: Term): Term =>
-    heirs.get(term) ?? (term.operator ? terms.apply(term.operator, term.parts.map(rewrite)) : term);
+    replacements.get(term) ?? (term.operator ? terms.apply(term.operator, term.parts.map(rewrite)) : term);
   for (const [term, domain] of [...known]) {
-    const heir = heirs.has(term) ? term : rewrite(term);
-    if (heir !== term) known.set(heir, domain);
+    const rewritten = replacements.has(term) ? term : rewrite(term);
+    if (rewritten !== term) known.set(rewritten, domain);
   }
 }

@@ -126,7 +126,7 @@ export class SymbolicEvaluator implements Evaluator {
       name: `route${JSON.stringify(edges.map(({ keywords, target }) => [keywords, target]))}`,
       compute: strict((text) => concreteEvaluator.keywordTarget(edges, String(text)) ?? null),
       gives: () => around([null, ...targets]),
-      leads: { literals: edges.flatMap(({ keywords = [] }) => keywords), fields: [] },
+      hints: { literals: edges.flatMap(({ keywords = [] }) => keywords), fields: [] },
     };
     const term = this.branch.terms.apply(route, [toTerm(this.branch, goal)]);
     const cases = [null, ...targets].map((target) => around([target]));

@@ -33,7 +33,7 @@ export function shapeOf(node: Ast): Shape {
   let shape = shapes.get(node);
   if (!shape) {
     const operands: Ast[] = [];
-    shape = { operands, operator: operatorOf(hollow(node, [], operands), operands.length) };
+    shape = { operands, operator: operatorOf(withHoles(node, [], operands), operands.length) };
     shapes.set(node, shape);
   }
   return shape;
@@ -43,13 +43,13 @@ export const SIZE = shapeOf(compileExpression("size(list)").ast).operator;
 export const IS_IN = shapeOf(compileExpression("item in list").ast).operator;
 
 /** The node, with a numbered hole for each greatest part that reads none of the names in `bound`. */
-function hollow(node: Ast, bound: readonly string[], operands: Ast[]): Ast {
+function withHoles(node: Ast, bound: readonly string[], operands: Ast[]): Ast {
   const isHas = asCall(node)?.name === "has";
   const filled = mapChildren(node, (part, variable) => {
     const names = variable === undefined ? bound : [...bound, variable];
     if (names.length && part.op === "value") return part;
     if (part.op === "id" && names.includes(part.args)) return named(`_${names.lastIndexOf(part.args)}`);
-    if (isHas || [...freeNames(part)].some((name) => names.includes(name))) return hollow(part, names, operands);
+    if (isHas || [...freeNames(part)].some((name) => names.includes(name))) return withHoles(part, names, operands);
     return named(`$${operands.push(part) - 1}`);
   });
   const call = bindingOf(node) ? undefined : asCall(filled);
@@ -64,17 +64,17 @@ function operatorOf(node: Ast, count: number): Operator {
   const program = toProgram(node, { source: "", locals: [] });
   const holes = Array.from({ length: count }, (_, index) => `$${index}`);
   const name = asCall(node)?.name ?? node.op;
-  const leads = { literals: [] as Value[], fields: [] as string[] };
+  const hints = { literals: [] as Value[], fields: [] as string[] };
   walk(node, (part) => {
-    if (part.op === "value") leads.literals.push(part.args);
-    if (part.op === "." || part.op === ".?") leads.fields.push(part.args[1]);
+    if (part.op === "value") hints.literals.push(part.args);
+    if (part.op === "." || part.op === ".?") hints.fields.push(part.args[1]);
   });
   return {
     name: JSON.stringify(node, ["op", "args", "isStrict"]),
     compute: (operands) => program(Object.fromEntries(holes.map((hole, index) => [hole, operands[index]])), []),
     gives: (operands) => rangeOf(name, operands),
     isLenient: bindingOf(node) !== undefined || name === "or" || name === "orValue",
-    leads,
+    hints,
   };
 }
 

@@ -25,8 +25,8 @@ export interface Operator {
   readonly index?: number;
   /** The JSON Schema that it tests against. */
   readonly schema?: JsonObject;
-  /** Literals and field names that it looks for, as leads for a concrete value. */
-  readonly leads?: { readonly literals: readonly Value[]; readonly fields: readonly string[] };
+  /** Literals and field names that it looks for, as hints for a concrete value. */
+  readonly hints?: { readonly literals: readonly Value[]; readonly fields: readonly string[] };
 }
 
 /** A constant, an unknown, or an operator applied to terms. Equal terms are one object. */

@@ -27,7 +27,7 @@ interface Place {
  * Finds a name that differs only in case from one that a schema declares or a rule reads. The gate would pass over it,
  * and an upstream that ignores case would take it for the other.
  */
-export class TwinFinder {
+export class CaseVariantFinder {
   /** Equal places are shared, so that a recursive schema has a bounded number of them. */
   readonly #places = new Map<string, Place>();
   readonly #ids = new Map<JsonObject, number>();
@@ -37,10 +37,10 @@ export class TwinFinder {
     this.#top = this.#place(new Map(schemas.map((schema) => [schema, schema])), reads);
   }
 
-  /** The first twin, in words that the caller can act on. */
+  /** The first variant, in words that the caller can act on. */
   find(args: JsonObject): string | undefined {
-    const twin = this.#findIn(args, this.#top);
-    return twin && `${formatPath(twin.path)} must be spelt ${JSON.stringify(twin.name)}, and given only once`;
+    const variant = this.#findIn(args, this.#top);
+    return variant && `${formatPath(variant.path)} must be spelt ${JSON.stringify(variant.name)}, and given only once`;
   }
 
   #findIn(value: Json[] | JsonObject, place: Place): { path: Path; name: string } | undefined {
@@ -50,8 +50,8 @@ export class TwinFinder {
       const name = typeof key === "string" && !isKnown ? place.byFoldedName.get(foldCase(key)) : undefined;
       if (name !== undefined) return { path: [key], name };
       const part = (value as JsonObject)[key];
-      const twin = typeof part === "object" && part && this.#findIn(part, this.#inner(place, isKnown ? key : ITEM));
-      if (twin) return { ...twin, path: [key, ...twin.path] };
+      const variant = typeof part === "object" && part && this.#findIn(part, this.#inner(place, isKnown ? key : ITEM));
+      if (variant) return { ...variant, path: [key, ...variant.path] };
     }
     return undefined;
   }
