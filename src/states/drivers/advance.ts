@@ -71,7 +71,7 @@ const HANDLERS: { readonly [Type in Input["type"]]: Handler<Type> } = {
   heard: (draft, { write }) => forgetResult(draft, write),
   decide: decideApproval,
   late_decision: recordLateDecision,
-  server_question: (draft, { question, actor }) => draft.record("server_question", question, actor),
+  server_question: (draft, { question, actor }) => draft.record("server_question", { ...question }, actor),
   reveal: recordReveal,
   unmark,
   freeze,

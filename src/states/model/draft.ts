@@ -93,10 +93,11 @@ export class Draft implements Snapshot, Advance {
     return this.run.serial;
   }
 
+  /** `data` becomes the event's own, and is given its `caller`. */
   record<Type extends EventType>(type: Type, data: EventData[Type], actor: string = PAWL): void {
     const caller = nameOf((actor === this.sender.actor && this.sender.identity) || ownerOf(this.run));
-    // On Node 20, a spread that is followed by a new key leaves garbage that only a full collection frees.
-    this.events.push({ type, time: this.now, actor, data: Object.assign({}, data, { caller }) } as RunEvent);
+    // V8 would make a copy with this many keys a hash table, which is several times slower to mask and to store.
+    this.events.push({ type, time: this.now, actor, data: Object.assign(data, { caller }) } as RunEvent);
   }
 
   emit(effect: Effect): void {
