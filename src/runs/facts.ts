@@ -3,20 +3,21 @@ import type { StoredRun } from "../ledger/index.js";
 import { type Advance, advance, createGate, type Input, type Run } from "../states/index.js";
 import { serversOf } from "../workflow/index.js";
 import type { Context } from "./context.js";
-import type { MarksByConversation } from "./conversations.js";
+import { MARKS_UNREAD, type MarksByConversation, readMarks } from "./conversations.js";
 import { isAlive } from "./leases.js";
 import { presentation } from "./presentation.js";
-import { runOf } from "./records.js";
+import { readHistory, runOf } from "./records.js";
 
-interface LoadedRun extends Pick<StoredRun, "owner" | "name"> {
+interface LoadedRun extends Pick<StoredRun, "owner" | "name" | "step"> {
   readonly run: Run;
   readonly now: number;
   /** Whether this process may take the run's lease, and so send its calls. */
   readonly mayTakeLease: boolean;
-  readonly conversationMarks: MarksByConversation;
 }
 
-interface Change extends Advance {
+export interface Change extends Advance {
+  /** The marks that it was judged on. */
+  readonly conversationMarks: MarksByConversation;
   /** The start of a server that a step needs. The step has been left due. */
   readonly awaitedStart: Promise<void> | undefined;
 }
@@ -26,9 +27,14 @@ interface Change extends Advance {
  * fact is a list that is first taken to be empty. Those asked for are then loaded, and if one has items, the gate is
  * asked again. It is also asked again, with no right to send, if it came to a step whose server is still starting.
  */
-export async function advanceWithFacts(context: Context, loadedRun: LoadedRun, input: Input): Promise<Change> {
-  const { workflow, catalog, isClosing, ledger, toolbox } = context;
-  const { run, now, mayTakeLease, conversationMarks } = loadedRun;
+export async function advanceWithFacts(context: Context, loadedRun: LoadedRun, given: Input): Promise<Change> {
+  const { workflow, ledger, toolbox } = context;
+  const { run, step: lastStep, now, mayTakeLease } = loadedRun;
+  const input = given.type === "rollback" ? { ...given, history: await readHistory(ledger, run.id), lastStep } : given;
+  const joining = "conversation" in input ? input.conversation : undefined;
+  // A run that has just been loaded may not fit the workflow, and must then be left as it is.
+  const needsMarks = input.type !== "loaded" && workflow.marks.length > 0;
+  const conversationMarks = needsMarks ? await readMarks(context, run, joining) : MARKS_UNREAD;
   const loaded = new Map<string, unknown[]>();
   const loading: (() => Promise<number>)[] = [];
   let awaitedStart: Promise<void> | undefined;
@@ -46,6 +52,7 @@ export async function advanceWithFacts(context: Context, loadedRun: LoadedRun, i
   }
 
   for (;;) {
+    const { catalog, isClosing } = context;
     const { mask, cockpitUrl } = presentation(context);
     const gate = createGate(workflow, {
       mask,
@@ -75,7 +82,7 @@ export async function advanceWithFacts(context: Context, loadedRun: LoadedRun, i
     });
     const advanced = advance({ gate, run, now }, input);
     if (gate.canSend && awaitedStart) continue;
-    const change = Object.assign(advanced, { awaitedStart });
+    const change = Object.assign(advanced, { awaitedStart, conversationMarks });
     if (!loading.length) return change;
     const counts = await Promise.all(loading.splice(0).map((load) => load()));
     if (counts.every((count) => count === 0)) return change;

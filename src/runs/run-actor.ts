@@ -1,5 +1,4 @@
 import { messageOf, PawlError } from "../common/errors.js";
-import { InOrder } from "../common/in-order.js";
 import type { Head, StoredRun } from "../ledger/index.js";
 import {
   advance,
@@ -16,21 +15,20 @@ import {
 import { Alarm } from "./alarm.js";
 import type { Answered, CallOptions } from "./call-options.js";
 import type { Context } from "./context.js";
-import { MARKS_UNREAD, readMarks } from "./conversations.js";
+import { readMarks } from "./conversations.js";
 import { MinionExecutor } from "./executors/minions.js";
 import { QuestionExecutor } from "./executors/questions.js";
 import { ToolExecutor } from "./executors/tools.js";
 import { advanceWithFacts } from "./facts.js";
 import { isAlive, RENEW_EVERY_MS } from "./leases.js";
+import { Mailbox } from "./mailbox.js";
 import type { ActorRef, Call, Message } from "./messages.js";
 import { PendingCalls } from "./pending-calls.js";
-import { newCallId, readGoal, readHistory, saveWorkflow } from "./records.js";
+import { newCallId, readGoal, saveWorkflow } from "./records.js";
 import { isRetryable, RunStore } from "./run-store.js";
 import { passiveSnapshot, RunView } from "./view.js";
 import { isAnythingDue, nextWakeAt } from "./wake-time.js";
 
-/** Each conflict means that another process made progress, so this many in a row is a fault. */
-const MOST_CONFLICTS = 1000;
 const PAUSE_AFTER_FAULT_MS = 1000;
 
 type RollbackRequest = Omit<OperatorInput & { type: "rollback" }, "type" | "id" | "history" | "lastStep">;
@@ -41,9 +39,7 @@ export class RunActor implements ActorRef {
   readonly name: string | undefined;
   readonly owner: string;
   readonly #context: Context;
-  readonly #mailbox = new InOrder();
-  /** Inputs that go ahead of all in the mailbox. Each stays here until the ledger has taken it. */
-  readonly #amendments: Input[] = [];
+  readonly #mailbox: Mailbox;
   readonly #store: RunStore;
   readonly #calls: PendingCalls;
   readonly #tools: ToolExecutor;
@@ -54,8 +50,6 @@ export class RunActor implements ActorRef {
   readonly #subscribers = new Set<(view: RunView) => void>();
   readonly #onIdle: () => void;
   #lastPublished: Run;
-  /** Whether the gate has checked the stored run against the workflow, which may have been edited. */
-  #isChecked: boolean;
   #isStopped = false;
   /** Counted apart from the pending calls, since one that was cancelled meanwhile may still lead to an amendment. */
   #callsAtGate = 0;
@@ -65,6 +59,15 @@ export class RunActor implements ActorRef {
     ({ id: this.id, name: this.name, owner: this.owner } = stored);
     this.#context = context;
     this.#store = new RunStore(context, stored);
+    this.#mailbox = new Mailbox(
+      this.#store,
+      {
+        apply: (input) => this.#apply(input),
+        loadedInput: async () => ({ type: "loaded", goal: await readGoal(context.ledger, this.id), owner: this.owner }),
+        isOrphaned: () => this.#isOrphaned,
+      },
+      { isChecked },
+    );
     this.#calls = new PendingCalls(context, this);
     this.#tools = new ToolExecutor(context, this);
     this.#minions = new MinionExecutor(context, this);
@@ -73,7 +76,6 @@ export class RunActor implements ActorRef {
     this.#leaseAlarm = new Alarm(context.clock, () => this.#renewLease());
     this.#onIdle = onIdle;
     this.#lastPublished = this.#store.run;
-    this.#isChecked = isChecked;
   }
 
   get view(): RunView {
@@ -83,7 +85,7 @@ export class RunActor implements ActorRef {
   /** The run as it is now, for a later actor to go on from. Undefined until it has been checked against the workflow. */
   get checkedRun(): { run: Run; head: Head } | undefined {
     const { run, head } = this.#store;
-    return this.#isChecked && run.digest === this.#context.workflow.digest ? { run, head } : undefined;
+    return this.#mailbox.isChecked && run.digest === this.#context.workflow.digest ? { run, head } : undefined;
   }
 
   /** What this process knows of slow calls, for the briefing. */
@@ -99,7 +101,7 @@ export class RunActor implements ActorRef {
     if (this.isWaitingForServer) return false;
     const hasCalls = !this.#calls.isEmpty || this.#callsAtGate > 0;
     return (
-      !hasCalls && !this.#amendments.length && this.#tools.isIdle && this.#minions.isIdle && this.#questions.isIdle
+      !hasCalls && !this.#mailbox.hasAmendments && this.#tools.isIdle && this.#minions.isIdle && this.#questions.isIdle
     );
   }
 
@@ -133,7 +135,7 @@ export class RunActor implements ActorRef {
   ask(input: Input): Promise<void> {
     // An upstream's answer skips the read of the ledger: if the run has changed, its commit meets a conflict.
     const refresh = input.type !== "answer" && input.type !== "looked_up";
-    return this.#enqueue(
+    return this.#mailbox.post(
       () => (input.type === "answer" ? { unheard: !this.#calls.get(input.job.id)?.isListening, ...input } : input),
       { refresh },
     );
@@ -154,7 +156,7 @@ export class RunActor implements ActorRef {
 
   /** The run as it would be with what is due settled. Nothing is recorded and no step starts. */
   async peek(): Promise<RunView> {
-    await this.#mailbox.run(() => this.#store.refresh());
+    await this.#mailbox.refresh();
     this.#schedule();
     const marks = await readMarks(this.#context, this.#store.run);
     const { run } = advance(passiveSnapshot(this.#context, this.#store.run, marks), { type: "tick" });
@@ -182,9 +184,13 @@ export class RunActor implements ActorRef {
     const context = this.#context;
     if (context.isClosing) return false;
     try {
-      await this.#mailbox.run(() => this.#store.refresh());
+      await this.#mailbox.refresh();
       const { run } = this.#store;
-      if (this.#needsRepair || isAnythingDue(context, run) || hasStaleMarks(run, await readMarks(context, run))) {
+      if (
+        this.#mailbox.needsRepair ||
+        isAnythingDue(context, run) ||
+        hasStaleMarks(run, await readMarks(context, run))
+      ) {
         await context.listUpstreams();
         await this.ask({ type: "tick" });
       }
@@ -205,10 +211,10 @@ export class RunActor implements ActorRef {
     this.#tools.abortReads();
     await minionsEnded;
     // Inputs that are still in the mailbox may start more work, which must be drained too.
-    await this.#mailbox.run(() => {});
+    await this.#mailbox.drain();
     await this.#tools.drain();
     // What is left under way is a step's reads and minions. Giving them up now spares the next process a wait.
-    if (this.#store.holdsLease || this.#amendments.length) await this.ask({ type: "tick" }).catch(() => {});
+    if (this.#store.holdsLease || this.#mailbox.hasAmendments) await this.ask({ type: "tick" }).catch(() => {});
     this.#calls.answerAllAsWorking();
     this.stop();
   }
@@ -227,15 +233,10 @@ export class RunActor implements ActorRef {
     return this.#tools.hasStoredJobs || (!this.#minions.isIdle && !isBusy(this.#store.run));
   }
 
-  /** Whether the run has jobs or minions under way that no live process is working on. */
   get #isOrphaned(): boolean {
     const { run, head, holdsLease } = this.#store;
     if (!needsLease(run)) return false;
     return holdsLease ? !this.#isWorking : !isAlive(head.lease, this.#context.clock.now());
-  }
-
-  get #needsRepair(): boolean {
-    return this.#amendments.length > 0 || this.#isOrphaned;
   }
 
   async #submit(id: string): Promise<void> {
@@ -244,7 +245,7 @@ export class RunActor implements ActorRef {
       const input = this.#calls.get(id)?.input;
       await this.#context.listUpstreams(input?.type === "call" ? input.tool : undefined);
       if (input?.type === "call" && (await this.#findsStepWaiting())) this.#calls.handle({ type: "await_turn", id });
-      else await this.#enqueue(() => this.#calls.get(id)?.input, { refresh: true });
+      else await this.#mailbox.post(() => this.#calls.get(id)?.input, { refresh: true });
       this.#calls.answerIfStatus(id);
     } catch (error) {
       this.#calls.fail(id, error);
@@ -262,41 +263,14 @@ export class RunActor implements ActorRef {
   }
 
   #amend(input: Input): void {
-    this.#amendments.push(input);
+    this.#mailbox.amend(input);
     this.#wakeAlarm.ringWithin(0);
     // The alarm is only the retry: a client that has left may be in another run by the next turn of the event loop.
-    if (input.type !== "tick") this.#enqueue(() => undefined, { refresh: false }).catch(() => {});
-  }
-
-  /** `currentInput` is asked at each attempt, since a caller may have left or cancelled in the meantime. */
-  #enqueue(currentInput: () => Input | undefined, { refresh }: { refresh: boolean }): Promise<void> {
-    return this.#mailbox.run(async () => {
-      // No conflict would show that a lease was renewed, or that an amendment is needed after all.
-      if (refresh || this.#needsRepair) await this.#store.refresh();
-      for (let conflicts = 0; conflicts < MOST_CONFLICTS; conflicts++) {
-        const isReady = (this.#isChecked && !this.#needsRepair) || (await this.#prepare());
-        if (isReady && (await this.#apply(currentInput()))) return;
-        await this.#store.refresh();
-      }
-      throw new PawlError("ledger_unavailable", `Other processes keep changing the run ${this.id}. Try again.`);
-    });
-  }
-
-  /** Applies what must precede any input: a loaded run's checks, amendments, and taking over. False on a conflict. */
-  async #prepare(): Promise<boolean> {
-    const { id, owner } = this;
-    this.#isChecked ||= await this.#apply({ type: "loaded", goal: await readGoal(this.#context.ledger, id), owner });
-    if (!this.#isChecked) return false;
-    while (this.#amendments.length) {
-      if (!(await this.#apply(this.#amendments[0]))) return false;
-      this.#amendments.shift();
-    }
-    return !this.#isOrphaned || this.#apply({ type: "orphaned" });
+    if (input.type !== "tick") this.#mailbox.post(() => undefined, { refresh: false }).catch(() => {});
   }
 
   /** Asks the gate, commits the change, and hands out its effects. False when another process committed first. */
-  async #apply(input: Input | undefined): Promise<boolean> {
-    if (!input) return true;
+  async #apply(input: Input): Promise<boolean> {
     const context = this.#context;
     const { run, head, holdsLease } = this.#store;
     if (context.isRestored && run.digest !== context.workflow.digest) {
@@ -306,24 +280,14 @@ export class RunActor implements ActorRef {
     const now = context.clock.now();
     // A dead holder's lease passes to us. A live holder keeps it, and with it the right to send.
     const othersLease = holdsLease || input.type === "orphaned" ? undefined : head.lease;
-    const mayTakeLease = !othersLease && this.#isChecked && !this.#isStopped;
-    const complete =
-      input.type === "rollback"
-        ? { ...input, history: await readHistory(context.ledger, run.id), lastStep: head.step }
-        : input;
-    // A run that has just been loaded may not fit the workflow, and must then be left as it is.
-    const joining = "conversation" in input ? input.conversation : undefined;
-    const conversationMarks = input.type === "loaded" ? MARKS_UNREAD : await readMarks(context, run, joining);
-    const change = await advanceWithFacts(
-      context,
-      { run, owner: this.owner, name: this.name, now, mayTakeLease, conversationMarks },
-      complete,
-    );
+    const mayTakeLease = !othersLease && this.#mailbox.isChecked && !this.#isStopped;
+    const { owner, name } = this;
+    const change = await advanceWithFacts(context, { run, step: head.step, owner, name, now, mayTakeLease }, input);
 
     if (change.run !== run || change.events.length || change.quotaChanges?.length) {
       if (change.run.digest !== run.digest) await saveWorkflow(context);
       try {
-        const committed = await this.#store.commit(change, now, othersLease, conversationMarks);
+        const committed = await this.#store.commit(change, now, othersLease);
         if (!committed) return false;
         // INVARIANT: nothing is awaited from here on, or the new jobs would look orphaned before they have started.
         this.#store.adopt(change.run, committed);

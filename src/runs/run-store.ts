@@ -1,8 +1,9 @@
 import { messageOf, PawlError } from "../common/errors.js";
 import type { Head, Lease, StoredRun } from "../ledger/index.js";
-import type { Advance, Run } from "../states/index.js";
+import type { Run } from "../states/index.js";
 import type { Context } from "./context.js";
-import { type MarksByConversation, marksToCommit } from "./conversations.js";
+import { marksToCommit } from "./conversations.js";
+import type { Change } from "./facts.js";
 import { LEASE_MS, newHolder } from "./leases.js";
 import { needsSync, runOf, toNewEvent, toRecord } from "./records.js";
 
@@ -51,10 +52,9 @@ export class RunStore {
    * If the run needs a lease, this store takes it, unless `othersLease` is to stay.
    */
   async commit(
-    { run, events, quotaChanges }: Advance,
+    { run, events, quotaChanges, conversationMarks }: Change,
     now: number,
     othersLease: Lease | undefined,
-    judgedOn: MarksByConversation,
   ): Promise<Head | undefined> {
     const { ledger, redactor } = this.#context;
     this.#expectsCommitNotice = true;
@@ -65,7 +65,7 @@ export class RunStore {
         run: run === this.run ? undefined : toRecord(this.#context, run, now, othersLease ?? this.#leaseFrom(now)),
         // An edit may make more of the run secret, so all of it is masked again.
         previousBody: run.digest === this.run.digest ? this.run : undefined,
-        conversations: run === this.run ? undefined : marksToCommit(run, judgedOn),
+        conversations: run === this.run ? undefined : marksToCommit(run, conversationMarks),
         events: events.map(toNewEvent),
         quotaChanges,
         sync: events.some(needsSync) || Boolean(quotaChanges?.length),
