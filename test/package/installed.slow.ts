@@ -244,7 +244,9 @@ describe.each(installs)("installed from %s, on Node %s", (source, version, node)
   test("a program compiles strictly against the published types, and runs", async () => {
     const box = user();
     copyFileSync(inProject("test/package/consumer.ts"), join(project(), "consumer.ts"));
-    const flags = "--strict --skipLibCheck false --module nodenext --types node --typeRoots".split(" ");
+    // The check is slow, and no Node changes its result.
+    const check = node === nodes[0] ? "--strict --skipLibCheck false" : "--noCheck";
+    const flags = `${check} --module nodenext --types node --typeRoots`.split(" ");
     const tsc = inProject("node_modules/typescript/bin/tsc");
     await inTheProject(box, tsc, ...flags, inProject("node_modules/@types"), "consumer.ts");
     expect(JSON.parse(await inTheProject(box, "consumer.js"))).toEqual([{ type: "text", text: "42" }]);
