@@ -11,14 +11,15 @@ const locked = join(scratch, "locked.json");
 copyFileSync(unlocked, locked);
 execFileSync(process.execPath, [PAWL, "lock", locked], { env: { ...process.env, PAWL_HOME: scratch } });
 
-const [peer, withLock, withoutLock] = [
-  subjectOf(commands.peer()),
-  subjectOf(commands.pawl(locked, "locked.db")),
-  subjectOf(commands.pawl(unlocked, "unlocked.db")),
+const [peer, withLock, onNewLedger, withoutLock] = [
+  subjectOf(commands.peer),
+  subjectOf(() => commands.pawl(locked, "locked.db")),
+  subjectOf((round) => commands.pawl(locked, `new-${round}.db`)),
+  subjectOf(() => commands.pawl(unlocked, "unlocked.db")),
 ];
 for (let round = 0; round < STARTS; round++) {
-  for (const { args, timesMs } of [peer, withLock, withoutLock]) {
-    const starting = connect(args);
+  for (const { argsFor, timesMs } of [peer, withLock, onNewLedger, withoutLock]) {
+    const starting = connect(argsFor(round));
     timesMs.push(await timeMs(() => starting));
     // The call shows that the list was true, and lets the upstream finish starting before the next turn.
     const { client, call } = await starting;
@@ -30,10 +31,11 @@ for (let round = 0; round < STARTS; round++) {
 console.log("From launch to the first tool list, median");
 figure("mcp-proxy", median(peer.timesMs), "ms");
 figure("pawl, with a lock", median(withLock.timesMs), "ms");
+figure("pawl, with a lock and a new ledger", median(onNewLedger.timesMs), "ms");
 figure("pawl, with none", median(withoutLock.timesMs), "ms");
 target("with a lock, against mcp-proxy", median(withLock.timesMs) / median(peer.timesMs), "×", 0.4);
 target("with none, against mcp-proxy", median(withoutLock.timesMs) / median(peer.timesMs), "×", 1);
 
-function subjectOf(args: string[]) {
-  return { args, timesMs: [] as number[] };
+function subjectOf(argsFor: (round: number) => string[]) {
+  return { argsFor, timesMs: [] as number[] };
 }
