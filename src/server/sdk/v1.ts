@@ -3,8 +3,6 @@ import type { Json } from "../../common/json.js";
 import type { Message } from "../../common/json-rpc.js";
 
 export { isJsonContentType } from "@modelcontextprotocol/sdk/shared/mediaType.js";
-export { SESSION_REVISIONS } from "../../common/revisions.js";
-export { readInitialize } from "../handshake.js";
 
 /** Undefined for what is not a JSON-RPC 2.0 message. */
 export function parseMessage(value: Json): Message | undefined {
