@@ -74,6 +74,14 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     expect(await held).toMatchObject({ step: 2 });
   });
 
+  test("a run whose next step is taken by a stray row does not fail the runs that commit with it", async () => {
+    const ledger = await (await newPlace()).open();
+    await Promise.all([start(ledger, "damaged"), start(ledger, "sound")]);
+    await sql(url, "UPDATE events SET step = 2 WHERE run_id = 'damaged'");
+    const outcomes = await Promise.allSettled(["damaged", "sound"].map((id) => append(ledger, id, [event()])));
+    expect(outcomes).toMatchObject([{ reason: { code: "ledger_unavailable" } }, { value: { step: 2 } }]);
+  });
+
   test("while the server is away calls fail without its password, and afterwards service returns", async () => {
     const place = await newPlace();
     const [ledger, other] = [await place.open(), await place.open()];

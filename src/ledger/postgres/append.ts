@@ -39,6 +39,11 @@ const APPEND_ALL = `
 /** Stores many appends in one statement, and resolves to whether each was stored. */
 export async function appendAll(client: Client, appends: readonly Announced[]): Promise<boolean[]> {
   const columns = COLUMNS.map(([, , read]) => appends.map((append) => toStored(read(append))));
-  const stored = new Set((await client.queryWithLists(APPEND_ALL, columns)).map(({ number }) => number));
+  const rows = await client.queryWithLists(APPEND_ALL, columns).catch((error) => {
+    // The fault is one run's. Each append is then tried alone, so that only that run fails.
+    if (client.metBadData) return [];
+    throw error;
+  });
+  const stored = new Set(rows.map(({ number }) => number));
   return appends.map((_, index) => stored.has(index + 1));
 }

@@ -5,6 +5,8 @@ import type { Protection } from "./tls.js";
 
 export const CONNECT_TIMEOUT_MS = 5000;
 const QUERY_TIMEOUT_MS = 10_000;
+/** The classes of SQLSTATE for a value that can't be stored, and for a broken constraint. */
+const BAD_DATA = /^2[23]/;
 
 /**
  * A stalled process loses its locks before those who wait for them give up. A commit is always flushed, since
@@ -36,6 +38,8 @@ const prepared = new Map<string, { name: string; text: string }>();
 
 /** A connection on loan from the pool. Whatever the driver throws comes out as `ledger_unavailable`. */
 export class Client {
+  /** Whether a statement failed for its data, and so surely changed nothing. */
+  metBadData = false;
   readonly #client: pg.PoolClient;
   readonly #address: Address;
   #inDoubt = false;
@@ -84,6 +88,7 @@ export class Client {
       return { rows, changed: rowCount ?? 0 };
     } catch (error) {
       this.#inDoubt = true;
+      this.metBadData = error instanceof pg.DatabaseError && BAD_DATA.test(error.code ?? "");
       throw this.#address.explain(error);
     }
   }
