@@ -98,7 +98,9 @@ describeCockpit("reading", (cockpit) => {
       const opener = button(card, "Read body at full size");
       await opener.click();
       const reader = region(page.getByRole("dialog", { name: "body" }), "The whole text");
-      expect((await reader.boundingBox()).width).toBeGreaterThan(viewport.width * 0.8);
+      const { y, width, height } = await reader.boundingBox();
+      expect(width).toBeGreaterThan(viewport.width * 0.8);
+      expect(y + height).toBeLessThanOrEqual(viewport.height);
       const readTheEnd = async () => {
         await page.keyboard.press("End");
         return reader.textContent();
