@@ -108,7 +108,7 @@ async function currentMarks({ ledger }: RunRegistry, stored: StoredRun): Promise
   return mergeMarks(marks, ...(await ledger.conversationMarks(conversations.map(({ id }) => id))).values());
 }
 
-export function ofRun({ id, name, workflow }: StoredRun): OfRun {
+function ofRun({ id, name, workflow }: StoredRun): OfRun {
   return { run: id, runName: name ?? null, workflow };
 }
 

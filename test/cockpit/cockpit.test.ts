@@ -1,14 +1,16 @@
-import { describe, expect, test } from "vitest";
+import { afterEach, describe, expect, test } from "vitest";
 import { lengthen } from "../support/lengthen.js";
-import { button, describeCockpit, region, textOf } from "./cockpit.js";
+import { button, describeCockpit, PATIENT, region, textOf } from "./cockpit.js";
 
 describeCockpit("the cockpit", (cockpit) => {
+  afterEach(() => cockpit.emptyInbox());
+
   describe("the inbox", () => {
     test("a client's call waits, is approved in the page, and goes through once", async () => {
       const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.desktopAgent("approve")]);
       await page.getByText("Nothing waits for you").waitFor();
 
-      const answer = agent.call("send", { to: "ada", amount: 12 });
+      const answer = agent.call("send", { to: "ada", amount: 12 }, PATIENT);
       const card = page.getByRole("article");
       await textOf(card).toContain("Send ada?");
       expect(await card.locator("dt, dd").allTextContents()).toEqual(
@@ -24,7 +26,7 @@ describeCockpit("the cockpit", (cockpit) => {
     });
 
     test("approvers follow a link, sign in with their tokens, and have nothing but their approvals", async () => {
-      const answer = (await cockpit.agent("two people")).call("refund", { amount: 7 });
+      const answer = (await cockpit.agent("two people")).call("refund", { amount: 7 }, PATIENT);
       await expect.poll(() => cockpit.json("approvals")).toHaveLength(1);
       const [{ id }] = await cockpit.json("approvals");
       for (const [name, soFar] of Object.entries({ ada: "nobody", bob: "ada" })) {
@@ -43,7 +45,7 @@ describeCockpit("the cockpit", (cockpit) => {
 
     test("a change without the CSRF token is refused, and a denial tells the client its reason", async () => {
       const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.agent("deny")]);
-      const answer = agent.call("send", { to: "eve" });
+      const answer = agent.call("send", { to: "eve" }, PATIENT);
       await button(page, "Approve").waitFor();
 
       const status = await page.evaluate(async () => {
@@ -60,7 +62,7 @@ describeCockpit("the cockpit", (cockpit) => {
 
     test("what is hidden as a secret is said to be, and can be revealed", async () => {
       const [page, agent] = await Promise.all([cockpit.open("/inbox"), cockpit.agent("reveal")]);
-      const answer = agent.call("send", { to: "bob", password: "opensesame1" });
+      const answer = agent.call("send", { to: "bob", password: "opensesame1" }, PATIENT);
       const card = page.getByRole("article");
       await textOf(card).toContain("Part of this call is hidden");
       expect(await card.textContent()).not.toContain("opensesame1");
@@ -191,10 +193,14 @@ describeCockpit("the cockpit", (cockpit) => {
     test("stays text, with its controls spelt out, wherever it is shown", async () => {
       const markup = '<img src="/x" onerror="alert(1)">[pay](/y)';
       const agent = await cockpit.agent("hostile");
-      const answer = agent.call("send", {
-        to: `${markup}\u202efdp.exe\u001b[2J${"\u0301".repeat(4)}`,
-        "na\u200bme": { deep: "\u2066" },
-      });
+      const answer = agent.call(
+        "send",
+        {
+          to: `${markup}\u202efdp.exe\u001b[2J${"\u0301".repeat(4)}`,
+          "na\u200bme": { deep: "\u2066" },
+        },
+        PATIENT,
+      );
       const page = await cockpit.open("/inbox");
       const expectPlain = async (place) => {
         await textOf(place).toContain(`${markup}\\u202efdp.exe\\u001b[2J${"\\u0301".repeat(4)}`);
@@ -214,7 +220,7 @@ describeCockpit("the cockpit", (cockpit) => {
     test("of 1 MiB hides no other argument, says what it holds back, and can be read to its end on a phone", async () => {
       const body = `${"lorem ipsum ".repeat(87_381)}END!`;
       const agent = await cockpit.agent("huge");
-      const answer = agent.call("send", { body, to: "grace" });
+      const answer = agent.call("send", { body, to: "grace" }, PATIENT);
       const page = await cockpit.open("/inbox", { viewport: { width: 375, height: 700 } });
       const card = page.getByRole("article");
       await textOf(card).toContain("Showing 1,200 of 1,048,576 characters.");

@@ -2,11 +2,16 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
 import { mintSignInLink, stopDaemon } from "../../src/daemon/control.js";
 import { openLedger } from "../../src/ledger/index.js";
+import { createOperatorClient, hasEnded } from "../../src/operator/client.js";
 import { bearer, steadyPort } from "../daemon/rig.js";
 import { modelEndpoint } from "../support/model-endpoint.js";
 import { hasPostgres, startPostgres } from "../support/postgres.js";
 import { connectAgent, sandbox } from "../support/sandbox.js";
 import { hasChromium, launchChromium } from "./chromium.js";
+
+/** A call that waits for a person waits for as long as its test may take, however busy the machine is. */
+const HELD = "2m";
+export const PATIENT = { timeout: 120_000 };
 
 const DESK = {
   name: "desk",
@@ -17,8 +22,8 @@ const DESK = {
       tools: {
         echo: { use: "up.echo" },
         write: { use: "up.write" },
-        send: { use: "up.write", approval: { by: "operator", message: "Send ${{ args.to }}?" } },
-        refund: { use: "up.write", approval: { from: ["finance"], count: 2 } },
+        send: { use: "up.write", approval: { by: "operator", message: "Send ${{ args.to }}?", wait: HELD } },
+        refund: { use: "up.write", approval: { from: ["finance"], count: 2, wait: HELD } },
         verify: { set: { verified: true } },
         close: { when: "vars.verified", goto: "closing" },
         escalate: { goto: "with_a_person" },
@@ -101,6 +106,13 @@ export async function startCockpit({ onFinished, store = "SQLite", workflows = (
   const storageState = await signingIn.context().storageState();
   await signingIn.close();
 
+  const token = async (grant) => (await ledger.createToken({ ...grant, createdAt: Date.now() })).token;
+  const client = async (grant) => {
+    const headers = bearer(await token(grant));
+    const withToken = (url, init) => fetch(url, { ...init, headers: { ...init.headers, ...headers } });
+    return createOperatorClient({ baseUrl: origin, fetch: withToken });
+  };
+
   return {
     ...box,
     ledgerPath,
@@ -110,15 +122,25 @@ export async function startCockpit({ onFinished, store = "SQLite", workflows = (
     stopDaemon: () => stopDaemon(daemon),
     startDaemonAgain: startDaemon,
 
-    token: async (grant) => (await ledger.createToken({ ...grant, createdAt: Date.now() })).token,
+    token,
+    /** The API, as the bearer of a new token. */
+    client,
+
+    /** For `afterEach`. What a test leaves waiting, as when it fails, would otherwise fail the next ones too. */
+    async emptyInbox() {
+      const operator = await client({ role: "operator" });
+      const inbox = await operator.inbox();
+      for (const { run, id } of inbox.doubts) await operator.resolve(run, { write: id, done: false });
+      const runs = new Set(Object.values(inbox).flatMap((items) => items.map(({ run }) => run)));
+      // Settling its doubt may have ended a run.
+      for (const run of runs) if (!hasEnded((await operator.run(run)).status)) await operator.cancel(run);
+    },
 
     /** A client of the daemon, on the run of this name. */
     async agent(run, workflowName = "desk") {
-      const { token } = await ledger.createToken({ role: "agent", run, createdAt: Date.now() });
+      const headers = bearer(await token({ role: "agent", run }));
       const url = new URL(`/mcp/${workflowName}?tools=dynamic`, origin);
-      const agent = await connectAgent(
-        new StreamableHTTPClientTransport(url, { requestInit: { headers: bearer(token) } }),
-      );
+      const agent = await connectAgent(new StreamableHTTPClientTransport(url, { requestInit: { headers } }));
       onTestFinished(() => agent.close());
       return agent;
     },
@@ -130,6 +152,7 @@ export async function startCockpit({ onFinished, store = "SQLite", workflows = (
     async open(path, options = {}) {
       const page = await browser.newPage({ baseURL: origin, storageState, ...options });
       const problems = [];
+      page.setDefaultTimeout(60_000);
       page.on("pageerror", (error) => problems.push(error.message));
       page.on("console", (message) => /Content Security Policy/.test(message.text()) && problems.push(message.text()));
       page.on("request", (request) => request.url().startsWith(origin) || problems.push(request.url()));

@@ -1,6 +1,4 @@
-import { describe, expect, onTestFinished, test } from "vitest";
-import { createOperatorClient } from "../../src/operator/client.js";
-import { bearer } from "../daemon/rig.js";
+import { afterEach, describe, expect, onTestFinished, test } from "vitest";
 import { button, describeCockpit, textOf } from "./cockpit.js";
 
 const asking = (more = {}) => ({ use: "up.write", approval: { by: "operator", wait: "0s", ...more } });
@@ -77,27 +75,16 @@ describeCockpit(
   "decisions",
   (cockpit) => {
     const tokenOf = (name, role = "approver", groups = ["finance"]) => cockpit.token({ role, name, groups });
-    const clientOf = async (name, role = "operator", groups = undefined) => {
-      const headers = bearer(await tokenOf(name, role, groups));
-      const withToken = (url, init) => fetch(url, { ...init, headers: { ...init.headers, ...headers } });
-      return createOperatorClient({ baseUrl: cockpit.origin, fetch: withToken });
-    };
-    /** Its run is cancelled after the test, so that each test begins with an empty inbox. */
-    const agentOf = async (run) => {
-      const agent = await cockpit.agent(run, "bank");
-      onTestFinished(async () => {
-        const operator = await clientOf("cleaner");
-        for (const { id } of (await operator.run(run)).doubts) await operator.resolve(run, { write: id, done: false });
-        await operator.cancel(run).catch(() => {});
-      });
-      return agent;
-    };
+    const clientOf = (name, role = "operator", groups = ["finance"]) => cockpit.client({ role, name, groups });
+    const agentOf = (run) => cockpit.agent(run, "bank");
     const signedIn = async (name, path, options) => {
       const page = await cockpit.open(path, { storageState: undefined, ...options });
       await page.getByLabel("Or give your token").fill(await tokenOf(name));
       await button(page, "Sign in").click();
       return page;
     };
+
+    afterEach(() => cockpit.emptyInbox());
 
     describe("nothing moves under the pointer", () => {
       test("a click on a card that was just denied pays nothing, and the card stays until it is cleared", async () => {
@@ -354,9 +341,10 @@ describeCockpit(
       await button(page, "Start a goal").click();
       await page.getByLabel("Goal", { exact: true }).fill("Sort the post.");
       await page.getByLabel("Name of the run").fill("started once");
-      onTestFinished(async () => (await clientOf("cleaner")).cancel("started once"));
       await button(page, "Start").dblclick();
       await page.getByRole("heading", { name: "started once" }).waitFor();
+      // Or its handoff would reach the inbox during the next test.
+      await page.getByText("Waits for a person").waitFor();
       await focusOf(page).not.toBe("BODY");
       expect(posts).toEqual(["sign-in", "goals"]);
     });
@@ -372,7 +360,6 @@ describeCockpit(
         return cockpit.pawl("hook", "claude-code", file, { input: JSON.stringify(event) });
       };
       await hook("Edit", { file_path: "limit.js", old_string: "max = 5", new_string: "max = 99999" });
-      onTestFinished(async () => (await clientOf("cleaner")).cancel("chat"));
       await hook("Bash", { command: "npm publish" });
 
       const page = await signedIn("ada", "/inbox", PHONE);
