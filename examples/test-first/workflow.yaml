@@ -39,7 +39,7 @@ tools:
       - that: >-
           within(args.path, ".") && args.path.matches("(^|/)(CLAUDE|CLAUDE\\.local|AGENTS|GEMINI)\\.md$")
           || args.path.matches("^/.*/\\.(claude|codex|gemini)/((CLAUDE|AGENTS|GEMINI)|(memories|(projects|tmp)/[^/]+/memory)/.+)\\.md$")
-        else: Memory files may be edited in any state, but this is not one.
+        else: That is not a memory file, such as AGENTS.md, which you may always edit.
   install_packages:
     use: sh.run
     description: Adds packages to the project, or with none installs those that it lists. A person must approve.
