@@ -28,7 +28,12 @@ export function loadChunk(name: string): unknown {
 /** Makes the cache for this Node if the package came without one. Node's options would make one that only they can use. */
 export function saveCacheIfMissing(): void {
   if (isCached || process.execArgv.length > 0 || process.env.NODE_OPTIONS) return;
-  setTimeout(saveCache, SAVE_AFTER_MS).unref();
+  const save = (exitCode = 0) => {
+    process.off("exit", save);
+    if (exitCode === 0) saveCache();
+  };
+  process.on("exit", save);
+  setTimeout(save, SAVE_AFTER_MS).unref();
 }
 
 /** Keeps the bytecode of every function that has run so far. It holds none of the values that they worked on. */

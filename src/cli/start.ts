@@ -9,6 +9,7 @@ const [, , command, ...args] = process.argv;
 const loadQuickHook = (): typeof QuickHook => createRequire(import.meta.url)("./quick-hook.cjs");
 if (command !== "hook" || !loadQuickHook().tryHook(args)) {
   const { loadChunk, saveCacheIfMissing } = await import("./core-script.js");
-  if (command === "serve") saveCacheIfMissing();
+  // A cache holds only the code that has run, so it is made by a real launch.
+  if (command === "serve" && !args.includes("--help") && !args.includes("-h")) saveCacheIfMissing();
   await (loadChunk("main.js") as typeof Main).main();
 }

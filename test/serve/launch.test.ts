@@ -93,10 +93,13 @@ test("a cache that is damaged, stale or missing is not run, and a launch makes a
   writeFileSync(inCopy("core.cjs"), readFileSync(inCopy("core.cjs"), "utf8").replace("ticket-42", "ticket-43"));
   expect(await help()).toContain("ticket-43");
 
-  rmSync(inCopy(CACHE));
-  start("serve", box.workflow(OPEN));
-  await expect.poll(() => existsSync(inCopy(CACHE))).toBe(true);
-  expect(readdirSync(inCopy(""))).toHaveLength(4);
+  for (const isBrief of [true, false]) {
+    rmSync(inCopy(CACHE));
+    const { stdin } = start("serve", box.workflow(OPEN));
+    if (isBrief) stdin.end();
+    await expect.poll(() => existsSync(inCopy(CACHE))).toBe(true);
+    expect(readdirSync(inCopy(""))).toHaveLength(4);
+  }
   expect(await help()).toContain("ticket-43");
 });
 
