@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, setEntry } from "../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf, setEntry } from "../common/json.js";
 
 /**
  * What turns one list or object into another. Under each key or index that differs stands `[value]` to put there, `[]`
@@ -49,7 +49,7 @@ export function applyPatch(target: Json | undefined, patch: JsonObject): Contain
     }
     return target;
   }
-  const members = isJsonObject(target) ? target : {};
+  const members = objectOf(target);
   for (const [key, change] of Object.entries(patch)) {
     // Plain reading would take a key named __proto__ for the prototype.
     const value = applyChange(Object.hasOwn(members, key) ? members[key] : undefined, change);

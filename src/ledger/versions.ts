@@ -1,4 +1,4 @@
-import { fitsIn, isJsonObject, type Json, type JsonObject, parseJson, setEntry } from "../common/json.js";
+import { fitsIn, isJsonObject, type Json, type JsonObject, objectOf, parseJson, setEntry } from "../common/json.js";
 import { sha256 } from "./chain.js";
 import type { Key } from "./key.js";
 import type { Copies } from "./masking.js";
@@ -129,5 +129,5 @@ function isVersion(value: Json): value is Version {
 }
 
 function varsOf({ vars }: JsonObject): JsonObject {
-  return isJsonObject(vars) ? vars : {};
+  return objectOf(vars);
 }

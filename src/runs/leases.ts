@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
+import { isRunning } from "../common/processes.js";
 import type { Lease } from "../ledger/index.js";
 
 export const LEASE_MS = 15_000;
@@ -19,13 +20,5 @@ export function newHolder(): string {
 export function isAlive(lease: Lease | undefined, now: number): boolean {
   if (!lease || lease.expiresAt <= now) return false;
   const [pid, , ...host] = lease.holder.split(" ");
-  return host.join(" ") !== HOST || Number(pid) === process.pid || processExists(Number(pid));
-}
-
-function processExists(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ESRCH";
-  }
+  return host.join(" ") !== HOST || Number(pid) === process.pid || isRunning(Number(pid));
 }

@@ -1,5 +1,13 @@
 import { PawlError } from "../common/errors.js";
-import { fitsIn, isJsonObject, type Json, type JsonObject, nestsDeeperThan, parseJson } from "../common/json.js";
+import {
+  fitsIn,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  nestsDeeperThan,
+  objectOf,
+  parseJson,
+} from "../common/json.js";
 import { LIMITS } from "../common/limits.js";
 import type { Answered, CallOptions, RunHost, Runs, RunView } from "../runs/index.js";
 import { type Code, DONE, type OfferedTool, type RuleRef, textOf, textReply, updatesOwner } from "../states/index.js";
@@ -181,7 +189,7 @@ export class Connection {
   }
 
   async #route(call: ToolCall): Promise<ToolResult | Refusal> {
-    const args = isJsonObject(call.arguments) ? call.arguments : {};
+    const args = objectOf(call.arguments);
     if (call.tool === START) return this.#start(call, args);
     if (call.oversize && this.#takesRun)
       return new Refusal("too_large", "The call is too large. Send less in one call.");

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Signal } from "../common/cancellation.js";
-import { isJsonObject, type JsonObject } from "../common/json.js";
+import { type JsonObject, objectOf } from "../common/json.js";
 import { INVALID_PARAMS, type RequestMessage, type Transport } from "../common/json-rpc.js";
 import { conversationOf, isLogLevel, LOG_LEVELS, type LogLevel } from "../runs/index.js";
 import { Relisting } from "./client-quirks.js";
@@ -166,7 +166,7 @@ export class McpSession {
     this.#relisting ??= Relisting.for(client?.name);
     const answer = this.#answer({
       method,
-      params: isJsonObject(params) ? params : {},
+      params: objectOf(params),
       client: client?.name,
       signal,
       isPiped,

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, parseJson } from "../common/json.js";
+import { type JsonObject, objectOf, parseJson } from "../common/json.js";
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -34,7 +34,7 @@ export class EnvelopeScanner {
   /** The emptied object, or an empty one when the text was not a JSON object. */
   envelope(): JsonObject {
     const value = parseJson(this.#kept.toString("utf8", 0, this.#length).trim());
-    return isJsonObject(value) ? value : {};
+    return objectOf(value);
   }
 
   #readString(byte: number): void {

@@ -18,8 +18,9 @@ export const TLS_PARAMETER = /(?<=[?&])ssl(mode|rootcert|cert|key)?=[^&#]*&?/g;
  * The protections that libpq accepts for a URL, strongest first. The driver alone would take every `sslmode` for
  * `verify-full`, and none for `disable`.
  */
-export function protectionsOf({ searchParams, hostname }: URL, env = process.env): Protection[] {
-  const setting = (name: string) => searchParams.getAll(name).at(-1) || env[`PG${name.toUpperCase()}`] || undefined;
+export function protectionsOf({ searchParams, hostname }: URL): Protection[] {
+  const setting = (name: string) =>
+    searchParams.getAll(name).at(-1) || process.env[`PG${name.toUpperCase()}`] || undefined;
   const mode = setting("sslmode");
   const hasDriversWords =
     searchParams.has("uselibpqcompat") || (searchParams.has("ssl") && !searchParams.has("sslmode"));

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject, parseJson } from "../../common/json.js";
+import { type JsonObject, objectOf, parseJson } from "../../common/json.js";
 import type { StoredEvent } from "../ledger.js";
 import { type EventRow, NO_RUN } from "../rows.js";
 import { query, type Work } from "../store.js";
@@ -31,7 +31,7 @@ export function* readCalls(first: number, last: number): Work<StoredCall[]> {
 function dataOf({ data: text, workflow, owner, actor }: CallRow): JsonObject {
   const parsed = parseJson(text);
   // One damaged event must not keep all older calls from being found. `verify` reports it.
-  const data = isJsonObject(parsed) ? parsed : {};
+  const data = objectOf(parsed);
   data.workflow ??= workflow;
   // Events of ledger format 1 name no caller.
   data.caller ??= { id: data.asOperator ? actor : (owner ?? actor) };

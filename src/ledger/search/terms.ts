@@ -1,5 +1,5 @@
 import { PawlError } from "../../common/errors.js";
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../../common/json.js";
 
 // A call is found by its terms: the words of its text, and a label for each value that a filter can ask for.
 
@@ -24,7 +24,7 @@ const WORD = /[^\s\p{Cc}\p{Surrogate}]+/gu;
 /** `data` is the masked data of a `call` event, with its caller and workflow. A term may come more than once. */
 export function termsOf(data: JsonObject): string[] {
   const terms = wordsIn(textsIn(SEARCHED_FIELDS.map((field) => data[field] ?? null)).join(" "));
-  const caller = isJsonObject(data.caller) ? data.caller : {};
+  const caller = objectOf(data.caller);
   const observed = Array.isArray(data.observed) ? data.observed.filter(isJsonObject) : [];
   const values = {
     tool: [data.tool, data.use],

@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type Json, type JsonObject, objectOf } from "../../common/json.js";
 import { type OfferedTool, shorten } from "../../states/index.js";
 import { STATUS } from "../views.js";
 
@@ -46,7 +46,7 @@ function outline({ properties, required }: JsonObject, cause: string): string {
   const blamed = new Set(cause.split(/[^\p{L}\p{N}_$-]+/u));
   const needed = new Set(Array.isArray(required) ? required : []);
   const rank = (name: string) => (blamed.has(name) ? 0 : needed.has(name) ? 1 : 2);
-  return Object.entries(isJsonObject(properties) ? properties : {})
+  return Object.entries(objectOf(properties))
     .sort(([one], [other]) => rank(one) - rank(other))
     .map(([name, schema]) => {
       const type = (isJsonObject(schema) && schema.type) || "any";

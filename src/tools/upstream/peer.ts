@@ -1,6 +1,6 @@
 import { Cancellation, type Signal } from "../../common/cancellation.js";
 import { messageOf } from "../../common/errors.js";
-import { isJsonObject, type JsonObject } from "../../common/json.js";
+import { isJsonObject, type JsonObject, objectOf } from "../../common/json.js";
 import { CANCELLED, INTERNAL_ERROR, METHOD_NOT_FOUND, type Message, type RequestId } from "../../common/json-rpc.js";
 import { lost } from "../answers.js";
 import { RequestFailure, RpcError } from "./failures.js";
@@ -82,7 +82,7 @@ export class Peer {
       this.#settle(id, outcomeOf(message));
       return;
     }
-    const params = isJsonObject(message.params) ? message.params : {};
+    const params = objectOf(message.params);
     if (id !== undefined) this.#respond(id, method, params).catch(this.#handlers.onError);
     else if (method === CANCELLED) this.#answering.get(params.requestId)?.abort();
     else this.#handlers.onNotification(method, params);
