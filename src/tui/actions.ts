@@ -1,6 +1,6 @@
 import type { OfRun } from "../operator/client.js";
-import { finish, nameOfRun, noticeOf } from "./decisions.js";
-import type { InboxRow, WaitingItem } from "./inbox.js";
+import { finish, noticeOf } from "./decisions.js";
+import { type InboxRow, nameOfRun, type WaitingItem } from "./inbox.js";
 import { eventPage, runPage } from "./pages.js";
 import type { Session } from "./session.js";
 

@@ -1,7 +1,7 @@
 import { parseJson } from "../common/json.js";
-import type { ActionResult, OfRun } from "../operator/client.js";
+import type { ActionResult } from "../operator/client.js";
 import { describeLostRace } from "../operator/describe/closure.js";
-import { type InboxRow, isClosed, type WaitingItem } from "./inbox.js";
+import { type InboxRow, isClosed, nameOfRun, type WaitingItem } from "./inbox.js";
 import type { Review } from "./review.js";
 import type { Notice, Session } from "./session.js";
 
@@ -102,8 +102,4 @@ export function finish(session: Session, row: InboxRow, notice: Notice): Notice 
 /** An action that leaves the run frozen or failed must not read as a plain success. */
 export function noticeOf(text: string, { warning }: Pick<ActionResult, "warning">): Notice {
   return warning ? { text: `${text} ${warning}`, isFailure: true } : { text };
-}
-
-export function nameOfRun({ run, runName }: Pick<OfRun, "run" | "runName">): string {
-  return runName ?? run;
 }

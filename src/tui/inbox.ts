@@ -1,4 +1,4 @@
-import type { Closure, Freeze, Handoff, Inbox, PendingApproval, WriteInDoubt } from "../operator/client.js";
+import type { Closure, Freeze, Handoff, Inbox, OfRun, PendingApproval, WriteInDoubt } from "../operator/client.js";
 
 /** One thing that waits for a person. */
 export type WaitingItem =
@@ -80,6 +80,10 @@ export function isClosed({ closedAt }: InboxRow): boolean {
 /** Such an approval counts only the yes of a named person, and the terminal view has no token to name one. */
 export function needsSigners({ count }: PendingApproval): boolean {
   return count !== null;
+}
+
+export function nameOfRun({ run, runName }: Pick<OfRun, "run" | "runName">): string {
+  return runName ?? run;
 }
 
 function itemsIn({ approvals, doubts, handoffs, frozen }: Inbox): WaitingItem[] {

@@ -4,14 +4,14 @@ import { diffOf } from "../operator/describe/diff.js";
 
 import { approvalFacts, doubtFacts, resolveCommand, runAndWorkflow } from "../terminal/facts.js";
 import { localTime, type Style } from "../terminal/style.js";
-import { needsSigners, type WaitingItem } from "./inbox.js";
+import { nameOfRun, needsSigners, type WaitingItem } from "./inbox.js";
 import type { Page } from "./pager.js";
 import { fields, json, type Lines, section } from "./pages.js";
 
 const DIFF_COLOURS: Partial<Record<string, Style>> = { "+": "green", "-": "red" };
 
 export function itemPage(item: WaitingItem): Page {
-  const name = item.runName ?? item.run;
+  const name = nameOfRun(item);
   switch (item.kind) {
     case "approval":
       return { title: `Approve ${item.tool} for ${name}?`, lines: approvalLines(item) };

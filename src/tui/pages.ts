@@ -4,8 +4,8 @@ import { cutsOf, describeCut } from "../operator/describe/excerpts.js";
 import { describeFate, fateOf } from "../operator/describe/rollbacks.js";
 import { type Facts, runFacts } from "../terminal/facts.js";
 import { localTime } from "../terminal/style.js";
+import { groupTools } from "./group-tools.js";
 import type { Page } from "./pager.js";
-import { describeModelWait, groupTools } from "./run-facts.js";
 
 export type Lines = Page["lines"];
 
@@ -59,7 +59,7 @@ export function runPage(run: RunDetail, offer: RunNow | undefined): Page {
     title: `${run.name ?? run.id} at step ${run.step}`,
     lines: [
       ...fields({ ...runFacts(run), State: (offer?.active ?? run.state).join(", ") }),
-      ...section("Waiting for a model", list(run.modelWaits.map(describeModelWait))),
+
       ...section("On offer to the model", list(offered)),
       ...(offer?.isUnlisted && offered.length ? [{ text: UNLISTED, style: "dim" as const }] : []),
       ...section("Hidden from it", list(hidden)),

@@ -1,8 +1,8 @@
 import { runOf } from "../../runs/index.js";
 import { signaturesLeft, unknownApproval } from "../../states/index.js";
 import { runOfApproval, whileOpen } from "../inbox/races.js";
+import { approvalOf } from "../inbox/waiting.js";
 import type { RunRegistry } from "../run-registry.js";
-import { approvalOf } from "../run-views.js";
 import type { DecisionResult, PendingApproval } from "../types.js";
 import { type Ending, type Input, resultOf } from "./operate.js";
 

@@ -2,8 +2,8 @@ import { PawlError } from "../../common/errors.js";
 import type { StoredRun } from "../../ledger/index.js";
 import { doubtClosure } from "../inbox/closures.js";
 import { explainRefusal, whileOpen } from "../inbox/races.js";
+import { doubtsOf } from "../inbox/waiting.js";
 import type { RunRegistry } from "../run-registry.js";
-import { doubtsOf } from "../run-views.js";
 import type { ActionResult, ResolveRequest } from "../types.js";
 import { type Input, operate, successOf } from "./operate.js";
 

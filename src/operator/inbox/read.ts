@@ -1,11 +1,12 @@
 import { type Approval, isAddressedTo, isCallerOf, unknownApproval } from "../../states/index.js";
 import type { RunRegistry } from "../run-registry.js";
-import { approvalsOf, currentRuns, doubtsOf, freezeOf, handoffsOf } from "../run-views.js";
+import { currentRuns } from "../run-views.js";
 import type { Sender } from "../sender.js";
 import type { Closure, Inbox } from "../types.js";
 import { closureOf } from "./closures.js";
 import { type Item, nameItem } from "./items.js";
 import { runOfApproval } from "./races.js";
+import { approvalsOf, doubtsOf, freezeOf, handoffsOf } from "./waiting.js";
 
 /** An approver sees only the approvals that are theirs to decide. */
 export async function readInbox(registry: RunRegistry, { role, identity }: Sender): Promise<Inbox> {

@@ -3,7 +3,7 @@ import { describeClosure } from "../../operator/describe/closure.js";
 import { describeSigners } from "../../operator/describe/signers.js";
 import { glimpseOfCall } from "../../operator/describe/summary.js";
 import { paint, paintStatus } from "../../terminal/style.js";
-import { type InboxRow, isClosed, type WaitingItem } from "../inbox.js";
+import { type InboxRow, isClosed, nameOfRun, type WaitingItem } from "../inbox.js";
 import type { Session } from "../session.js";
 import type { Store } from "../store.js";
 import { excerpt, fit, timeFromNow } from "../text.js";
@@ -63,7 +63,7 @@ export function WaitingPane({ session, width, height }: Area & { session: Sessio
   const hasFocus = session.pane === "waiting";
   const anchor = selected ?? open[0];
   const shown = visibleSlice(all, anchor ? all.indexOf(anchor) : 0, height);
-  const nameOf = ({ item }: InboxRow) => excerpt(item.runName ?? item.run);
+  const nameOf = ({ item }: InboxRow) => excerpt(nameOfRun(item));
   const nameWidth = columnWidth(shown.map(nameOf), width * 0.3);
   const rows = shown.map((row) => {
     const { item } = row;

@@ -1,12 +1,13 @@
 import { counted, formatCount } from "../../common/counted.js";
 import type { RunDetail, RunNow } from "../../operator/client.js";
+import { describeTries } from "../../operator/describe/model-waits.js";
 import { describeFate, fateOf } from "../../operator/describe/rollbacks.js";
 import { localTime, paint, paintStatus } from "../../terminal/style.js";
+import { groupTools } from "../group-tools.js";
 import { LogSearch } from "../log-search.js";
 import type { LogWindow } from "../log-window.js";
-import { describeModelWait, groupTools } from "../run-facts.js";
 import type { Session } from "../session.js";
-import { excerpt } from "../text.js";
+import { excerpt, timeFromNow } from "../text.js";
 import { type Area, dimRow, marker, Pane, visibleSlice } from "./parts.js";
 
 const LABEL_WIDTH = 8;
@@ -30,7 +31,11 @@ function factsOf(run: RunDetail, offer: RunNow | undefined): [string, string][] 
   const outer = offer?.active.filter((name) => !offer.state.includes(name)) ?? [];
   const inside = outer.length ? paint("dim", ` in ${excerpt(outer.join(", "))}`) : "";
   const { offered, hidden, yours } = groupTools(run, offer);
-  const waits = excerpt(run.modelWaits.map(describeModelWait).join(" "));
+  const waits = excerpt(
+    run.modelWaits
+      .map((wait) => `${wait.model}, asked ${timeFromNow(wait.since)} ago. ${describeTries(wait)}`)
+      .join(" "),
+  );
   const none = paint("dim", offer ? "nothing" : "not known");
   const facts: [string, string][] = [
     ["State", paint("bold", excerpt((offer ?? run).state.join(", "))) + inside],

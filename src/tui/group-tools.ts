@@ -1,6 +1,4 @@
-import type { ModelWait, RunDetail, RunNow } from "../operator/client.js";
-import { describeTries } from "../operator/describe/model-waits.js";
-import { timeFromNow } from "./text.js";
+import type { RunDetail, RunNow } from "../operator/client.js";
 
 /** The active states' tools, by who may call them now. Each hidden one comes with the reason. */
 export function groupTools({ operatorTools }: RunDetail, offer: RunNow | undefined) {
@@ -11,8 +9,4 @@ export function groupTools({ operatorTools }: RunDetail, offer: RunNow | undefin
     hidden: tools.flatMap(({ name, hidden }) => (hidden && !yours.includes(name) ? `${name} (${hidden})` : [])),
     yours,
   };
-}
-
-export function describeModelWait(wait: ModelWait): string {
-  return `${wait.model}, asked ${timeFromNow(wait.since)} ago. ${describeTries(wait)}`;
 }
