@@ -50,19 +50,17 @@ function postsOf(page) {
   return posts;
 }
 
-let touchTime = Date.now() / 1000;
-
-/** The taps carry their own times, so that a busy machine can't part them, or join them with the next pair. */
+/** Its touches are sent at once and carry their own times, so that a busy machine can't make a long press of one. */
 async function doubleTap(page, target) {
   await target.tap({ trial: true });
   const { x, y, width, height } = await target.boundingBox();
   const input = await page.context().newCDPSession(page);
-  for (const type of ["touchStart", "touchEnd", "touchStart", "touchEnd"]) {
+  const start = Date.now() / 1000;
+  const touch = (type, index) => {
     const touchPoints = type === "touchStart" ? [{ x: x + width / 2, y: y + height / 2 }] : [];
-    touchTime += 0.05;
-    await input.send("Input.dispatchTouchEvent", { type, touchPoints, timestamp: touchTime });
-  }
-  touchTime += 1;
+    return input.send("Input.dispatchTouchEvent", { type, touchPoints, timestamp: start + index * 0.05 });
+  };
+  await Promise.all(["touchStart", "touchEnd", "touchStart", "touchEnd"].map(touch));
 }
 
 /** Keeps a page from learning of changes to the inbox until it acts, as when it loses a race by a moment. */
