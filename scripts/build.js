@@ -45,12 +45,9 @@ const hook = await build({
 const banner =
   'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);';
 
-const { metafile } = await build({
-  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
+const bundling = {
   outdir: "dist",
   bundle: true,
-  // Each command loads only the chunks that it needs.
-  splitting: true,
   format: "esm",
   platform: "node",
   target: "node20.19",
@@ -60,9 +57,19 @@ const { metafile } = await build({
   define: { "process.env.NODE_ENV": '"production"' },
   plugins: [withoutInkDevTools, zodInEnglish],
   banner: { js: banner },
-  metafile: true,
   logLevel: "warning",
+};
+
+const { metafile } = await build({
+  ...bundling,
+  entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "sandbox-helper": "src/tools/shell/helper.ts" },
+  // Each command loads only the chunks that it needs.
+  splitting: true,
+  metafile: true,
 });
+
+// A user's bundler can't follow the chunks into core.cjs, so the export condition "module" gives it this copy.
+await build({ ...bundling, entryPoints: { "for-bundlers": "src/index.ts" }, minifyWhitespace: true, lineLimit: 120 });
 
 const bundles = { ...hook.metafile.outputs, ...metafile.outputs };
 checkBundle(bundles);

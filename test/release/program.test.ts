@@ -1,4 +1,6 @@
+import { symlinkSync } from "node:fs";
 import { Command } from "commander";
+import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands/index.js";
 import { inProject, sandbox } from "../support/sandbox.js";
@@ -16,6 +18,24 @@ test("a program written against the first release runs, and finds every field th
       .map((field) => `${request} → ${field}`);
   });
   expect(lost).toEqual([]);
+});
+
+test("a program that bundles the library runs without the package's folder, as it did with the first release", async () => {
+  const box = sandbox({ program: "bundled.mjs" });
+  const contents = `
+    import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+    import { loadWorkflow, openLedger, serve } from "pawl-mcp";
+    const [workflow, ledger] = [await loadWorkflow(process.argv[3]), await openLedger()];
+    await serve({ workflow, ledger, transport: new StdioServerTransport(), view: "dynamic" });
+    process.stdin.on("end", process.exit);`;
+  const stdin = { contents, resolveDir: inProject("") };
+  const external = ["better-sqlite3", "tsx"];
+  await build({ stdin, external, bundle: true, platform: "node", format: "esm", outfile: box.path("bundled.mjs") });
+  symlinkSync(inProject("node_modules"), box.path("node_modules"));
+
+  const agent = await box.connect(box.workflow({ allow: ["up.echo"], states: { here: {} } }));
+  expect(await agent.call("echo", { text: "hello" })).toMatchObject({ outcome: "success" });
+  expect(box.sent()).toHaveLength(1);
 });
 
 test("every command of the first release still takes its flags", async () => {
