@@ -38,6 +38,13 @@ async function pending(tool, args = {}) {
 }
 
 describe("a token", () => {
+  test("that is pinned to another caller's run comes with a warning", async () => {
+    const create = (claim) => daemon.pawl("token", "create", "--role", "agent", "--run", "shared", "--claim", claim);
+    await create("customer=1");
+    expect((await create("customer=1")).stderr).not.toContain("Warning");
+    expect((await create("customer=2")).stderr).toMatch(/^Warning: this run is also that of t\w+, t\w+, with another/);
+  });
+
   test("gives expressions its name, groups and claims, in both eras, and every event names it", async () => {
     const flags = ["--name", "dora", "--group", "a", "--group", "b", "--claim", "query=x=1", "--expires", "1h"];
     const { id, token } = await daemon.json("token", "create", "--role", "agent", ...flags);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { ROLES } from "../../common/identity.js";
 import { printable } from "../../common/printable.js";
@@ -50,12 +51,26 @@ function create(options: CreateOptions): Promise<void> {
   const { role, workflow, run, name, group: groups, claim: claims } = options;
   const expires = options.expires === undefined ? undefined : formatDuration(options.expires);
   return withOperator({ ...options, create: true }, async (client) => {
-    const { id, token } = await client.createToken({ role, workflow, run, name, groups, claims, expires });
+    const request = { role, workflow, run, name, groups, claims, expires };
+    const sharers = run === undefined ? [] : (await client.tokens()).filter((other) => sharesRun(other, request));
+    const { id, token } = await client.createToken(request);
+    if (sharers.length) {
+      console.error(
+        `Warning: this run is also that of ${sharers.map((other) => other.id).join(", ")}, with another name or other ` +
+          "claims. All will act as whoever starts it. If they are different customers, revoke this token and choose another --run.",
+      );
+    }
     if (options.json) return printJson({ id, token });
     // Stdout has the token alone, for `TOKEN=$(pawl token create …)`.
     print(token);
     console.error(`Its id is ${id}. Only a hash is kept, so this token can't be shown again.`);
   });
+}
+
+/** Whether the tokens of two different callers are pinned to one run. */
+function sharesRun(other: TokenSummary, { run, workflow, name, claims = {} }: TokenRequest): boolean {
+  const mayMeet = other.run === run && (!other.workflow || !workflow || other.workflow === workflow);
+  return mayMeet && (other.name !== name || !isDeepStrictEqual(other.claims ?? {}, claims));
 }
 
 function list(options: CommonOptions): Promise<void> {
