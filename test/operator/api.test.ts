@@ -123,12 +123,15 @@ test("a rollback to any step restores what its checkpoint and its plan showed", 
       done: { final: "success" },
     },
   });
-  const { id, call } = await start();
+  const { id, call, host } = await start();
   for (const tool of ["read", "unknown", "write", "end"]) await call(tool);
   await operator.rollback(id, { to: 1, writes: "force" });
 
   const movedOn = [];
   for (const { step } of (await operator.events(id)).events) {
+    // The last rollback may have made steps due, whose writes must not come between the plan and the rollback.
+    await host.wake();
+    await expect.poll(() => operator.run(id)).toMatchObject({ workDue: false, underWay: [] });
     const [{ state, vars }, plan] = [await operator.checkpoint(id, step), await operator.rollbackPlan(id, step)];
     await operator.rollback(id, { to: step, writes: "force" });
     const restored = (await operator.events(id)).events.findLast(({ type }) => type === "rolled_back");
