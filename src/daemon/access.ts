@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { Context } from "hono";
 import { PawlError } from "../common/errors.js";
@@ -96,7 +96,7 @@ export class Access {
       const grant = await this.issuer.verify(token);
       return typeof grant === "string" ? grant : { grant };
     }
-    const key = createHash("sha256").update(token).digest("base64");
+    const key = hash("sha256", token, "base64");
     try {
       const found = await this.#ledger.findToken(token);
       const grant = found && grantOfToken(found);

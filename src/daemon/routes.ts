@@ -48,7 +48,7 @@ export function createPublicRoutes(parts: Parts): Hono<Env> {
         throw new Refusal("not_found", `This daemon serves no workflow named ${name.slice(0, 100)}.`, hint);
       }
       const agent = { owner: grant.owner, identity: grant.identity, runName: run, fault };
-      return (await hosted.endpoint.handle({ ...c.env, web: c.req.raw }, agent)) ?? RESPONSE_ALREADY_SENT;
+      return (await hosted.endpoint.handle({ web: c.req.raw, ...c.env }, agent)) ?? RESPONSE_ALREADY_SENT;
     })
     .all("/mcp/*", (c) => access.admit(c, "agent").then(notFound))
     .get("/healthz", (c) =>

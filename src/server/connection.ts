@@ -97,9 +97,9 @@ export class Connection {
       this.relayed.announcer.changed(changed);
     });
     this.relayed = new RelayedClient(runs, this.#choice, {
-      ...options,
       takesRun: this.#takesRun,
       identifyTo: (host) => this.#identify(host),
+      ...options,
     });
     this.#stopFollowingUpstreams = runs.onUpstreamsChange(() => this.#list?.upstreamsChanged());
   }

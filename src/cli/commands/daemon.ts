@@ -113,6 +113,8 @@ async function serve(workflows: string[], options: StartOptions): Promise<void> 
     import("../../daemon/daemon.js"),
     import("../operating/connection.js"),
   ]);
+  // Requests under way outlive V8's young collections, and it would let their garbage reach four times the live heap.
+  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=100");
   const signal = stopSignal();
   reserveStdout();
   try {

@@ -8,8 +8,16 @@ export function relayedBy({ servers }: Workflow): Record<"resources" | "prompts"
   return { resources: having("resources"), prompts: having("prompts") };
 }
 
+const declared = new WeakMap<Workflow, JsonObject>();
+
 /** They follow from the file alone, since no server has started when a client asks. */
 export function relayedCapabilities(workflow: Workflow): JsonObject {
+  const capabilities = declared.get(workflow) ?? capabilitiesOf(workflow);
+  declared.set(workflow, capabilities);
+  return capabilities;
+}
+
+function capabilitiesOf(workflow: Workflow): JsonObject {
   const { resources, prompts } = relayedBy(workflow);
   return {
     ...(resources.length > 0 && { resources: { subscribe: true, listChanged: true } }),
