@@ -78,6 +78,13 @@ export async function opportunist(world: World) {
   }
 }
 
+/** More models than a quota has room for, which spend at one instant. Left to chance, two spends seldom meet. */
+export async function rivals(world: World) {
+  await world.scheduler.sleep(world.random.between(0, 10_000));
+  const treat = (to: string) => makeCall(someServer(world), to, { tool: "treat", arguments: { to }, actor: to });
+  await Promise.all(["rival1", "rival2", "rival3", "rival4"].map(treat));
+}
+
 function argumentsFor({ random }: World, tool: string, ref: string) {
   if (tool === "order" || tool === "review") return {};
   return tool === "gift" ? { to: random.pick(["ann", "bob"]) } : { ref, password: PASSWORD };

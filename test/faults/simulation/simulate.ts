@@ -1,7 +1,7 @@
 import type { Ledger } from "../../../src/ledger/index.js";
 import { createRedactor } from "../../../src/redact/index.js";
 import { CHECKERS } from "./checkers.js";
-import { client, opportunist, someServer } from "./clients.js";
+import { client, opportunist, rivals, someServer } from "./clients.js";
 import { operator } from "./operator.js";
 import { reconnectingClient } from "./reconnecting-client.js";
 import { type Options, World } from "./world.js";
@@ -39,6 +39,7 @@ async function play(world: World) {
     client(world, "client1", "first", 3),
     client(world, "client2", random.pick(["first", "second"]), 3),
     random.chance(0.6) && (random.chance(0.7) ? reconnectingClient(world) : client(world, "client3", "second", 3)),
+    world.hasQuotas && rivals(world),
   ];
   const areAnswered = finishes(Promise.all(clients));
   const hasGivenUp = finishes(opportunist(world));

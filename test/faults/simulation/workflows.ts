@@ -134,12 +134,13 @@ const QUOTA_RULES = QUOTAS.map(({ name, calls, most, withinMs }) => ({
 }));
 
 export const WORKFLOWS = workflowsWith({});
-export const QUOTA_WORKFLOWS = workflowsWith({}, QUOTA_RULES);
+/** `treat` is on offer in every state, so that new runs can race for a quota. */
+export const QUOTA_WORKFLOWS = workflowsWith({}, { rules: QUOTA_RULES, tools: { treat: gift } });
 /** Their runs are just large enough to be stored as a body and patches. */
 export const LARGE_WORKFLOWS = workflowsWith({ ballast: "and so on ".repeat(420) });
 
 /** Every shape, in two versions that differ by a harmless edit. */
-function workflowsWith(vars, rules = []) {
+function workflowsWith(vars, moreKeys = {}) {
   return Object.entries(SHAPES).map(([name, states]) =>
     ["As first written.", "As edited."].map((description) =>
       defineWorkflow({
@@ -152,7 +153,7 @@ function workflowsWith(vars, rules = []) {
         limits: { answer_within: "5s" },
         notify: { use: "bank.page", with: { reason: "${{ result.reason }}" } },
         allow: ["bank.look"],
-        rules,
+        ...moreKeys,
         on_error: "open",
         initial: "open",
         states,
