@@ -2,7 +2,15 @@ import { PawlError } from "../common/errors.js";
 import type { Ledger, StoredEvent, StoredRun } from "../ledger/index.js";
 import { pastEventOf, runOf } from "../runs/index.js";
 import { endOfStep, explainOffer, leavesOf, type Run, statusOf } from "../states/index.js";
-import { type Catalog, type Difference, ROOT, type State, splitUse, type Workflow } from "../workflow/index.js";
+import {
+  type Catalog,
+  type Difference,
+  ROOT,
+  type State,
+  splitUse,
+  takesIn,
+  type Workflow,
+} from "../workflow/index.js";
 import { describeDifference } from "../workflow/lock/index.js";
 import { EVENTS_PER_PAGE, isoTime } from "./events.js";
 import { maskedSnapshot } from "./masked-snapshot.js";
@@ -84,12 +92,12 @@ function whyWithheld(catalog: Catalog, use: string): string | undefined {
 }
 
 /** A tool that the lock withholds is in no listing, so the gate knows of it only where the file names it. */
-function withheldFromGlobs({ states, guarded }: Workflow, { active }: Run, catalog: Catalog) {
+function withheldFromGlobs(workflow: Workflow, { active }: Run, catalog: Catalog) {
   const tools = active.flatMap(({ state }) =>
-    (states.get(state)?.allow ?? []).flatMap(({ server, matches }) =>
-      withheldTools(catalog, server)
-        .filter(({ name }) => matches(name) && !guarded.has(`${server}.${name}`))
-        .map(({ name }) => ({ name, state, hidden: whyWithheld(catalog, `${server}.${name}`) })),
+    (workflow.states.get(state)?.allow ?? []).flatMap((allow) =>
+      withheldTools(catalog, allow.server)
+        .filter(({ name }) => takesIn(workflow, allow, name))
+        .map(({ name }) => ({ name, state, hidden: whyWithheld(catalog, `${allow.server}.${name}`) })),
     ),
   );
   return [...new Map(tools.map((tool) => [tool.name, tool])).values()];
