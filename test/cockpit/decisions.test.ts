@@ -30,6 +30,8 @@ const BANK = {
   },
 };
 
+/** Not a crash: these tests share a server, and after each crash it would be away for longer. */
+const IN_DOUBT = { rpc_error: -32603 };
 const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true };
 const cardOf = (page, text) => page.getByRole("article").filter({ hasText: text });
 const dialogOf = (page) => page.getByRole("dialog");
@@ -127,7 +129,7 @@ describeCockpit(
         await expectSteady("Under audit.");
         await (await agentOf(handed)).call("escalate", { who: "Ada" });
         await expectSteady("A supervisor calls Ada back.");
-        await (await agentOf(unsure)).call("write", { crash: true });
+        await (await agentOf(unsure)).call("write", IN_DOUBT);
         await expectSteady("no answer was recorded");
         const payer = await agentOf(paying);
         const wire = await payer.call("wire", { to: "Iceland" });
@@ -213,12 +215,12 @@ describeCockpit(
 
       test("a dialog outlives its doubt, and does not settle the next one", async () => {
         const [agent, olga] = await Promise.all([agentOf("two doubts"), clientOf("olga")]);
-        await agent.call("write", { crash: true, n: 1 });
+        await agent.call("write", { ...IN_DOUBT, n: 1 });
         const page = await cockpit.open("/runs/two doubts");
         await button(page, "It happened").click();
         await page.getByLabel("Its result, as JSON").fill('{"id": 7}');
         await olga.resolve("two doubts", { done: false });
-        await agent.call("write", { crash: true, n: 2 });
+        await agent.call("write", { ...IN_DOUBT, n: 2 });
         await expect.poll(() => page.locator("article").count()).toBe(2);
 
         await button(page, "Settle as done").click();
@@ -275,7 +277,7 @@ describeCockpit(
         await page.getByLabel("Its result, as JSON").fill(result);
         await button(page, "Settle as done").click();
       };
-      await agent.call("book", { crash: true, n: 1 });
+      await agent.call("book", { ...IN_DOUBT, n: 1 });
       await button(page, "It happened").click();
       await settle(" ");
       await textOf(dialogOf(page)).toMatch(/reads result\.receipt.*needs the result/);
@@ -283,7 +285,7 @@ describeCockpit(
       await textOf(page.getByRole("status")).toBe("Settled as done.");
       expect(await olga.run("result")).toMatchObject({ status: "active", vars: { receipt: "R-1" } });
 
-      await agent.call("book", { crash: true, n: 2 });
+      await agent.call("book", { ...IN_DOUBT, n: 2 });
       await button(page, "It happened").click();
       for (const result of ["{}", '"R-2"', "null"]) {
         await settle(result);

@@ -122,6 +122,7 @@ describeCockpit(
 
         await page.goto("/search?limit=20");
         await field(page, "Search calls").fill("PARCEL");
+        await addressOf(page).toBe("/search?limit=20&text=PARCEL");
         await field(page, "Outcome").selectOption("Succeeded");
         await addressOf(page).toBe("/search?limit=20&text=PARCEL&outcome=success");
         await link(page, "Older").click();
