@@ -12,6 +12,7 @@ import type { ViewChoice } from "../../server/views.js";
 import { paint } from "../../terminal/style.js";
 import { formatDuration } from "../../workflow/duration.js";
 import { addCommand, addGroup, type CommonOptions, collect } from "../command.js";
+import { limitHeapGrowth } from "../heap.js";
 import { notEmpty, positiveDurationMs, wholeNumber } from "../option-values.js";
 import { print, printJson, printTable, reserveStdout } from "../output.js";
 import { viewOption } from "../view-option.js";
@@ -113,8 +114,7 @@ async function serve(workflows: string[], options: StartOptions): Promise<void> 
     import("../../daemon/daemon.js"),
     import("../operating/connection.js"),
   ]);
-  // Requests under way outlive V8's young collections, and it would let their garbage reach four times the live heap.
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=100");
+  limitHeapGrowth();
   const signal = stopSignal();
   reserveStdout();
   try {

@@ -3,6 +3,7 @@ import { LOCAL_OWNER, McpSession, serveStdio, type ViewChoice } from "../../serv
 import { stdout } from "../../terminal/style.js";
 import { loadWorkflow } from "../../workflow/index.js";
 import { addCommand, type CommonOptions } from "../command.js";
+import { limitHeapGrowth } from "../heap.js";
 import { hosting } from "../hosting.js";
 import { notEmpty } from "../option-values.js";
 import { type StartOptions, startingVars, withStartOptions } from "../run-options.js";
@@ -26,6 +27,7 @@ interface ServeOptions extends CommonOptions, StartOptions {
 }
 
 async function serve(path: string, options: ServeOptions): Promise<void> {
+  limitHeapGrowth();
   const workflow = await loadWorkflow(path);
   const { run: runName, goal, tools: view, keepStructured, ledger } = options;
   const vars = startingVars(workflow, options.var);
