@@ -10,7 +10,7 @@ const AT_ONCE = 10;
 const CALLS_PER_SAMPLE = 1000;
 const COLLECTED = join(scratch, "collected");
 
-const collectable = ["--expose-gc", "--import", inProject("bench/servers/collect-on-signal.js")];
+const collectable = ["--import", inProject("bench/servers/collect-on-signal.js")];
 const pawl = await connect([...collectable, ...commands.pawl(guardedWorkflow(), "memory.db")], { COLLECTED });
 await pawl.call("echo");
 await delay(1000);
