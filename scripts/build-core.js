@@ -43,8 +43,10 @@ export function warmCodeCache() {
     { method: "tools/call", params: { name: "start_refund", arguments: {} } },
   ].map((request, id) => `${JSON.stringify({ jsonrpc: "2.0", id, ...request })}\n`);
   const home = mkdtempSync(join(tmpdir(), "pawl-build-"));
+  // On a slow machine it is cut short, before src/cli/heap.ts sets a flag that no launch would have.
   const saveAtExit = `import { saveCache } from ${JSON.stringify(new URL("../dist/core-script.js", import.meta.url))};
-    process.on("exit", (code) => code === 0 && saveCache());`;
+    process.on("exit", (code) => code === 0 && saveCache());
+    setTimeout(process.exit, 2900).unref();`;
   const preload = `--import=data:text/javascript,${encodeURIComponent(saveAtExit)}`;
   spawnSync(process.execPath, [preload, "dist/pawl.js", "serve", "examples/pronto/workflow.yaml"], {
     input: input.join(""),
