@@ -43,7 +43,8 @@ test("an approval covers one call with the same arguments, in the same visit", a
   const { agent, pawl, operator, sentArguments } = await serve(paying({ by: "operator", wait: "0s" }));
   const first = await agent.call("pay", { amount: 5 });
   expect(first).toMatchObject({ outcome: "running", code: "approval_pending", status: "waiting" });
-  expect(first.text).toContain("A person must decide");
+  expect(first.text.match(/A person must decide/g)).toHaveLength(1);
+  expect((await agent.call("pawl_status")).text).toContain("A person must decide");
   expect(first.text).not.toContain("pawl approve");
   await operator.approve(first.approval);
 

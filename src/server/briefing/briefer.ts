@@ -51,7 +51,7 @@ export class Briefer {
   brief(reply: Reply, subject: Subject, occasion: Occasion): { reply: Reply; text: string } {
     const { tools, instructions } = subject.after.briefing;
     const heading = this.#heading(subject);
-    const notes = notesOf(subject);
+    const notes = notesOf(subject, reply);
     if (this.#view === "dynamic" && (occasion.kind === "call" || occasion.tool === undefined)) {
       // In this view the client's own list is fresh, and has the rest.
       const names = tools.length ? `Tools on offer: ${tools.map(({ name }) => name).join(", ")}` : NO_TOOLS;
@@ -98,9 +98,11 @@ export class Briefer {
   }
 }
 
-function notesOf({ host, after, mayStart }: Subject): string {
+function notesOf({ host, after, mayStart }: Subject, reply: Reply): string {
   const start = mayStart && after.run.ended ? [`${START} begins another run.`] : [];
-  return [...after.briefing.notes, ...host.notes, ...start].join("\n");
+  // Other replies hold a tool's own text, which must not be able to silence a note.
+  const said = reply.code === "approval_pending" ? textOf(reply.result) : "";
+  return [...after.briefing.notes.filter((note) => !said.includes(note)), ...host.notes, ...start].join("\n");
 }
 
 /** The cause and the refused tool's definition come first. The instructions and the offer get the room that is left. */
