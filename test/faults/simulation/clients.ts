@@ -87,7 +87,7 @@ export async function rivals(world: World) {
 
 function argumentsFor({ random }: World, tool: string, ref: string) {
   if (tool === "order" || tool === "review") return {};
-  return tool === "gift" ? { to: random.pick(["ann", "bob"]) } : { ref, password: PASSWORD };
+  return tool === "gift" || tool === "treat" ? { to: random.pick(["ann", "bob"]) } : { ref, password: PASSWORD };
 }
 
 /**
