@@ -11,6 +11,7 @@ import { currentRuns } from "../run-views.js";
 export interface IndexedRun {
   readonly id: string;
   readonly name: string | null;
+  readonly createdAt: number;
   /** Its innermost states, in the version of the workflow that it last ran under. */
   readonly states: readonly string[];
   readonly hasEnded: boolean;
@@ -35,13 +36,14 @@ export class RunIndex {
     this.#workflow = workflow;
   }
 
+  /** Oldest first. */
   current(): Promise<IndexedRun[]> {
     return this.#oneAtATime(async () => {
       const position = await this.#registry.ledger.lastPosition();
       const isCaughtUp = this.#position !== undefined && (await this.#catchUp(this.#position, position));
       if (!isCaughtUp) await this.#readAll();
       this.#position = position;
-      return [...this.#runs.values()];
+      return [...this.#runs.values()].sort((a, b) => a.createdAt - b.createdAt);
     });
   }
 
@@ -72,6 +74,7 @@ export class RunIndex {
     return {
       id: stored.id,
       name: stored.name ?? null,
+      createdAt: stored.createdAt,
       states: states.filter((state) => state !== ROOT),
       hasEnded: stored.finished,
       ownerId: run.owner?.id ?? stored.owner,
