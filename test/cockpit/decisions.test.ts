@@ -286,7 +286,8 @@ describeCockpit(
       expect(await olga.run("result")).toMatchObject({ status: "active", vars: { receipt: "R-1" } });
 
       await agent.call("book", { ...IN_DOUBT, n: 2 });
-      await button(page, "It happened").click();
+      // The first card keeps its buttons until the page has read that it closed.
+      await button(page.getByRole("article").nth(1), "It happened").click();
       for (const result of ["{}", '"R-2"', "null"]) {
         await settle(result);
         await textOf(dialogOf(page).getByRole("alert")).toMatch(/^Nothing was settled.*It reads result\.receipt/);
